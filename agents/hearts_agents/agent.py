@@ -1,0 +1,57 @@
+"""What an agent is."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from hearts_env import HeartsError, Rules, View
+from hearts_env.cards import player_name
+from hearts_env.tables import Tables, streams
+
+
+class Agent(Protocol):
+    """Anything with `act(view)`. It may also have:
+
+    - `reset()`, called before each episode. Such an agent has a memory, so each seat gets an instance of its own.
+    - `act_batch(views)`, which returns an action for each view, and is used where many games run at once.
+    - `probabilities(view)`, which returns 54 numbers that add up to 1.
+    """
+
+    def act(self, view: View) -> int: ...
+
+
+class TableAgent(ABC):
+    """A built-in agent, which spares the cost of views by reading the acting seat's knowledge off the tables.
+
+    Its random choices come from each table's `luck`, so that a deal plays out the same in any batch.
+    """
+
+    def __init__(self, seed: int | None = None) -> None:
+        self._luck = np.random.default_rng(streams(seed, 1)[0])
+
+    @abstractmethod
+    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        """An int64 action for the seat to act at each of these running tables."""
+
+    def check_rules(self, rules: Rules) -> None:  # noqa: B027
+        """Raise `HeartsError` if the agent cannot play this variant."""
+
+    def act(self, view: View) -> int:
+        tables = self.table_for(view)
+        return int(self.act_at(tables, tables.rows)[0])
+
+    def table_for(self, view: View) -> Tables:
+        if not view.legal_actions or view.turn != view.seat:
+            raise HeartsError(f"it is not {player_name(view.seat)}'s turn")
+        self.check_rules(view.rules)
+        tables = Tables.of_view(view)
+        tables.data["luck"] = self._luck.bit_generator.random_raw()
+        return tables
+
+
+def probabilities(agent: Agent, view: View) -> np.ndarray:
+    """The agent's own probabilities, or else certainty of the action that it takes."""
+    if hasattr(agent, "probabilities"):
+        return np.asarray(agent.probabilities(view), float)
+    return np.eye(54)[agent.act(view)]

@@ -1,0 +1,5 @@
+import sys
+
+from hearts_agents.cli import main
+
+sys.exit(main())

@@ -1,0 +1,58 @@
+"""Importing a class that the user has named."""
+
+import hashlib
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+from types import ModuleType
+
+from hearts_env import HeartsError
+
+
+def names_a_class(spec: str) -> bool:
+    home, _, name = spec.rpartition(":")
+    return bool(home) and name.isidentifier() and not Path(spec).exists()
+
+
+def import_class(spec: str) -> type:
+    """Find `module:Class` or `path/file.py:Class`."""
+    if not names_a_class(spec):
+        raise HeartsError(f"{spec!r} does not name a class; write module:Class or path/file.py:Class")
+    home, _, name = spec.rpartition(":")
+    if home.endswith(".py") and not Path(home).expanduser().is_file():
+        raise HeartsError(f"there is no file {home}")
+    try:
+        module = _import_file(Path(home).expanduser().resolve()) if home.endswith(".py") else _import_module(home)
+    except Exception as error:
+        raise HeartsError(f"cannot import {home}: {type(error).__name__}: {error}") from error
+    found = getattr(module, name, None)
+    if not isinstance(found, type):
+        raise HeartsError(f"{home} has no class {name}")
+    return found
+
+
+def _search_also(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _import_module(name: str) -> ModuleType:
+    _search_also(Path.cwd())  # As `python -m` would; a console script does not.
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"_hearts_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"  # Two files may share a stem.
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec is not None
+        assert spec.loader is not None
+        _search_also(path.parent)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]

@@ -1,0 +1,31 @@
+"""The card game Hearts for reinforcement learning. This package never imports torch."""
+
+import pettingzoo
+
+from hearts_env.aec import HeartsEnv as env
+from hearts_env.batch import BatchEnv
+from hearts_env.cards import card_name, parse_card
+from hearts_env.credit import seat_credit
+from hearts_env.errors import HeartsError, IllegalActionError
+from hearts_env.game import Game
+from hearts_env.layout import observation_layout
+from hearts_env.rules import Rules
+from hearts_env.tables import encode
+from hearts_env.view import View
+
+__all__ = [
+    "BatchEnv",
+    "Game",
+    "HeartsError",
+    "IllegalActionError",
+    "Rules",
+    "View",
+    "card_name",
+    "encode",
+    "env",
+    "observation_layout",
+    "parse_card",
+    "seat_credit",
+]
+
+pettingzoo.register("aec", "hearts_env/hearts-v0", entry_point="hearts_env:env")

@@ -1,0 +1,149 @@
+"""The PettingZoo environment."""
+
+import warnings
+from typing import Any, ClassVar, get_args
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from hearts_env.cards import ACTIONS, player_name
+from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestion
+from hearts_env.forfeit import OnIllegal, forfeit_reward
+from hearts_env.game import Game
+from hearts_env.layout import Observation, observation_layout, state_bounds
+from hearts_env.opening import OPTIONS, read_opening
+from hearts_env.rules import Rules
+from hearts_env.tables import Reward, Tables, streams
+from hearts_env.view import Episode
+
+
+class HeartsEnv(AECEnv):
+    """Hearts as an agent-environment cycle. docs/environment.md describes the arguments and spaces."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "hearts_v0",
+        "render_modes": ["ansi", "human", "rgb_array"],
+        "is_parallelizable": False,
+        "render_fps": 2,
+    }
+
+    def __init__(
+        self,
+        rules: Rules | str = "standard",
+        episode: Episode = "hand",
+        reward: Reward = "margin",
+        observation: Observation = "summary",
+        on_illegal: OnIllegal = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._tables = Tables(1, rules, episode, reward)
+        self._tables.seed(streams(None, 1))
+        self._game: Game | None = None
+        self.rules = self._tables.rules
+        self.layout = observation_layout(self.rules, observation)
+        self.on_illegal = one_of("on_illegal", on_illegal, get_args(OnIllegal))
+        self.render_mode = render_mode and one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.possible_agents = [player_name(seat) for seat in range(self.rules.players)]
+        self._seats = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
+        self._forfeited = False
+        self.agents: list[str] = []
+
+        low, high = state_bounds(self.rules, self.layout)
+        self.state_space = spaces.Box(low, high)
+        self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(low[: self.layout.size], high[: self.layout.size]),
+                action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise HeartsError("call reset() first")
+        return self._game
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        options = options or {}
+        for key in options.keys() - OPTIONS:
+            warnings.warn(f"reset ignores the option {key!r}; {suggestion(key, OPTIONS)}", stacklevel=2)
+        opening = read_opening(self.rules, **{key: options.get(key) for key in OPTIONS})
+        tables = self._tables.take(self._tables.rows)  # Whoever kept the last game keeps it whole.
+        if seed is not None:
+            tables.seed(streams(seed, 1))
+        tables.start(tables.rows, opening)
+        tables.rewards[:] = 0
+        self._tables, self._game, self._forfeited = tables, Game._at(tables), False
+
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {"illegal": False} for agent in self.agents}
+        self._skip_agent_selection = None
+        self.agent_selection = self.possible_agents[self._game.turn or 0]
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        game = self.game
+        if not self.agents:
+            raise IllegalActionError("the game is over; call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            if action is not None:
+                raise IllegalActionError(f"the game is over, so the only action left to {agent} is None")
+            self._was_dead_step(None)
+            return
+        try:
+            game.step(action)
+        except IllegalActionError as error:
+            if self.on_illegal == "raise":
+                raise
+            warnings.warn(f"{agent} forfeits: {error}", stacklevel=2)
+            self._forfeit(agent)
+
+        earned = self._tables.rewards[0].tolist()
+        self.rewards = dict(zip(self.agents, earned, strict=True))
+        self._cumulative_rewards[agent] = 0.0
+        if any(earned):
+            self._tables.rewards[:] = 0
+            self._accumulate_rewards()
+        turn = game.turn
+        if turn is None or self._forfeited:
+            self.terminations = dict.fromkeys(self.agents, not game.truncated)
+            self.truncations = dict.fromkeys(self.agents, game.truncated)
+        else:
+            self.agent_selection = self.possible_agents[turn]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if agent not in self._seats:
+            raise HeartsError(f"there is no agent {agent!r}; {suggestion(agent, self.possible_agents)}")
+        tables = self.game._tables
+        observations, masks = tables.observe(self.layout, tables.rows, self._seats[agent])
+        if self._forfeited:
+            masks[:] = 0
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def state(self) -> np.ndarray:
+        """The selected agent's observation, then the cards hidden from it."""
+        tables = self.game._tables
+        return tables.state(self.layout, tables.rows, self._seats[self.agent_selection])[0]
+
+    def _forfeit(self, agent: str) -> None:
+        self._forfeited = True
+        self._tables.rewards[0, self._seats[agent]] = forfeit_reward(self._tables, 0)
+        self.infos[agent] = {"illegal": True}

@@ -1,0 +1,58 @@
+"""Per-seat returns and advantages for a turn-based rollout."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hearts_env.errors import HeartsError
+from hearts_env.kernels.credit import walk_back
+
+
+class Credit(NamedTuple):
+    """Each is `[steps, games]`, for the seat that acted at that step."""
+
+    advantages: np.ndarray
+    returns: np.ndarray  # Advantages plus values: the critic's target.
+    valid: np.ndarray  # False where the rollout ended before the seat's next turn. Leave those steps out of the loss.
+
+
+def seat_credit(
+    seats: Any,
+    rewards: Any,
+    done: Any,
+    values: Any,
+    *,
+    gamma: float = 1.0,
+    gae_lambda: float = 0.95,
+    final_values: Any = None,
+) -> Credit:
+    """Generalised advantage estimation along each seat's own decisions.
+
+    A decision is credited with all that its seat is paid from then until its next one, whoever moves in between.
+    `gamma` and `gae_lambda` apply once per decision of that seat. With `gae_lambda=1`, returns are plain sums.
+
+    Args:
+        seats: `[steps, games]`, who acted. −1 marks a step that is not the learner's; its rewards still count.
+        rewards: `[steps, games, players]`, as `step` returned them for that action.
+        done: `[steps, games]`, likewise. True for a truncated game too.
+        values: `[steps, games]`, the critic's value for the seat that acted, before it did.
+        final_values: `[steps, games, players]`, what each seat still expects where `done` is true: its value of
+            `BatchEnv.final_observations()` where the game was truncated, and zero where it ended. By default all zero.
+    """
+    seats, done = np.ascontiguousarray(seats, np.int64), np.ascontiguousarray(done, bool)
+    rewards, values = np.ascontiguousarray(rewards, np.float32), np.ascontiguousarray(values, np.float32)
+    final_values = np.zeros_like(rewards) if final_values is None else np.ascontiguousarray(final_values, np.float32)
+    if rewards.ndim != 3 or final_values.shape != rewards.shape:
+        raise HeartsError(
+            f"rewards and final_values must both be [steps, games, players], not {rewards.shape} and {final_values.shape}"
+        )
+    for name, array in {"seats": seats, "done": done, "values": values}.items():
+        if array.shape != rewards.shape[:2]:
+            raise HeartsError(f"{name} must be [steps, games], {rewards.shape[:2]}, not {array.shape}")
+    if ((seats < -1) | (seats >= rewards.shape[2])).any():
+        raise HeartsError(f"seats must be from 0 to {rewards.shape[2] - 1}, or −1")
+    if not (0 <= gamma <= 1 and 0 <= gae_lambda <= 1):
+        raise HeartsError(f"gamma and gae_lambda must be from 0 to 1, not {gamma} and {gae_lambda}")
+    advantages, valid = np.zeros_like(values), np.zeros(values.shape, bool)
+    walk_back(seats, rewards, done, values, final_values, float(gamma), float(gae_lambda), advantages, valid)
+    return Credit(advantages, advantages + values, valid)

@@ -1,0 +1,56 @@
+"""Errors that the caller can mend. Commands print them as one line."""
+
+import difflib
+import operator
+import reprlib
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+Name = TypeVar("Name", bound=str)
+
+
+class HeartsError(ValueError):
+    """Bad input: rules, a deal, a file or an argument."""
+
+
+class IllegalActionError(HeartsError):
+    """The rules forbid this action here. Nothing has changed."""
+
+
+def suggestion(word: object, known: Collection[str]) -> str:
+    """Say what was probably meant, to follow a semicolon."""
+    close = difflib.get_close_matches(str(word)[:80].lower(), list(known), n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+
+
+def tidy_name(word: str) -> str:
+    return word.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def one_of(field: str, value: object, known: Collection[Name]) -> Name:
+    """Match a name however it is capitalised or hyphenated."""
+    for name in known:
+        if isinstance(value, str) and tidy_name(value) == name:
+            return name
+    raise HeartsError(f"{field} cannot be {reprlib.repr(value)}; {suggestion(value, known)}")
+
+
+def whole_number(field: str, value: Any, low: int, high: int) -> int:
+    try:
+        number = None if isinstance(value, bool | np.bool_) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or not low <= number <= high:
+        raise HeartsError(f"{field} must be a whole number from {low:,} to {high:,}, not {reprlib.repr(value)}")
+    return number
+
+
+def listed(field: str, value: Any) -> list[Any]:
+    try:
+        if not isinstance(value, str | bytes | dict):
+            return list(value)
+    except TypeError:
+        pass
+    raise HeartsError(f"{field} must be a list, not {reprlib.repr(value)}")

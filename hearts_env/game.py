@@ -1,0 +1,122 @@
+"""One game of Hearts, with every input checked."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from hearts_env.cards import from_bitboards
+from hearts_env.guess import guessed_table
+from hearts_env.history import FinishedHand
+from hearts_env.kernels.table import RUNNING, SCORED, TRUNCATED
+from hearts_env.opening import Deal, read_opening
+from hearts_env.refusals import read_action
+from hearts_env.rules import Rules
+from hearts_env.tables import Tables, streams
+from hearts_env.view import Episode, View
+
+
+class Game:
+    """One hand, or with `episode="game"` as many as it takes to reach the target score.
+
+    `deal`, `pass_offset`, `dealer` and `totals` set up the first hand; what is not given comes from `seed`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | str = "standard",
+        episode: Episode = "hand",
+        seed: int | None = None,
+        *,
+        deal: Deal | None = None,
+        pass_offset: int | None = None,
+        dealer: int | None = None,
+        totals: Sequence[int] | None = None,
+    ) -> None:
+        tables = Tables(1, rules, episode)
+        tables.seed(streams(seed, 1))
+        tables.start(tables.rows, read_opening(tables.rules, deal, pass_offset, dealer, totals))
+        self._sit_at(tables)
+
+    @classmethod
+    def from_view(cls, view: View, hands: Deal, *, passed: Deal | None = None, seed: int | None = None) -> Self:
+        """The view's position, with `hands` as a guess at the cards that each seat holds now.
+
+        `passed` guesses each seat's pass. Unseen passes that it leaves out are drawn at random, by `seed`, from the
+        cards that they could be. The cards that remain are the leftovers.
+        """
+        pair = streams(seed, 1)
+        tables = guessed_table(view, hands, passed, np.random.default_rng(pair[0]))
+        tables.seed(pair)
+        return cls._at(tables)
+
+    @classmethod
+    def _at(cls, tables: Tables, finished: Sequence[Tables] = ()) -> Self:
+        game = cls.__new__(cls)
+        game._sit_at(tables, finished)
+        return game
+
+    def _sit_at(self, tables: Tables, finished: Sequence[Tables] = ()) -> None:
+        self._tables = tables
+        self._table = tables.data[0]
+        self._finished = list(finished)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._at, (self._tables, self._finished)
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    @property
+    def rules(self) -> Rules:
+        return self._tables.rules
+
+    @property
+    def episode(self) -> Episode:
+        return self._tables.episode
+
+    @property
+    def turn(self) -> int | None:
+        """The seat to act; None once the game is done."""
+        return None if self.done else int(self._table["turn"])
+
+    @property
+    def done(self) -> bool:
+        """Whether the game has ended or been truncated."""
+        return int(self._table["outcome"]) != RUNNING
+
+    @property
+    def truncated(self) -> bool:
+        """Whether `rules.max_hands` stopped the game."""
+        return int(self._table["outcome"]) == TRUNCATED
+
+    @property
+    def totals(self) -> tuple[int, ...]:
+        """By seat, over the finished hands."""
+        return tuple(self._table["totals"][: self.rules.players].tolist())
+
+    @property
+    def history(self) -> tuple[FinishedHand, ...]:
+        """The hands finished so far, with every card face up."""
+        return tuple(tables.finished_hand(0) for tables in self._finished)
+
+    def legal_actions(self) -> tuple[int, ...]:
+        return from_bitboards(int(self._table["legal"]))
+
+    def step(self, action: int | str) -> None:
+        """Act for the seat whose turn it is. An illegal action raises `IllegalActionError` and changes nothing."""
+        tables = self._tables
+        tables.step(tables.rows, np.array([read_action(action)]))
+        if int(self._table["phase"]) == SCORED:
+            self._finished.append(tables.take(tables.rows))
+            tables.deal(tables.rows)
+
+    def view(self, seat: int) -> View:
+        return self._tables.view(0, seat)
+
+    def copy(self, seed: int | None = None) -> Self:
+        """An independent game in the same position. Its later deals are the same, unless `seed` is given."""
+        tables = self._tables.take(self._tables.rows)
+        if seed is not None:
+            tables.seed(streams(seed, 1))
+        return self._at(tables, self._finished)

@@ -1,0 +1,61 @@
+"""`BatchEnv`'s step: move, restart and observe each table while it is in the cache."""
+
+import numpy as np
+
+from hearts_env.kernels.bits import draw_card
+from hearts_env.kernels.dealing import deal, next_hand, open_game
+from hearts_env.kernels.encoding import write_mask, write_observation
+from hearts_env.kernels.jit import kernel
+from hearts_env.kernels.moves import is_legal, take_action
+from hearts_env.kernels.table import ENDED, RUNNING, SCORED, TRUNCATED
+
+
+@kernel
+def first_illegal(legal: np.ndarray, actions: np.ndarray) -> int:
+    for row in range(len(legal)):
+        if not is_legal(legal[row], actions[row]):
+            return row
+    return -1
+
+
+@kernel
+def draw_actions(legal: np.ndarray, stream: np.ndarray, actions: np.ndarray) -> None:
+    for row in range(len(legal)):
+        actions[row] = draw_card(stream, legal[row])
+
+
+@kernel
+def step_games(
+    start: int,
+    stop: int,
+    tables: np.ndarray,
+    packed: np.ndarray,
+    places: np.ndarray,
+    reward: int,
+    actions: np.ndarray,
+    legal: np.ndarray,
+    cut_short: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    seats: np.ndarray,
+    rewards: np.ndarray,
+    done: np.ndarray,
+    truncated: np.ndarray,
+) -> None:
+    rules = packed[0]
+    for row in range(start, stop):
+        table = tables[row]
+        for seat in range(rules.players):
+            rewards[row, seat] = 0
+        take_action(table, rules, actions[row], reward, rewards[row])
+        done[row], truncated[row] = table.outcome != RUNNING, table.outcome == TRUNCATED
+        if table.phase == SCORED and table.outcome != ENDED:
+            next_hand(table, rules)
+        if table.outcome == TRUNCATED:
+            cut_short[row] = table
+        if table.outcome != RUNNING:
+            open_game(table, rules)
+            deal(table, rules)
+        legal[row], seats[row] = table.legal, table.turn
+        write_observation(table, rules, places[0], table.turn, observations[row])
+        write_mask(masks[row], table.legal)

@@ -1,0 +1,129 @@
+"""Sets of cards as bitboards: bit `card` of an int64. With two decks, a second board holds the cards there twice."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from hearts_env.cards import CLUBS, HEARTS, QUEEN_OF_SPADES, SPADES
+from hearts_env.kernels.jit import helper
+
+ONE_SUIT = (1 << 13) - 1
+ALL_CARDS = (1 << 52) - 1
+ALL_CLUBS = ONE_SUIT << 13 * CLUBS
+ALL_HEARTS = ONE_SUIT << 13 * HEARTS
+ALL_SPADES = ONE_SUIT << 13 * SPADES
+THE_QUEEN = 1 << QUEEN_OF_SPADES
+
+_FALSE = ir.Constant(ir.IntType(1), 0)
+
+
+@intrinsic
+def count(typing: Any, cards: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest(typing: Any, cards: Any) -> Any:
+    """The card with the lowest number; 64 if there is none."""
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.cttz(args[0], _FALSE)
+
+
+@intrinsic
+def highest(typing: Any, cards: Any) -> Any:
+    """The card with the highest number; −1 if there is none."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], _FALSE))
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def write_plane(typing: Any, out: Any, start: Any, cards: Any) -> Any:
+    """Write 52 zeros and ones from `out[start]` on, eight at a store: a loop over the cards mispredicts its end."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(out)(context, builder, args[0]).data
+        element = context.get_data_type(out.dtype)
+        for first in range(0, 52, 8):
+            width = min(8, 52 - first)
+            bits = builder.trunc(builder.lshr(args[2], args[2].type(first)), ir.IntType(width))
+            lanes = ir.VectorType(element, width)
+            held = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
+            values = builder.select(held, lanes([element(1)] * width), lanes([element(0)] * width))
+            place = builder.gep(data, [builder.add(args[1], args[1].type(first))])
+            builder.store(values, builder.bitcast(place, lanes.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return (types.void(out, types.int64, types.int64), build) if out.layout == "C" else None
+
+
+@helper
+def only(card: int) -> int:
+    return 1 << card
+
+
+@helper
+def holds(cards: int, card: int) -> bool:
+    return cards >> card & 1 != 0
+
+
+@helper
+def suit_of(card: int) -> int:
+    return card * 79 >> 10  # Equals card // 13 for every card, without the division.
+
+
+@helper
+def whole_suit(suit: int) -> int:
+    return ONE_SUIT << 13 * suit
+
+
+@helper
+def below(card: int) -> int:
+    """The lower cards of the same suit."""
+    return whole_suit(suit_of(card)) & only(card) - 1
+
+
+@helper
+def above(card: int) -> int:
+    """The higher cards of the same suit."""
+    return whole_suit(suit_of(card)) & -(only(card) << 1)
+
+
+@helper
+def without_lowest(cards: int) -> int:
+    return cards & cards - 1
+
+
+@helper
+def joined(once: int, twice: int, more_once: int, more_twice: int) -> tuple[int, int]:
+    """Two piles as one."""
+    return once | more_once, twice | more_twice | once & more_once
+
+
+@helper
+def taken_out(once: int, twice: int, fewer_once: int, fewer_twice: int) -> tuple[int, int]:
+    """A pile, less the cards of another."""
+    return (once & ~fewer_once | twice & ~fewer_twice), twice & ~fewer_once
+
+
+@helper
+def draw(stream: np.ndarray, limit: int) -> int:
+    """A random number below `limit`, from the SplitMix64 generator whose state is `stream[0]`."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    mixed = stream[0]
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return int(np.int64(mixed >> np.uint64(32))) * limit >> 32
+
+
+@helper
+def draw_card(stream: np.ndarray, cards: int) -> int:
+    """One of the cards, or actions, each as likely as the next."""
+    for _ in range(draw(stream, count(cards))):
+        cards = without_lowest(cards)
+    return lowest(cards)

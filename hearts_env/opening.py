@@ -1,0 +1,69 @@
+"""Checking what a caller fixes about a game's first hand: the deal, the pass, the dealer and the totals."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hearts_env.cards import card_name, parse_cards, player_name
+from hearts_env.errors import HeartsError, listed, whole_number
+from hearts_env.kernels.moves import OPENING, UNSET
+from hearts_env.layout import MAX_STARTING_TOTAL
+from hearts_env.rules import Rules
+
+OPTIONS = ("deal", "pass_offset", "dealer", "totals")
+Deal = Sequence[Sequence[int | str] | str]
+
+
+def read_opening(
+    rules: Rules, deal: Any = None, pass_offset: Any = None, dealer: Any = None, totals: Any = None
+) -> np.ndarray:
+    opening = np.zeros(1, OPENING)
+    opening["dealer"] = opening["pass_index"] = opening["deck"] = UNSET
+    if deal is not None:
+        hands = read_hands(rules, deal, "deal")
+        for seat, hand in enumerate(hands):
+            if len(hand) != rules.hand_size:
+                raise HeartsError(f"the deal gives {player_name(seat)} {len(hand)} cards, not {rules.hand_size}")
+        dealt = [card for hand in hands for card in hand]
+        opening["deck"][0, : len(rules.deck)] = dealt + rest_of_deck(rules, dealt, "the deal")
+    if pass_offset is not None:
+        pass_offset = whole_number("pass_offset", pass_offset, 0, rules.players - 1)
+        if pass_offset not in rules.pass_offsets:
+            raise HeartsError(f"pass_offset {pass_offset} is not among these rules' pass_offsets, {rules.pass_offsets}")
+        opening["pass_index"] = rules.pass_offsets.index(pass_offset)
+    if dealer is not None:
+        opening["dealer"] = whole_number("dealer", dealer, 0, rules.players - 1)
+    if totals is not None:
+        opening["totals"][0, : rules.players] = [
+            whole_number("each of totals", total, -MAX_STARTING_TOTAL, MAX_STARTING_TOTAL)
+            for total in per_seat(rules, totals, "totals")
+        ]
+    return opening
+
+
+def per_seat(rules: Rules, values: Any, field: str) -> list[Any]:
+    values = listed(field, values)
+    if len(values) != rules.players:
+        raise HeartsError(f"{field} needs one entry for each of the {rules.players} players, and has {len(values)}")
+    return list(values)
+
+
+def read_hands(rules: Rules, hands: Any, field: str) -> list[list[int]]:
+    return [
+        parse_cards(hand, f"{field}, {player_name(seat)}") for seat, hand in enumerate(per_seat(rules, hands, field))
+    ]
+
+
+def rest_of_deck(rules: Rules, cards: Iterable[int], source: str) -> list[int]:
+    """The cards that remain once these are taken from the deck, which must hold them all."""
+    rest = Counter(rules.deck)
+    for card, copies in Counter(cards).items():
+        if card not in rest:
+            raise HeartsError(f"{source} has {card_name(card)}, which these rules remove")
+        if copies > rules.decks:
+            times = "twice" if copies == 2 else f"{copies} times"
+            raise HeartsError(f"{source} has {card_name(card)} {times}, but the game has {rules.decks} of each card")
+        rest[card] -= copies
+    return list(rest.elements())

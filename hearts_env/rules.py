@@ -1,0 +1,201 @@
+"""Every rule of the game as one frozen value, and the presets."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from hearts_env.cards import CLUBS, HEARTS, QUEEN_OF_SPADES, card_code, card_name, parse_cards
+from hearts_env.errors import HeartsError, listed, one_of, suggestion, whole_number
+
+Moon = Literal["choose", "add", "subtract", "off"]
+QueenBreaksHearts = Literal["discarded", "always", "never"]
+OpeningLead = Literal["lowest_club", "any_club", "dealer_left"]
+Ties = Literal["shared", "play_on"]
+
+MAX_PLAYERS = 10
+MAX_CYCLE = 1000
+MAX_CARD_POINTS = 100
+_USUAL_POINTS = tuple(13 if card == QUEEN_OF_SPADES else int(card // 13 == HEARTS) for card in range(52))
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "casual": {"points_on_first_trick": True, "queen_breaks_hearts": "never", "moon": "add"},
+    "three_player": {"players": 3, "removed": ["2D"]},
+    "five_player": {"players": 5, "removed": ["2C", "2D"]},
+    "omnibus": {"card_points": {"JD": -10}},
+    "black_maria": {
+        "players": 3,
+        "removed": ["2C"],
+        "pass_offsets": [2],
+        "opening_lead": "dealer_left",
+        "points_on_first_trick": True,
+        "must_break_hearts": False,
+        "card_points": {"KS": 10, "AS": 7},
+    },
+    "cancellation": {"players": 6, "decks": 2, "opening_lead": "dealer_left"},
+    "openspiel": {"queen_breaks_hearts": "always", "moon": "add"},
+}
+
+
+class CardPoints(Mapping[str, int]):
+    """The cards whose points are not the usual ones. Unlike a dict, it is frozen and hashable."""
+
+    def __init__(self, points: Mapping[int, int]) -> None:
+        self._points = {card_code(card): points[card] for card in sorted(points) if points[card] != _USUAL_POINTS[card]}
+
+    def __getitem__(self, code: str) -> int:
+        return self._points[code]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._points)
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._points.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._points)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Rules:
+    """One variant of Hearts. The defaults are the `standard` preset; docs/rules.md explains each field."""
+
+    players: int = 4
+    decks: int = 1
+    removed: Sequence[int | str] = ()
+    target_score: int = 100
+    pass_offsets: Sequence[int] = None  # type: ignore[assignment]  # Becomes the usual cycle for the table's size.
+    pass_count: int = 3
+    moon: Moon = "choose"
+    queen_breaks_hearts: QueenBreaksHearts = "discarded"
+    must_break_hearts: bool = True
+    points_on_first_trick: bool = False
+    opening_lead: OpeningLead = "lowest_club"
+    lead_hearts_instead_of_queen: bool = False
+    card_points: Mapping[Any, int] = dataclasses.field(default_factory=dict)
+    no_trick_bonus: int = 0
+    ties: Ties = "shared"
+    max_hands: int = 1000
+
+    def __post_init__(self) -> None:
+        for field, value in self._tidy_fields().items():
+            object.__setattr__(self, field, value)
+        self._refuse_contradictions()
+
+    @classmethod
+    def preset(cls, name: str = "standard", /, **changes: Any) -> "Rules":
+        """A named variant, with any fields changed. `card_points` goes over the preset's own."""
+        name = one_of("rules", name, PRESETS)
+        known = [field.name for field in dataclasses.fields(cls)]
+        for field in changes:
+            if field not in known:
+                raise HeartsError(f"there is no rule {field!r}; {suggestion(field, known)}")
+        preset = PRESETS[name]
+        points = _read_points(preset.get("card_points", {})) | _read_points(changes.get("card_points", {}))
+        fields = preset | changes | {"card_points": points}
+        if name == "black_maria" and "pass_offsets" not in changes:  # To the right, at any table.
+            fields["pass_offsets"] = [whole_number("players", fields["players"], 3, MAX_PLAYERS) - 1]
+        return cls(**fields)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON or TOML, which `Rules(**values)` reads back."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)} | {
+            "removed": [card_code(int(card)) for card in self.removed],
+            "pass_offsets": list(self.pass_offsets),
+            "card_points": dict(self.card_points),
+        }
+
+    @cached_property
+    def deck(self) -> tuple[int, ...]:
+        """Every card in play, sorted; with two decks, each of them twice."""
+        return tuple(card for card in range(52) if card not in self.removed for _ in range(self.decks))
+
+    @cached_property
+    def hand_size(self) -> int:
+        return len(self.deck) // self.players
+
+    @cached_property
+    def points(self) -> tuple[int, ...]:
+        """What each of the 52 cards costs whoever takes it."""
+        return tuple(self.card_points.get(card_code(card), _USUAL_POINTS[card]) for card in range(52))
+
+    @cached_property
+    def moon_points(self) -> int:
+        """The sum of all penalty cards."""
+        return sum(max(self.points[card], 0) for card in self.deck)
+
+    def _tidy_fields(self) -> dict[str, Any]:
+        players = whole_number("players", self.players, 3, MAX_PLAYERS)
+        offsets = _usual_offsets(players) if self.pass_offsets is None else listed("pass_offsets", self.pass_offsets)
+        switches = ("must_break_hearts", "points_on_first_trick", "lead_hearts_instead_of_queen")
+        return {
+            "players": players,
+            "decks": whole_number("decks", self.decks, 1, 2),
+            "removed": tuple(sorted(parse_cards(self.removed, "removed"))),
+            "target_score": whole_number("target_score", self.target_score, 1, 10_000),
+            "pass_offsets": tuple(whole_number("each of pass_offsets", offset, 0, players - 1) for offset in offsets),
+            "pass_count": whole_number("pass_count", self.pass_count, 0, 52),
+            "moon": one_of("moon", self.moon, get_args(Moon)),
+            "queen_breaks_hearts": one_of("queen_breaks_hearts", self.queen_breaks_hearts, get_args(QueenBreaksHearts)),
+            "opening_lead": one_of("opening_lead", self.opening_lead, get_args(OpeningLead)),
+            "card_points": CardPoints(_read_points(self.card_points)),
+            "no_trick_bonus": whole_number("no_trick_bonus", self.no_trick_bonus, -MAX_CARD_POINTS, 0),
+            "ties": one_of("ties", self.ties, get_args(Ties)),
+            "max_hands": whole_number("max_hands", self.max_hands, 1, 1_000_000),
+        } | {field: _read_switch(field, getattr(self, field)) for field in switches}
+
+    def _refuse_contradictions(self) -> None:
+        cards = len(self.deck)
+        if len(set(self.removed)) < len(self.removed):
+            raise HeartsError("removed names a card twice; naming it once takes it out of every deck")
+        if self.hand_size == 0:
+            raise HeartsError(f"removed leaves {cards} cards, too few for {self.players} players")
+        if self.decks == 1 and cards % self.players:
+            raise HeartsError(
+                f"{cards} cards do not divide evenly among {self.players} players; "
+                f"put {cards % self.players} more in removed, or use decks=2"
+            )
+        if self.decks == 2 and self.opening_lead != "dealer_left":
+            raise HeartsError("opening_lead must be 'dealer_left' when decks is 2: there are two lowest clubs")
+        if self.opening_lead != "dealer_left" and self.deck[0] // 13 != CLUBS:
+            raise HeartsError(f"opening_lead {self.opening_lead!r} needs a club, and removed takes them all")
+        if not 1 <= len(self.pass_offsets) <= MAX_CYCLE:
+            raise HeartsError(f"pass_offsets needs 1 to {MAX_CYCLE:,} offsets; (0,) is no passing")
+        if any(self.pass_offsets) and self.pass_count > self.hand_size:
+            raise HeartsError(f"pass_count is {self.pass_count}, but a hand holds only {self.hand_size} cards")
+
+
+def as_rules(rules: "Rules | str") -> Rules:
+    return rules if isinstance(rules, Rules) else Rules.preset(rules)
+
+
+def preset_name(rules: Rules) -> str | None:
+    """The preset that equals these rules, if one does."""
+    return next((name for name in PRESETS if Rules.preset(name) == rules), None)
+
+
+def _usual_offsets(players: int) -> list[int]:
+    return {3: [1, 2, 0], 5: [1, 4, 2, 3, 0]}.get(players, [1, players - 1, players // 2, 0])
+
+
+def _read_switch(field: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise HeartsError(f"{field} must be true or false, not {value!r}")
+    return bool(value)
+
+
+def _read_points(points: object) -> dict[int, int]:
+    if not isinstance(points, Mapping):
+        raise HeartsError(f"card_points must map cards to points, as in {{'JD': -10}}, not {points!r}")
+    read: dict[int, int] = {}
+    for card, value in zip(parse_cards(list(points), "card_points"), points.values(), strict=True):
+        if card in read:
+            raise HeartsError(f"card_points names {card_name(card)} twice")
+        read[card] = whole_number(f"card_points of {card_name(card)}", value, -MAX_CARD_POINTS, MAX_CARD_POINTS)
+    return read
