@@ -58,7 +58,10 @@ class Game:
 
     def _sit_at(self, tables: Tables, finished: Sequence[Tables] = ()) -> None:
         self._tables = tables
-        self._table = tables.data[0]
+        # A record's fields are slow to look up, and these are read at every step.
+        self._phase, self._turn, self._outcome, self._legal = map(
+            tables.data.__getitem__, ("phase", "turn", "outcome", "legal")
+        )
         self._finished = list(finished)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -78,22 +81,22 @@ class Game:
     @property
     def turn(self) -> int | None:
         """The seat to act; None once the game is done."""
-        return None if self.done else int(self._table["turn"])
+        return self._turn.item() if self._outcome.item() == RUNNING else None
 
     @property
     def done(self) -> bool:
         """Whether the game has ended or been truncated."""
-        return int(self._table["outcome"]) != RUNNING
+        return self._outcome.item() != RUNNING
 
     @property
     def truncated(self) -> bool:
         """Whether `rules.max_hands` stopped the game."""
-        return int(self._table["outcome"]) == TRUNCATED
+        return self._outcome.item() == TRUNCATED
 
     @property
     def totals(self) -> tuple[int, ...]:
         """By seat, over the finished hands."""
-        return tuple(self._table["totals"][: self.rules.players].tolist())
+        return tuple(self._tables.data["totals"][0, : self.rules.players].tolist())
 
     @property
     def history(self) -> tuple[FinishedHand, ...]:
@@ -101,13 +104,13 @@ class Game:
         return tuple(tables.finished_hand(0) for tables in self._finished)
 
     def legal_actions(self) -> tuple[int, ...]:
-        return from_bitboards(int(self._table["legal"]))
+        return from_bitboards(self._legal.item())
 
     def step(self, action: int | str) -> None:
         """Act for the seat whose turn it is. An illegal action raises `IllegalActionError` and changes nothing."""
         tables = self._tables
         tables.step(tables.rows, np.array([read_action(action)]))
-        if int(self._table["phase"]) == SCORED:
+        if self._phase.item() == SCORED:
             self._finished.append(tables.take(tables.rows))
             tables.deal(tables.rows)
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class FinishedHand:
         return (*(card for cards in self.passes for card in cards), *(card for _, card in self.plays), *choice)
 
 
-def plays_at(table: np.void) -> tuple[tuple[int, int], ...]:
+def plays_at(table: np.void | dict[str, Any]) -> tuple[tuple[int, int], ...]:
     made = table["play_count"]
     return tuple(zip(table["play_seats"][:made].tolist(), table["play_cards"][:made].tolist(), strict=True))
 

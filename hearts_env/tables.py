@@ -20,6 +20,7 @@ from hearts_env.view import Episode, Phase, View
 Reward = Literal["margin", "points", "trick", "win"]
 MAX_TABLES = 1_000_000
 PHASES: tuple[Phase, ...] = get_args(Phase)
+FIELDS = TABLE.names or ()
 _NO_OPENINGS = np.zeros(0, moves.OPENING)
 
 
@@ -101,16 +102,18 @@ class Tables:
 
     def view(self, row: int, seat: int | None = None) -> View:
         """What a seat knows; by default the seat to act."""
-        table, players = self.data[row], self.rules.players
-        phase, turn, offset = int(table["phase"]), int(table["turn"]), int(table["pass_offset"])
+        players = self.rules.players
+        table = dict(zip(FIELDS, self.data.item(row), strict=True))  # Far quicker than reading a record field by field.
+        phase, turn, offset = table["phase"], table["turn"], table["pass_offset"]
         seat = turn if seat is None else whole_number("seat", seat, 0, players - 1)
 
-        def pile(field: str, owner: Any) -> tuple[int, ...]:
-            return from_bitboards(int(table[field][owner]), int(table[f"{field}_twice"][owner]))
+        def pile(field: str, owner: int) -> tuple[int, ...]:
+            return from_bitboards(table[field].item(owner), table[f"{field}_twice"].item(owner))
 
         def someone(field: str) -> int | None:
-            return None if table[field] == NOBODY else int(table[field])
+            return None if table[field] == NOBODY else table[field]
 
+        took_leftovers = table["first_taker"] == seat
         return View(
             rules=self.rules,
             episode=self.episode,
@@ -118,37 +121,37 @@ class Tables:
             phase=PHASES[phase],
             turn=turn if table["outcome"] == RUNNING and phase != SCORED else None,
             hand=pile("hand", seat),
-            legal_actions=from_bitboards(int(table["legal"])) if seat == turn else (),
-            dealer=int(table["dealer"]),
+            legal_actions=from_bitboards(table["legal"]) if seat == turn else (),
+            dealer=table["dealer"],
             pass_offset=offset,
-            pass_index=int(table["pass_index"]),
-            pick_count=int(table["pick_count"]),
+            pass_index=table["pass_index"],
+            pick_count=table["pick_count"],
             passed=pile("passed", seat),
             received=() if phase == PASSING else pile("passed", (seat - offset) % players),
-            leftovers=pile("leftovers", ()) if table["first_taker"] == seat else (),
+            leftovers=from_bitboards(table["leftovers"], table["leftovers_twice"]) if took_leftovers else (),
             plays=plays_at(table),
             leader=someone("leader"),
             hearts_broken=bool(table["hearts_broken"]),
-            points=tuple((table["penalty"] + table["bonus"])[:players].tolist()),
+            points=tuple((table["penalty"] + table["bonus"]).tolist()[:players]),
             shooter=someone("shooter"),
-            scores=tuple(table["scores"][:players].tolist()),
-            totals=tuple(table["totals"][:players].tolist()),
-            hands_played=int(table["hands_played"]),
-            truncated=bool(table["outcome"] == TRUNCATED),
+            scores=tuple(table["scores"].tolist()[:players]),
+            totals=tuple(table["totals"].tolist()[:players]),
+            hands_played=table["hands_played"],
+            truncated=table["outcome"] == TRUNCATED,
         )
 
     @classmethod
     def of_view(cls, view: View) -> Self:
         """One table that holds what the view knows. The hidden piles are empty."""
         tables = cls(1, view.rules, view.episode)
-        rules, table = tables.rules, tables.data[0]
+        rules, table = tables.rules, tables.data
 
         def seat_or_nobody(field: str, seat: int | None) -> int:
             return NOBODY if seat is None else whole_number(f"the view's {field}", seat, 0, rules.players - 1)
 
         def set_pile(field: str, owner: Any, cards: tuple[int, ...]) -> None:
             once, twice = to_bitboards(parse_cards(cards, f"the view's {field}"))
-            tables.data[field][(0, *owner)], tables.data[f"{field}_twice"][(0, *owner)] = once, twice
+            table[field][(0, *owner)], table[f"{field}_twice"][(0, *owner)] = once, twice
 
         seat = whole_number("the view's seat", view.seat, 0, rules.players - 1)
         table["pass_index"] = _pass_index(view)
@@ -157,15 +160,15 @@ class Tables:
         if not moves.replay_plays(tables.data, tables.packed, leader, seats, cards):
             raise HeartsError("the view's plays are out of turn")
         table["phase"] = PHASES.index(one_of("the view's phase", view.phase, PHASES))
-        table["turn"] = max(table["turn"] if view.turn is None else seat_or_nobody("turn", view.turn), 0)
+        table["turn"] = max(table["turn"].item() if view.turn is None else seat_or_nobody("turn", view.turn), 0)
         table["outcome"] = TRUNCATED if view.truncated else ENDED if view.phase == "done" else RUNNING
         table["dealer"] = whole_number("the view's dealer", view.dealer, 0, rules.players - 1)
         table["shooter"] = seat_or_nobody("shooter", view.shooter)
         picks = rules.players * rules.pass_count if view.pass_offset else 0
         table["pick_count"] = whole_number("the view's pick_count", view.pick_count, 0, picks)
         table["hands_played"] = view.hands_played
-        table["totals"][: rules.players] = per_seat(rules, view.totals, "the view's totals")
-        table["scores"][: rules.players] = per_seat(rules, view.scores, "the view's scores")
+        table["totals"][0, : rules.players] = per_seat(rules, view.totals, "the view's totals")
+        table["scores"][0, : rules.players] = per_seat(rules, view.scores, "the view's scores")
         set_pile("hand", [seat], view.hand)
         set_pile("passed", [(seat - view.pass_offset) % rules.players], view.received)
         set_pile("passed", [seat], view.passed)

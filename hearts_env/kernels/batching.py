@@ -4,10 +4,11 @@ import numpy as np
 
 from hearts_env.kernels.bits import draw_card
 from hearts_env.kernels.dealing import deal, next_hand, open_game
-from hearts_env.kernels.encoding import write_mask, write_observation
+from hearts_env.kernels.encoding import write_observation
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.moves import is_legal, take_action
-from hearts_env.kernels.table import ENDED, RUNNING, SCORED, TRUNCATED
+from hearts_env.kernels.stores import prefetch, write_actions
+from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TRUNCATED
 
 
 @kernel
@@ -45,6 +46,7 @@ def step_games(
     rules = packed[0]
     for row in range(start, stop):
         table = tables[row]
+        prefetch(tables, row + 1, BUSY_BYTES)
         for seat in range(rules.players):
             rewards[row, seat] = 0
         take_action(table, rules, actions[row], reward, rewards[row])
@@ -58,4 +60,4 @@ def step_games(
             deal(table, rules)
         legal[row], seats[row] = table.legal, table.turn
         write_observation(table, rules, places[0], table.turn, observations[row])
-        write_mask(masks[row], table.legal)
+        write_actions(masks[row], 0, table.legal)

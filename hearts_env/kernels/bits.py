@@ -41,26 +41,6 @@ def highest(typing: Any, cards: Any) -> Any:
     return types.int64(types.int64), build
 
 
-@intrinsic
-def write_plane(typing: Any, out: Any, start: Any, cards: Any) -> Any:
-    """Write 52 zeros and ones from `out[start]` on, eight at a store: a loop over the cards mispredicts its end."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(out)(context, builder, args[0]).data
-        element = context.get_data_type(out.dtype)
-        for first in range(0, 52, 8):
-            width = min(8, 52 - first)
-            bits = builder.trunc(builder.lshr(args[2], args[2].type(first)), ir.IntType(width))
-            lanes = ir.VectorType(element, width)
-            held = builder.bitcast(bits, ir.VectorType(ir.IntType(1), width))
-            values = builder.select(held, lanes([element(1)] * width), lanes([element(0)] * width))
-            place = builder.gep(data, [builder.add(args[1], args[1].type(first))])
-            builder.store(values, builder.bitcast(place, lanes.as_pointer()), align=1)
-        return context.get_dummy_value()
-
-    return (types.void(out, types.int64, types.int64), build) if out.layout == "C" else None
-
-
 @helper
 def only(card: int) -> int:
     return 1 << card
@@ -111,6 +91,16 @@ def taken_out(once: int, twice: int, fewer_once: int, fewer_twice: int) -> tuple
 
 
 @helper
+def nth_card(cards: int, place: int) -> int:
+    """The card with `place` cards below it, found by halving, without a branch to mispredict."""
+    card = 0
+    for half in range(5, -1, -1):
+        further = card + (1 << half)
+        card += (count(cards & only(further) - 1) <= place) << half
+    return card
+
+
+@helper
 def draw(stream: np.ndarray, limit: int) -> int:
     """A random number below `limit`, from the SplitMix64 generator whose state is `stream[0]`."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -124,6 +114,4 @@ def draw(stream: np.ndarray, limit: int) -> int:
 @helper
 def draw_card(stream: np.ndarray, cards: int) -> int:
     """One of the cards, or actions, each as likely as the next."""
-    for _ in range(draw(stream, count(cards))):
-        cards = without_lowest(cards)
-    return lowest(cards)
+    return nth_card(cards, draw(stream, count(cards)))

@@ -44,7 +44,7 @@ def clear_hand(table: Table, rules: PackedRules) -> None:
     for seat in range(rules.players):
         table.passed[seat] = table.passed_twice[seat] = table.played[seat] = table.played_twice[seat] = 0
         table.lacks[seat] = table.tricks[seat] = table.penalty[seat] = table.bonus[seat] = table.paid[seat] = 0
-        table.trick_card[seat] = NO_CARD
+        table.trick_card[seat], table.voids[seat] = NO_CARD, 0
 
 
 @helper

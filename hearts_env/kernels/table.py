@@ -50,6 +50,7 @@ TABLE = np.dtype(
         ("moon_action", np.int64),  # The shooter's choice, if one was asked for.
         ("trick_card", np.int8, _PER_SEAT),
         ("tricks", np.int8, _PER_SEAT),
+        ("voids", np.int8, _PER_SEAT),  # A bit for each suit that a play has shown the seat to be out of.
         ("penalty", np.int16, _PER_SEAT),  # Taken in tricks, so without the leftovers.
         ("bonus", np.int16, _PER_SEAT),
         ("paid", np.int16, _PER_SEAT),  # What the trick reward has charged in this hand.
@@ -77,17 +78,14 @@ TABLE = np.dtype(
     align=True,
 )
 
-_NUMBERS = (
-    "players decks hand_size deck_size pass_count cycle_length target_score max_hands no_trick_bonus "
-    "moon_points bonus_points in_play in_play_twice penalty_cards bonus_cards opening_card"
-).split()
-_SWITCHES = (
-    "moon_counts moon_is_chosen moon_subtracts must_break_hearts points_on_first_trick lead_hearts_instead_of_queen "
-    "led_queen_breaks discarded_queen_breaks dealer_left_leads any_club_leads play_on"
-).split()
+BUSY_BYTES = TABLE.fields["hand_twice"][1]  # type: ignore[index]  # What every move of a one-deck game touches.
+
+_NUMBERS = ["players", "decks", "hand_size", "deck_size", "pass_count", "cycle_length", "target_score", "max_hands", "no_trick_bonus", "moon_points", "bonus_points", "in_play", "in_play_twice", "penalty_cards", "bonus_cards", "opening_card"]
+_SWITCHES = ["moon_counts", "moon_is_chosen", "moon_subtracts", "must_break_hearts", "points_on_first_trick", "lead_hearts_instead_of_queen", "led_queen_breaks", "discarded_queen_breaks", "dealer_left_leads", "any_club_leads", "play_on"]
 RULES = np.dtype(
     [(field, np.int64) for field in _NUMBERS]
     + [(field, np.bool_) for field in _SWITCHES]
+    + [(field, np.float32) for field in ("per_penalty", "per_bonus", "per_trick", "per_total")]
     + [("points", np.int8, (52,)), ("deck", np.int8, (MAX_CARDS,)), ("pass_offsets", np.int8, (MAX_CYCLE,))],
     align=True,
 )
@@ -118,6 +116,8 @@ def pack_rules(rules: Rules) -> np.ndarray:
     }
     for field in (*_NUMBERS, *_SWITCHES, "points"):
         packed[field] = derived[field] if field in derived else getattr(rules, field)
+    packed["per_penalty"], packed["per_bonus"] = 1 / max(rules.moon_points, 1), 1 / max(-derived["bonus_points"], 1)
+    packed["per_trick"], packed["per_total"] = 1 / rules.hand_size, 1 / rules.target_score
     packed["deck"][0, : len(rules.deck)] = rules.deck
     packed["pass_offsets"][0, : len(rules.pass_offsets)] = rules.pass_offsets
     return packed

@@ -38,7 +38,10 @@ def breaks_hearts(table: Table, rules: PackedRules, card: int) -> bool:
 @inlined
 def play_card(table: Table, rules: PackedRules, card: int) -> None:
     seat = table.turn
-    table.lacks[seat] |= proves_lacking(table, rules, card)
+    lacking = proves_lacking(table, rules, card)
+    table.lacks[seat] |= lacking
+    for suit in range(4):
+        table.voids[seat] |= (whole_suit(suit) & ~lacking == 0) << suit
     take_from_hand(table, rules, seat, card)
     if rules.decks == 2:
         table.played_twice[seat] |= table.played[seat] & only(card)
