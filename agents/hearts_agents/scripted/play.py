@@ -1,31 +1,37 @@
-"""The kernels that let scripted players move."""
+"""The kernel that lets scripted players move."""
 
 import numpy as np
 
+from hearts_agents.scripted.ducker import duck
+from hearts_agents.scripted.heuristic import best_card
+from hearts_agents.scripted.moon import moon_choice
 from hearts_env.kernels.bits import count, draw_card, lowest
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.moves import take_action
-from hearts_env.kernels.table import PackedRules, Table
+from hearts_env.kernels.table import CHOOSING_MOON, PackedRules, Table
 
-STYLES = ("random",)
-RANDOM = 0
+STYLES = ("random", "ducker", "heuristic", "shooter")
+RANDOM, DUCKER, HEURISTIC, SHOOTER = range(len(STYLES))
 UNSCRIPTED = -1
 FORCED_ONLY = -2  # The kernel plays this seat only where it has no choice.
+
+_NO_ACTIONS, _NO_SEATING, _NO_REWARDS = np.zeros(0, np.int64), np.zeros((0, 0), np.int64), np.zeros((0, 0), np.float32)
 
 
 @helper
 def choose(table: Table, rules: PackedRules, style: int) -> int:
-    return draw_card(table.luck, table.legal)
+    if style == RANDOM:
+        return draw_card(table.luck, table.legal)
+    if table.phase == CHOOSING_MOON:
+        return moon_choice(table, rules)
+    return duck(table, rules) if style == DUCKER else best_card(table, rules, style == SHOOTER)
 
 
-@kernel
 def choose_actions(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, style: int, actions: np.ndarray) -> None:
-    for i in range(len(rows)):
-        table = tables[rows[i]]
-        actions[i] = lowest(table.legal) if count(table.legal) == 1 else choose(table, packed[0], style)
+    """Write what this style would do at each row, without doing it."""
+    _move(tables, packed, rows, _NO_SEATING, np.array([style], np.int64), 0, _NO_REWARDS, actions)
 
 
-@kernel
 def play_scripted(
     tables: np.ndarray,
     packed: np.ndarray,
@@ -36,12 +42,31 @@ def play_scripted(
     rewards: np.ndarray,
 ) -> None:
     """Play on at each row until its hand is scored, or a seat must decide whose style is not a script."""
-    rules = packed[0]
-    for row in rows:
+    _move(tables, packed, rows, seating, styles, reward, rewards, _NO_ACTIONS)
+
+
+@kernel
+def _move(
+    tables: np.ndarray,
+    packed: np.ndarray,
+    rows: np.ndarray,
+    seating: np.ndarray,
+    styles: np.ndarray,
+    reward: int,
+    rewards: np.ndarray,
+    actions: np.ndarray,
+) -> None:
+    """One kernel does both jobs, so that the tactics are compiled once. Given room for `actions`, it only chooses."""
+    rules, only_choose = packed[0], len(actions) > 0
+    for i in range(len(rows)):
+        row = rows[i]
         table = tables[row]
         while table.legal:
-            style, forced = styles[seating[row, table.turn]], count(table.legal) == 1
+            style, forced = styles[0 if only_choose else seating[row, table.turn]], count(table.legal) == 1
             if style == UNSCRIPTED or (style == FORCED_ONLY and not forced):
                 break
             action = lowest(table.legal) if forced else choose(table, rules, style)
+            if only_choose:
+                actions[i] = action
+                break
             take_action(table, rules, action, reward, rewards[row])
