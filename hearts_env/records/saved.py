@@ -1,0 +1,92 @@
+"""A game that has been read, and playing it again through the rules."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hearts_env.game import Game
+from hearts_env.history import FinishedHand
+from hearts_env.opening import Deal, read_opening
+from hearts_env.records.notation import Hand, UnfinishedHand, totals_before
+from hearts_env.rules import Rules
+from hearts_env.tables import Reward, Tables, streams
+from hearts_env.view import Episode
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SavedGame:
+    """A game whose every move has passed the rules."""
+
+    rules: Rules
+    episode: Episode
+    players: tuple[str, ...]
+    hands: tuple[FinishedHand, ...]
+    unfinished: UnfinishedHand | None  # The hand during which play was broken off.
+    totals: tuple[int, ...]
+    done: bool  # False for a game that was saved before its end.
+    truncated: bool
+    line: int
+
+    @property
+    def all_hands(self) -> tuple[Hand, ...]:
+        return self.hands if self.unfinished is None else (*self.hands, self.unfinished)
+
+    def moves(self) -> Iterator[tuple[Game, int]]:
+        """Each position, as a game of its own, with the action that was taken there."""
+        replay = Replay(self.rules, self.episode)
+        for number in range(len(self.all_hands)):
+            for action in replay.through(self, number):
+                yield replay.game(), action
+
+
+class Replay:
+    """One table, which is dealt a record's cards instead of shuffled ones."""
+
+    def __init__(self, rules: Rules, episode: Episode, reward: Reward = "margin") -> None:
+        self.tables = Tables(1, rules, episode, reward)
+        self.tables.seed(streams(0, 1))
+        self.table = self.tables.data[0]
+
+    def deal(
+        self, deal: Deal, dealer: int, pass_index: int, totals: Sequence[int], earlier: Sequence[FinishedHand]
+    ) -> None:
+        """Start a hand just as the game would have after the `earlier` ones."""
+        tables, players = self.tables, self.tables.rules.players
+        opening = read_opening(tables.rules, deal, dealer=dealer)
+        opening["pass_index"], opening["totals"][0, :players] = pass_index, totals
+        tables.start(tables.rows, opening)
+        if earlier:
+            self.table["hands_played"], self.table["scores"][:players] = len(earlier), earlier[-1].scores
+
+    def step(self, action: int) -> None:
+        self.tables.step(self.tables.rows, np.array([action]))
+
+    def through(self, saved: SavedGame, number: int) -> Iterator[int]:
+        """Play one hand, yielding each action just before it is taken."""
+        hand, cycle = saved.all_hands[number], saved.rules.pass_offsets
+        start = place_in_cycle(cycle, [hand.pass_offset for hand in saved.all_hands])
+        self.deal(hand.deal, hand.dealer, (start + number) % len(cycle), totals_before(hand), saved.hands[:number])
+        for action in _actions(hand):
+            yield action
+            self.step(action)
+
+    def game(self) -> Game:
+        return Game._at(self.tables.take(self.tables.rows))
+
+
+def place_in_cycle(cycle: Sequence[int], offsets: Sequence[int]) -> int:
+    """Where a game began: the place that explains the most hands, since a cycle may hold an offset twice."""
+
+    def hands_explained(start: int) -> int:
+        wrong = (number for number, offset in enumerate(offsets) if cycle[(start + number) % len(cycle)] != offset)
+        return next(wrong, len(offsets))
+
+    starts = [start for start, offset in enumerate(cycle) if offset == offsets[0]]
+    return max(starts, key=hands_explained) if len(starts) > 1 else [*starts, 0][0]
+
+
+def _actions(hand: Hand) -> tuple[int, ...]:
+    if isinstance(hand, FinishedHand):
+        return hand.actions
+    return (*(card for cards in hand.passes for card in cards), *(card for _, card in hand.plays))
