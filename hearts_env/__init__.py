@@ -1,5 +1,6 @@
 """The card game Hearts for reinforcement learning. This package never imports torch."""
 
+import gymnasium
 import pettingzoo
 
 from hearts_env.aec import HeartsEnv as env
@@ -29,3 +30,8 @@ __all__ = [
 ]
 
 pettingzoo.register("aec", "hearts_env/hearts-v0", entry_point="hearts_env:env")
+gymnasium.register(
+    "hearts_env/Hearts-v0",
+    entry_point="hearts_agents.adapters.single_seat:HeartsSeatEnv",
+    vector_entry_point="hearts_agents.adapters.vector:HeartsVectorEnv",
+)

@@ -21,7 +21,7 @@ def guessed_table(view: View, hands: Any, passed: Any, rng: np.random.Generator)
     hands = read_hands(rules, hands, "hands")
     passed = [[] for _ in hands] if passed is None else read_hands(rules, passed, "passed")
     played = [[card for player, card in view.plays if player == seat] for seat in range(rules.players)]
-    picks = [min(max(view.pick_count - seat * rules.pass_count, 0), rules.pass_count) for seat in range(rules.players)]
+    picks = [view.picked_by(seat) for seat in range(rules.players)]
     _set_known_pass(passed, view.seat, view.passed)
     if view.phase == "pass":
         _check_passing_turn(view)

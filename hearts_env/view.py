@@ -3,13 +3,14 @@
 import dataclasses
 from typing import Literal
 
+from hearts_env.cards import card_name, player_name
 from hearts_env.rules import Rules
 
 Episode = Literal["hand", "game"]
 Phase = Literal["pass", "play", "moon", "done"]
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class View:
     """Everything that one seat knows, and nothing more. Seats are the table's own, not counted from the observer."""
 
@@ -41,3 +42,25 @@ class View:
     def trick(self) -> tuple[tuple[int, int], ...]:
         """The (seat, card) pairs of the trick in progress."""
         return self.plays[len(self.plays) - len(self.plays) % self.rules.players :]
+
+    def picked_by(self, seat: int) -> int:
+        """How many cards a seat has picked for this hand's pass."""
+        return min(max(self.pick_count - seat * self.rules.pass_count, 0), self.rules.pass_count)
+
+    # The renderers stand on this module, so they are imported late.
+
+    def __repr__(self) -> str:
+        from hearts_env.render.position import status
+
+        hand = " ".join(map(card_name, self.hand)) or "no cards"
+        return f"<View of {player_name(self.seat)}, holding {hand}: {status(self)}>"
+
+    def __str__(self) -> str:
+        from hearts_env.render.text import render_text
+
+        return render_text(self)
+
+    def _repr_svg_(self) -> str:
+        from hearts_env.render.svg import render_svg
+
+        return render_svg(self)

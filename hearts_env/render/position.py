@@ -1,0 +1,116 @@
+"""What a drawing of the table shows, whether it is made of text or of shapes."""
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+from hearts_env.cards import from_bitboards, player_name
+from hearts_env.errors import HeartsError
+from hearts_env.rules import preset_name
+from hearts_env.tables import Tables
+from hearts_env.view import View
+
+if TYPE_CHECKING:
+    from hearts_env.game import Game
+
+Cards = tuple[int | None, ...]  # None is a card that lies face down.
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Seat:
+    name: str
+    hand: Cards
+    passed: Cards
+    legal_actions: tuple[int, ...]
+    has_turn: bool
+    is_dealer: bool
+    points: int  # In this hand: its score once it is over.
+    total: int
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Position:
+    title: str
+    status: str
+    viewer: int | None  # None shows every hand.
+    passing: bool
+    seats: tuple[Seat, ...]
+    trick: tuple[tuple[int, int], ...]
+    last_trick: tuple[tuple[int, int], ...]
+    last_scores: tuple[int, ...]  # Of the hand before this one, if there was one.
+    piles: dict[str, Cards]  # By label; none is empty.
+
+
+def read_position(source: "Game | View") -> Position:
+    if isinstance(source, View):
+        tables, viewer, known = Tables.of_view(source), source.seat, {source.seat: source}
+    elif isinstance(tables := getattr(source, "_tables", None), Tables) and hasattr(source, "legal_actions"):
+        viewer, known = None, {seat: source.view(seat) for seat in range(source.rules.players)}
+    else:
+        raise HeartsError(f"only a Game or a View can be drawn, not {type(source).__name__}")
+    view, table = known[viewer or 0], tables.data[0]
+    rules, finished = view.rules, len(view.plays) - len(view.trick)
+    leftovers: Cards = from_bitboards(int(table["leftovers"]), int(table["leftovers_twice"]))
+    piles = {
+        "passed": () if viewer is None else view.passed,
+        "received": () if viewer is None else view.received,
+        "waiting": from_bitboards(int(table["waiting"]), int(table["waiting_twice"])),
+        "leftovers": leftovers or (None,) * (len(rules.deck) % rules.players),
+    }
+    return Position(
+        title=_title(view),
+        status=status(view),
+        viewer=viewer,
+        passing=view.phase == "pass",
+        seats=tuple(_seat(view, seat, known.get(seat)) for seat in range(rules.players)),
+        trick=view.trick,
+        last_trick=view.plays[max(finished - rules.players, 0) : finished],
+        last_scores=view.scores if view.hands_played and view.phase != "done" else (),
+        piles={label: cards for label, cards in piles.items() if cards},
+    )
+
+
+def status(view: View) -> str:
+    """Whose turn it is and to do what, or how the game ended. It holds public facts alone."""
+    rules = view.rules
+    if view.truncated:
+        return f"stopped at max_hands={rules.max_hands}"
+    if view.turn is None:
+        winners = [player_name(seat) for seat, total in enumerate(view.totals) if total == min(view.totals)]
+        moon = "" if view.shooter is None else f"{player_name(view.shooter)} shot the moon; "
+        return moon + (f"{winners[0]} wins" if len(winners) == 1 else f"{len(winners)} players share the win")
+    player = player_name(view.turn)
+    if view.phase == "moon":
+        return f"{player} shot the moon, and adds or subtracts {rules.moon_points}"
+    if view.phase == "pass":
+        return f"{player} to pass card {view.pick_count % rules.pass_count + 1} of {rules.pass_count}"
+    trick = len(view.plays) // rules.players + 1
+    return f"trick {trick} of {rules.hand_size}, {player} to {'play' if view.trick else 'lead'}"
+
+
+def _title(view: View) -> str:
+    rules = view.rules
+    parts = [f"Hearts ({preset_name(rules) or 'custom rules'})"]
+    if view.episode == "game":
+        parts.append(f"hand {view.hands_played + (view.phase != 'done')} of a game to {rules.target_score}")
+    directions = {rules.players / 2: "pass across", rules.players - 1: "pass right", 1: "pass left", 0: "no pass"}
+    offset = view.pass_offset if rules.pass_count else 0
+    parts.append(directions.get(offset, f"pass {offset} seats to the left"))
+    if rules.must_break_hearts and view.phase == "play":
+        parts.append("hearts broken" if view.hearts_broken else "hearts not broken")
+    return ", ".join(parts)
+
+
+def _seat(view: View, seat: int, own: View | None) -> Seat:
+    """`own` is that seat's view, if the drawing may use it."""
+    picked = view.picked_by(seat)
+    spent = picked if view.phase == "pass" else sum(player == seat for player, _ in view.plays)
+    return Seat(
+        name=player_name(seat),
+        hand=own.hand if own else (None,) * (view.rules.hand_size - spent),
+        passed=own.passed if own else (None,) * picked,
+        legal_actions=own.legal_actions if own else (),
+        has_turn=view.turn == seat,
+        is_dealer=view.dealer == seat,
+        points=(view.scores if view.phase == "done" else view.points)[seat],
+        total=view.totals[seat],
+    )
