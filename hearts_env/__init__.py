@@ -10,6 +10,7 @@ from hearts_env.credit import seat_credit
 from hearts_env.errors import HeartsError, IllegalActionError
 from hearts_env.game import Game
 from hearts_env.layout import observation_layout
+from hearts_env.parallel import HeartsParallelEnv as parallel_env
 from hearts_env.rules import Rules
 from hearts_env.tables import encode
 from hearts_env.view import View
@@ -25,11 +26,13 @@ __all__ = [
     "encode",
     "env",
     "observation_layout",
+    "parallel_env",
     "parse_card",
     "seat_credit",
 ]
 
 pettingzoo.register("aec", "hearts_env/hearts-v0", entry_point="hearts_env:env")
+pettingzoo.register("parallel", "hearts_env/hearts-v0", entry_point="hearts_env:parallel_env")
 gymnasium.register(
     "hearts_env/Hearts-v0",
     entry_point="hearts_agents.adapters.single_seat:HeartsSeatEnv",

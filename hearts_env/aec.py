@@ -1,6 +1,7 @@
 """The PettingZoo environment."""
 
 import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -13,6 +14,8 @@ from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import Game
 from hearts_env.layout import Observation, observation_layout, state_bounds
 from hearts_env.opening import OPTIONS, read_opening
+from hearts_env.recording import RecordPath, open_record
+from hearts_env.render import RENDER_MODES, render_as
 from hearts_env.rules import Rules
 from hearts_env.tables import Reward, Tables, streams
 from hearts_env.view import Episode
@@ -23,7 +26,7 @@ class HeartsEnv(AECEnv):
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "hearts_v0",
-        "render_modes": ["ansi", "human", "rgb_array"],
+        "render_modes": list(RENDER_MODES),
         "is_parallelizable": False,
         "render_fps": 2,
     }
@@ -36,6 +39,7 @@ class HeartsEnv(AECEnv):
         observation: Observation = "summary",
         on_illegal: OnIllegal = "raise",
         render_mode: str | None = None,
+        record: RecordPath | None = None,
     ) -> None:
         super().__init__()
         self._tables = Tables(1, rules, episode, reward)
@@ -44,11 +48,13 @@ class HeartsEnv(AECEnv):
         self.rules = self._tables.rules
         self.layout = observation_layout(self.rules, observation)
         self.on_illegal = one_of("on_illegal", on_illegal, get_args(OnIllegal))
-        self.render_mode = render_mode and one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
         self.possible_agents = [player_name(seat) for seat in range(self.rules.players)]
         self._seats = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self._forfeited = False
+        self._writer = None if record is None else open_record(record)
         self.agents: list[str] = []
+        self.agent_selection = self.possible_agents[0]
 
         low, high = state_bounds(self.rules, self.layout)
         self.state_space = spaces.Box(low, high)
@@ -74,7 +80,9 @@ class HeartsEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        options = options or {}
+        options = {} if options is None else options
+        if not isinstance(options, Mapping):
+            raise HeartsError(f"options must be a dict with any of the keys {', '.join(OPTIONS)}")
         for key in options.keys() - OPTIONS:
             warnings.warn(f"reset ignores the option {key!r}; {suggestion(key, OPTIONS)}", stacklevel=2)
         opening = read_opening(self.rules, **{key: options.get(key) for key in OPTIONS})
@@ -124,10 +132,17 @@ class HeartsEnv(AECEnv):
         if turn is None or self._forfeited:
             self.terminations = dict.fromkeys(self.agents, not game.truncated)
             self.truncations = dict.fromkeys(self.agents, game.truncated)
+            if self._writer and game.done:
+                self._writer.write(self.rules, game.episode, game.history)
         else:
             self.agent_selection = self.possible_agents[turn]
         if self.render_mode == "human":
             self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        if self._game is None:  # It would otherwise be a loop that silently never runs.
+            raise HeartsError("call reset() first")
+        return super().agent_iter(max_iter)
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         if agent not in self._seats:
@@ -142,6 +157,14 @@ class HeartsEnv(AECEnv):
         """The selected agent's observation, then the cards hidden from it."""
         tables = self.game._tables
         return tables.state(self.layout, tables.rows, self._seats[self.agent_selection])[0]
+
+    def render(self) -> str | np.ndarray | None:
+        """The table with every hand open. For what one seat knows, print `game.view(seat)`."""
+        return render_as(self.render_mode, self.game)
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
 
     def _forfeit(self, agent: str) -> None:
         self._forfeited = True

@@ -11,14 +11,17 @@ import numpy as np
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
 from hearts_env.kernels import batching
+from hearts_env.kernels.table import TABLE
 from hearts_env.layout import Observation, observation_layout
 from hearts_env.opening import OPTIONS, Deal, read_opening
+from hearts_env.recording import BatchRecorder, RecordPath
 from hearts_env.refusals import why_illegal
-from hearts_env.rules import Rules
-from hearts_env.tables import Reward, Tables, streams
+from hearts_env.rules import Rules, as_rules
+from hearts_env.tables import MAX_TABLES, Reward, Tables, streams
 from hearts_env.view import Episode, View
 
 MAX_THREADS = 256
+MAX_BYTES = 8 * 2**30
 
 
 class Step(NamedTuple):
@@ -44,17 +47,26 @@ class BatchEnv:
         observation: Observation = "summary",
         seed: int | None = None,
         threads: int = 1,
+        record: RecordPath | None = None,
     ) -> None:
-        self._tables = Tables(games, rules, episode, reward)
-        self.games, self.rules = len(self._tables), self._tables.rules
+        self.games, self.rules = whole_number("the number of games", games, 1, MAX_TABLES), as_rules(rules)
         self.layout = observation_layout(self.rules, observation)
+        per_game = 4 * self.layout.size + ACTIONS + 2 * TABLE.itemsize
+        if self.games * per_game > MAX_BYTES:
+            raise HeartsError(
+                f"{self.games:,} games need {self.games * per_game / 2**30:.1f} GiB, over a batch's limit of "
+                f"{MAX_BYTES // 2**30} GiB; with these rules and this observation, use at most {MAX_BYTES // per_game:,}"
+            )
+        self._tables = Tables(self.games, self.rules, episode, reward)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.games)
         self._shares = list(itertools.pairwise(self.games * share // threads for share in range(threads + 1)))
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
         self._seed(seed)
         self._started = False
         self._legal = np.zeros(self.games, np.int64)
-        self._cut_short = Tables(self.games, self.rules)
+        self._recorder = None if record is None else BatchRecorder(record)
+        # Truncated games wait here for `final_observations`. A single hand is never truncated.
+        self._cut_short = Tables(self.games if self._tables.episode == "game" else 1, self.rules)
         self._step = Step(
             observation=np.zeros((self.games, self.layout.size), np.float32),
             action_mask=np.zeros((self.games, ACTIONS), np.int8),
@@ -87,6 +99,8 @@ class BatchEnv:
         tables.observe(self.layout, tables.rows, step.seat, out=(step.observation, step.action_mask))
         step.rewards[:] = step.done[:] = step.truncated[:] = 0
         self._started = True
+        if self._recorder:
+            self._recorder.start_again()
         return step
 
     def step(self, actions: Any) -> Step:
@@ -94,12 +108,12 @@ class BatchEnv:
         tables, actions = self._running(), self._read_actions(actions)
         if (game := batching.first_illegal(self._legal, actions)) >= 0:
             raise IllegalActionError(f"game {game}: {why_illegal(tables.view(game), int(actions[game]))}")
-        arguments = (tables.data, tables.packed, self.layout._places, tables.reward, actions, self._legal)
-        arguments += (self._cut_short.data, *self._step)  # type: ignore[assignment]
-        others = [self._workers().submit(batching.step_games, *share, *arguments) for share in self._shares[1:]]
-        batching.step_games(*self._shares[0], *arguments)
-        for other in others:
-            other.result()
+        if self._recorder is None:
+            self._move(actions)
+        else:
+            ending = self._recorder.look_ahead(tables, actions)
+            self._move(actions)
+            self._recorder.save(*ending)
         return self._step
 
     def sample_actions(self) -> np.ndarray:
@@ -125,6 +139,21 @@ class BatchEnv:
         observations, _ = self._cut_short.observe(self.layout, rows.repeat(players), seats)
         return observations.reshape(len(rows), players, self.layout.size)
 
+    def close(self) -> None:
+        """Stop the worker threads. A later step starts them again."""
+        if self._pool is not None and self._pool[0] == os.getpid():
+            self._pool[1].shutdown()
+        self._pool = None
+
+    def _move(self, actions: np.ndarray) -> None:
+        tables = self._tables
+        arguments: tuple[Any, ...] = (tables.data, tables.packed, self.layout._places, tables.reward, actions)
+        arguments += (self._legal, self._cut_short.data, *self._step)
+        others = [self._workers().submit(batching.step_games, *share, *arguments) for share in self._shares[1:]]
+        batching.step_games(*self._shares[0], *arguments)
+        for other in others:
+            other.result()
+
     def _seed(self, seed: int | None) -> None:
         pairs = streams(seed, self.games)
         self._tables.seed(pairs)
@@ -141,7 +170,10 @@ class BatchEnv:
         return self._pool[1]
 
     def _read_actions(self, actions: Any) -> np.ndarray:
-        actions = np.asarray(actions)
+        try:
+            actions = np.asarray(actions)
+        except (TypeError, ValueError, RuntimeError) as error:  # Ragged, or a tensor on another device.
+            raise IllegalActionError(f"actions must be an array of {self.games} whole numbers: {error}") from None
         if actions.shape != (self.games,) or actions.dtype.kind not in "iu":
             raise IllegalActionError(
                 f"expected {self.games} whole numbers, one action for each game, "

@@ -38,13 +38,15 @@ def seat_credit(
         values: `[steps, games]`, the critic's value for the seat that acted, before it did.
         final_values: `[steps, games, players]`, what each seat still expects where `done` is true: its value of
             `BatchEnv.final_observations()` where the game was truncated, and zero where it ended. By default all zero.
+            Leave it out with the `win` reward, which a truncated game pays at once, to its lowest totals.
     """
     seats, done = np.ascontiguousarray(seats, np.int64), np.ascontiguousarray(done, bool)
     rewards, values = np.ascontiguousarray(rewards, np.float32), np.ascontiguousarray(values, np.float32)
     final_values = np.zeros_like(rewards) if final_values is None else np.ascontiguousarray(final_values, np.float32)
     if rewards.ndim != 3 or final_values.shape != rewards.shape:
         raise HeartsError(
-            f"rewards and final_values must both be [steps, games, players], not {rewards.shape} and {final_values.shape}"
+            "rewards and final_values must both be [steps, games, players], "
+            f"not {rewards.shape} and {final_values.shape}"
         )
     for name, array in {"seats": seats, "done": done, "values": values}.items():
         if array.shape != rewards.shape[:2]:

@@ -11,6 +11,9 @@ from hearts_env.history import FinishedHand
 from hearts_env.kernels.table import RUNNING, SCORED, TRUNCATED
 from hearts_env.opening import Deal, read_opening
 from hearts_env.refusals import read_action
+from hearts_env.render.position import rules_name, status
+from hearts_env.render.svg import render_svg
+from hearts_env.render.text import render_text
 from hearts_env.rules import Rules
 from hearts_env.tables import Tables, streams
 from hearts_env.view import Episode, View
@@ -70,6 +73,15 @@ class Game:
     def __copy__(self) -> Self:
         return self.copy()
 
+    def __repr__(self) -> str:
+        return f"<Game of Hearts ({rules_name(self.rules)}), totals {list(self.totals)}: {status(self.view(0))}>"
+
+    def __str__(self) -> str:
+        return render_text(self)
+
+    def _repr_svg_(self) -> str:
+        return render_svg(self)
+
     @property
     def rules(self) -> Rules:
         return self._tables.rules
@@ -104,6 +116,7 @@ class Game:
         return tuple(tables.finished_hand(0) for tables in self._finished)
 
     def legal_actions(self) -> tuple[int, ...]:
+        """Sorted; empty once the game is done."""
         return from_bitboards(self._legal.item())
 
     def step(self, action: int | str) -> None:
@@ -115,6 +128,7 @@ class Game:
             tables.deal(tables.rows)
 
     def view(self, seat: int) -> View:
+        """What that seat knows, and nothing more."""
         return self._tables.view(0, seat)
 
     def copy(self, seed: int | None = None) -> Self:

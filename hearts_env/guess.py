@@ -16,6 +16,8 @@ Piles = list[list[int]]
 
 
 def guessed_table(view: View, hands: Any, passed: Any, rng: np.random.Generator) -> Tables:
+    if not isinstance(view, View):
+        raise HeartsError(f"from_view needs a View, such as game.view(seat), not {type(view).__name__}")
     tables, rules = Tables.of_view(view), view.rules
     table = tables.data[0]
     hands = read_hands(rules, hands, "hands")
@@ -27,7 +29,12 @@ def guessed_table(view: View, hands: Any, passed: Any, rng: np.random.Generator)
         _check_passing_turn(view)
         _take_picks_from_full_hands(view, hands, passed, picks)
     elif view.pass_offset:
+        if min(picks) < rules.pass_count:
+            raise HeartsError("the view contradicts itself: play has begun before the pass is over")
         _set_known_pass(passed, (view.seat - view.pass_offset) % rules.players, view.received)
+    for seat, pile in enumerate(passed):
+        if len(pile) > picks[seat]:
+            raise HeartsError(f"{player_name(seat)} has passed {picks[seat]} cards, not {len(pile)}")
     _check_hands(view, table, hands, picks if view.phase == "pass" else list(map(len, played)))
 
     placed = [*hands, *played, *(passed if view.phase == "pass" else [])]
@@ -39,8 +46,6 @@ def guessed_table(view: View, hands: Any, passed: Any, rng: np.random.Generator)
     for seat, pile in enumerate(passed):
         receiver = (seat + view.pass_offset) % rules.players
         source = rest if view.phase == "pass" else _unexplained(receiver, hands[receiver] + played[receiver], pile, rng)
-        if len(pile) > picks[seat]:
-            raise HeartsError(f"{player_name(seat)} has passed {picks[seat]} cards, not {len(pile)}")
         pile += [source.pop() for _ in range(picks[seat] - len(pile))]
         table["hand"][seat], table["hand_twice"][seat] = to_bitboards(hands[seat])
         table["passed"][seat], table["passed_twice"][seat] = to_bitboards(pile)
@@ -81,14 +86,16 @@ def _check_hands(view: View, table: np.void, hands: Piles, spent: list[int]) -> 
             raise HeartsError(f"{player_name(seat)} holds {rules.hand_size - spent[seat]} cards, not {len(hand)}")
         for card in hand:
             if int(table["lacks"][seat]) >> card & 1:
-                raise HeartsError(f"{player_name(seat)} cannot hold {card_name(card)}: its own plays show it void")
+                raise HeartsError(
+                    f"{player_name(seat)} cannot hold {card_name(card)}: its plays would then have been illegal"
+                )
     if view.phase == "play":
         turn = int(table["turn"])
         if view.leader is None or not hands[turn] or turn != (view.leader + len(view.plays)) % rules.players:
             raise HeartsError("the view contradicts itself: its turn does not fit its plays")
         opener = view.plays[0][0] if view.plays else turn
-        opening_card_out = all(card != rules.deck[0] for _, card in view.plays)
-        if rules.opening_lead != "dealer_left" and opening_card_out and rules.deck[0] not in hands[opener]:
+        still_held = all(card != rules.deck[0] for _, card in view.plays)
+        if rules.opening_lead != "dealer_left" and still_held and rules.deck[0] not in hands[opener]:
             raise HeartsError(f"{player_name(opener)} has the opening lead, so must hold {card_name(rules.deck[0])}")
     elif view.phase == "moon" and (view.shooter is None or any(hands)):
         raise HeartsError("the view contradicts itself: nobody has shot the moon")

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Mapping
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -27,6 +27,11 @@ class Layout:
     slices: Mapping[str, slice]
     shapes: Mapping[str, tuple[int, ...]]
     _places: np.ndarray = dataclasses.field(repr=False)
+    _made_for: tuple[Rules, Observation] = dataclasses.field(repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An unpickled dtype is a new object, which Numba would have to look up slowly and keep for ever.
+        return observation_layout, self._made_for
 
 
 def observation_layout(rules: Rules | str = "standard", observation: Observation = "summary") -> Layout:
@@ -66,7 +71,7 @@ def _layout(rules: Rules, observation: Observation) -> Layout:
         slices[name] = slice(end, end + math.prod(shape))
         end = slices[name].stop
     places = np.array([tuple(slices[name].start if name in slices else ABSENT for name in PLACES.names or ())], PLACES)
-    return Layout(OBSERVATION_VERSION, slices["hidden_hands"].start, end, slices, shapes, places)
+    return Layout(OBSERVATION_VERSION, slices["hidden_hands"].start, end, slices, shapes, places, (rules, observation))
 
 
 def hand_swing(rules: Rules) -> int:

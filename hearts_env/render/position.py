@@ -1,11 +1,12 @@
 """What a drawing of the table shows, whether it is made of text or of shapes."""
 
 import dataclasses
+import functools
 from typing import TYPE_CHECKING
 
 from hearts_env.cards import from_bitboards, player_name
 from hearts_env.errors import HeartsError
-from hearts_env.rules import preset_name
+from hearts_env.rules import Rules, preset_name
 from hearts_env.tables import Tables
 from hearts_env.view import View
 
@@ -87,9 +88,15 @@ def status(view: View) -> str:
     return f"trick {trick} of {rules.hand_size}, {player} to {'play' if view.trick else 'lead'}"
 
 
+@functools.lru_cache(maxsize=256)
+def rules_name(rules: Rules) -> str:
+    cancellation = rules == Rules.preset("cancellation", players=rules.players)
+    return "cancellation" if cancellation else preset_name(rules) or "custom rules"
+
+
 def _title(view: View) -> str:
     rules = view.rules
-    parts = [f"Hearts ({preset_name(rules) or 'custom rules'})"]
+    parts = [f"Hearts ({rules_name(rules)})"]
     if view.episode == "game":
         parts.append(f"hand {view.hands_played + (view.phase != 'done')} of a game to {rules.target_score}")
     directions = {rules.players / 2: "pass across", rules.players - 1: "pass right", 1: "pass left", 0: "no pass"}
