@@ -1,0 +1,38 @@
+"""The agents that are being judged."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Self
+
+from hearts_agents.agent import Agent, TableAgent
+from hearts_agents.specs import AgentSpec, load, spec_name
+from hearts_env import HeartsError, Rules
+
+
+@dataclasses.dataclass(frozen=True)
+class Entrant:
+    spec: AgentSpec
+    name: str
+    agent: Agent
+
+    @classmethod
+    def load(cls, spec: AgentSpec, network: str | type | None = None, name: str | None = None) -> Self:
+        return cls(spec, name or spec_name(spec), load(spec, 0, network=network))
+
+    @property
+    def shareable(self) -> bool:
+        """Whether one instance may play on many threads at once. A user's class is never trusted to."""
+        return isinstance(self.agent, TableAgent) and not hasattr(self.agent, "reset")
+
+    def check_rules(self, rules: Rules) -> None:
+        if isinstance(self.agent, TableAgent):
+            self.agent.check_rules(rules)
+
+
+def trained_rules(entrants: Iterable[Entrant]) -> Rules:
+    """The rules that these agents were trained on, or else the standard ones."""
+    known = {rules: each.name for each in entrants if isinstance(rules := getattr(each.agent, "rules", None), Rules)}
+    if len(known) > 1:
+        first, second, *_ = known.values()
+        raise HeartsError(f"{first} and {second} were trained on different rules; say which rules to play")
+    return next(iter(known), Rules())

@@ -1,0 +1,109 @@
+"""One agent against others."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from hearts_agents.agent import TableAgent
+from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
+from hearts_agents.evaluation.deals import Deals
+from hearts_agents.evaluation.entrants import Entrant, trained_rules
+from hearts_agents.evaluation.intervals import mean_and_ci95
+from hearts_agents.evaluation.match import Match, time_in_kernel
+from hearts_agents.evaluation.results import BenchmarkScore, Evaluation, Result, margin_sums
+from hearts_agents.evaluation.schedule import Progress, play_matches
+from hearts_agents.evaluation.tally import Habits
+from hearts_agents.specs import AgentSpec
+from hearts_env import HeartsError, Rules
+from hearts_env.errors import whole_number
+from hearts_env.rules import as_rules
+
+BASELINES = ("random", "ducker", "heuristic")
+DEALS = 1000
+
+
+def evaluate(
+    agent: AgentSpec,
+    against: AgentSpec | Iterable[AgentSpec] | None = None,
+    *,
+    rules: Rules | str | None = None,
+    deals: int | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    seating: str | None = None,
+    first_deal: int = 0,
+    benchmark: str | None = None,
+    network: str | type | None = None,
+    record: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Play `agent` against each opponent on the same duplicate deals, or on whole duplicate games.
+
+    By default that is 1,000 deals of seed 0 against `random`, `ducker` and `heuristic`, under the rules that the agent
+    was trained on, on all cores. `seating` is "pairs", the default for four players, or "alone". A `benchmark` fixes
+    all of these, though `deals` may cut it short. `progress` is called with the deals done and the deals in all.
+    """
+    if deals is not None and games is not None:
+        raise HeartsError("give deals or games, not both")
+    fixed = None if benchmark is None else find_benchmark(benchmark)
+    if fixed:
+        _refuse_changes(fixed, against=against, rules=rules, games=games, seed=seed, seating=seating)
+        against, rules, seed, seating = fixed.opponents, fixed.rules, fixed.seed, fixed.seating
+        left = fixed.deals - whole_number(f"first_deal of {fixed.name}", first_deal, 0, fixed.deals - 1)
+        deals = left if deals is None else whole_number(f"deals of {fixed.name}", deals, 1, left)
+
+    chosen = None if rules is None else as_rules(rules)
+    entrant = Entrant.load(agent, network)
+    opponents = [Entrant.load(spec, network) for spec in _listed(BASELINES if against is None else against)]
+    played = Deals.checked(
+        chosen or trained_rules([entrant]),
+        "hand" if games is None else "game",
+        seating,
+        0 if seed is None else seed,
+        next(count for count in (games, deals, DEALS) if count is not None),
+        first_deal,
+    )
+    matches = [Match(entrant, opponent, played) for opponent in opponents]
+    play_matches(matches, threads, progress, record)
+    return Evaluation(
+        agent=entrant.name,
+        rules=played.rules,
+        episode=played.episode,
+        seating=played.seating,
+        seed=played.seed,
+        first_deal=played.numbers.start,
+        deals=len(played),
+        seconds_per_move=_seconds_per_move(entrant, matches),
+        benchmark=_score(fixed, matches) if fixed else None,
+        results=[Result.of(match.entrants[1].name, match.tally, played) for match in matches],
+    )
+
+
+def _listed(against: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
+    if isinstance(against, str) or not isinstance(against, Iterable) or hasattr(against, "act"):
+        return [against]  # type: ignore[list-item]
+    if not (specs := list(against)):
+        raise HeartsError("against names no opponent")
+    return specs
+
+
+def _refuse_changes(benchmark: Benchmark, **settings: object) -> None:
+    if given := [name for name, value in settings.items() if value is not None]:
+        raise HeartsError(
+            f"{benchmark.name} fixes its opponents, rules, seed and seating; leave out {', '.join(given)}"
+        )
+
+
+def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
+    sums = np.mean([margin_sums(match.tally, match.deals) for match in matches], axis=0)
+    margin, ci95 = mean_and_ci95(sums, matches[0].tally.hands)
+    return BenchmarkScore(name=benchmark.name, margin=margin, ci95=ci95, partial=len(sums) < benchmark.deals)
+
+
+def _seconds_per_move(entrant: Entrant, matches: Sequence[Match]) -> float:
+    habits = Habits.total([match.tally.habits for match in matches])
+    if not habits.moves[0] and isinstance(entrant.agent, TableAgent):
+        return time_in_kernel(entrant.agent, matches[0].deals.rules)
+    return float(habits.seconds[0] / habits.moves[0])

@@ -1,0 +1,116 @@
+"""Counting what each side did in finished hands. Side 0 is the agent and side 1 its opponent."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from hearts_env import Rules
+from hearts_env.cards import QUEEN_OF_SPADES
+from hearts_env.kernels.table import NOBODY, RUNNING, TRUNCATED
+
+
+@dataclasses.dataclass
+class Habits:
+    """Sums over all hands, by side."""
+
+    wins: np.ndarray  # Hands with the lowest score; a tie is shared.
+    queens: np.ndarray
+    moons: np.ndarray
+    held: np.ndarray  # [2, 52]: how often each card was dealt in a hand with a pass.
+    passed: np.ndarray  # [2, 52]
+    moves: np.ndarray  # Decisions that were timed.
+    seconds: np.ndarray
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(
+            **{
+                field.name: np.zeros((2, 52) if field.name in ("held", "passed") else 2)
+                for field in dataclasses.fields(cls)
+            }
+        )
+
+    @classmethod
+    def total(cls, parts: Sequence[Self]) -> Self:
+        return cls(**{name: sum(vars(part)[name] for part in parts) for name in vars(parts[0])})
+
+
+@dataclasses.dataclass
+class Tally:
+    """The arrays have an entry for each deal, summed over its seatings."""
+
+    hands: np.ndarray
+    points: np.ndarray  # [deals, 2]: summed over the side's seats.
+    game_wins: np.ndarray  # The agent's.
+    truncated: int
+    habits: Habits
+
+    @classmethod
+    def empty(cls, deals: int) -> Self:
+        return cls(np.zeros(deals, np.int32), np.zeros((deals, 2), np.int64), np.zeros(deals), 0, Habits.none())
+
+    def include(self, part: "Tally", start: int) -> None:
+        """Take in the tally of a run of deals."""
+        deals = slice(start, start + len(part.hands))
+        self.hands[deals], self.points[deals], self.game_wins[deals] = part.hands, part.points, part.game_wins
+        self.truncated += part.truncated
+        self.habits = Habits.total([self.habits, part.habits])
+
+    def turned(self) -> "Tally":
+        """The same one-hand deals, seen from the other side."""
+        habits = Habits(**{name: counts[::-1] for name, counts in vars(self.habits).items()})
+        return Tally(self.hands, self.points[:, ::-1], self.hands - self.game_wins, self.truncated, habits)
+
+    def count(self, tables: np.ndarray, rules: Rules, sides: np.ndarray, deals: np.ndarray) -> None:
+        """Add scored tables, given the side of each seat and the place of each table's deal."""
+        scores, habits = tables["scores"][:, : rules.players], self.habits
+        on_side = sides[:, :, None] == np.arange(2)
+
+        def by_side(by_seat: np.ndarray) -> np.ndarray:
+            return (by_seat[:, :, None] * on_side).sum(axis=1)
+
+        np.add.at(self.hands, deals, 1)
+        np.add.at(self.points, deals, by_side(scores))
+        over = tables["outcome"] != RUNNING
+        np.add.at(self.game_wins, deals[over], by_side(_shares_of_win(tables["totals"][:, : rules.players]))[over, 0])
+        self.truncated += int((tables["outcome"] == TRUNCATED).sum())
+
+        habits.wins += by_side(_shares_of_win(scores)).sum(axis=0)
+        habits.queens += by_side(queens_taken(tables, rules)).sum(axis=0)
+        shot = tables["shooter"] != NOBODY
+        habits.moons += np.bincount(sides[shot, tables["shooter"][shot]], minlength=2)
+        passing = tables["pick_count"] > 0
+        habits.held += _cards_by_side(tables["deck"][passing], sides[passing], rules.hand_size)
+        habits.passed += _cards_by_side(tables["pick_cards"][passing], sides[passing], rules.pass_count)
+
+
+def queens_taken(tables: np.ndarray, rules: Rules) -> np.ndarray:
+    """`[tables, players]`, read from who led after each trick."""
+    shape = (len(tables), rules.hand_size, rules.players)
+    cards, seats = (tables[field][:, : shape[1] * shape[2]].reshape(shape) for field in ("play_cards", "play_seats"))
+    takers = np.column_stack([seats[:, 1:, 0], tables["leader"]])
+    if rules.decks == 2:  # Whoever leads again with a cancelled card took nothing: the trick went with the next.
+        their_card = cards[seats == takers[:, :, None]].reshape(*takers.shape, 1)
+        waited = (cards == their_card).sum(axis=2) == 2
+        for trick in reversed(range(rules.hand_size - 1)):
+            takers[:, trick] = np.where(waited[:, trick], takers[:, trick + 1], takers[:, trick])
+    taken = np.zeros((len(tables), rules.players), np.int64)
+    rows, tricks, _ = np.nonzero(cards == QUEEN_OF_SPADES)
+    np.add.at(taken, (rows, takers[rows, tricks]), 1)
+    taken[np.arange(len(tables)), tables["first_taker"]] += rules.deck.count(QUEEN_OF_SPADES) - taken.sum(
+        axis=1
+    )  # Leftovers.
+    return taken
+
+
+def _shares_of_win(scores: np.ndarray) -> np.ndarray:
+    lowest = scores == scores.min(axis=1, keepdims=True)
+    return lowest / lowest.sum(axis=1, keepdims=True)
+
+
+def _cards_by_side(cards: np.ndarray, sides: np.ndarray, each: int) -> np.ndarray:
+    """Count cards that are listed seat after seat, `each` to a seat."""
+    owners = sides.repeat(each, axis=1)[:, : cards.shape[1]]
+    return np.bincount((52 * owners + cards[:, : owners.shape[1]]).ravel(), minlength=104).reshape(2, 52)

@@ -1,0 +1,47 @@
+"""Figures and settings in words, for the terminal and the report alike."""
+
+from hearts_env import Rules
+from hearts_env.rules import PRESETS
+
+NO_INTERVAL = "One deal gives no interval: play at least two."
+
+
+def printable(name: str) -> str:
+    """A name from a file or a user, with control characters spelled out so that they cannot drive a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
+
+
+def with_interval(value: float, ci95: float | None) -> str:
+    return f"{value:+.2f}" if ci95 is None else f"{value:+.2f} ± {ci95:.2f}"
+
+
+def duration(seconds: float) -> str:
+    unit, size = next((pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= pair[1]), ("ns", 1e-9))
+    return f"{seconds / size:.{1 if seconds < 10 * size else 0}f} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def setting(rules: Rules, seating: str, deals: int, seed: int, first_deal: int = 0, episode: str = "hand") -> str:
+    played = counted(deals, "duplicate game" if episode == "game" else "duplicate deal")
+    start = f" from number {first_deal}" if first_deal else ""
+    seats = "two against two" if seating == "pairs" else f"one against {rules.players - 1}"
+    return f"{_variant(rules)}, {seats}, {played} of seed {seed}{start}"
+
+
+def even_share(rules: Rules, seating: str) -> float:
+    """The share of wins and queens that falls to the agent's seats between equals."""
+    return (2 if seating == "pairs" else 1) / rules.players
+
+
+def _variant(rules: Rules) -> str:
+    """The nearest preset, and how these rules differ from it."""
+    own = rules.to_dict()
+    changes = {
+        name: [f"{field}={own[field]}" for field, value in Rules.preset(name).to_dict().items() if own[field] != value]
+        for name in PRESETS
+    }
+    name = min(changes, key=lambda name: len(changes[name]))
+    return f"{name} rules" + (f" with {', '.join(changes[name])}" if changes[name] else "")
