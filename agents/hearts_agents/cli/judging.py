@@ -1,6 +1,7 @@
-"""What `evaluate` and `tournament` share: the flags for rules, progress, and a clean stdout."""
+"""What `evaluate` and `tournament` share: flags, progress, and a clean stdout."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import sys
@@ -13,17 +14,54 @@ import tyro
 from rich import progress as bars
 from rich.console import Console
 
+from hearts_agents.evaluation import Evaluation, Tournament
+from hearts_agents.evaluation.wording import NO_INTERVAL
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import tidy_name
 
-# A flag that takes several values, and may be repeated.
-Agents = Annotated[list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="AGENT [AGENT ...]")]
-Changes = Annotated[list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="FIELD=VALUE [...]")]
-Number = Annotated[int | None, tyro.conf.arg(metavar="N")]
-Name = Annotated[str | None, tyro.conf.arg(metavar="NAME")]
-File = Annotated[str | None, tyro.conf.arg(metavar="FILE")]
-FLAG_STYLE = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
 PLAIN_PROGRESS_SECONDS = 10.0
+FLAG_STYLE = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
+
+
+def shown_as(metavar: str) -> Any:
+    """For a flag whose help says in words what its default is."""
+    return tyro.conf.arg(metavar=metavar, help_behavior_hint="")
+
+
+Number = Annotated[int | None, shown_as("N")]
+Name = Annotated[str | None, shown_as("NAME")]
+File = Annotated[str | None, shown_as("FILE")]
+Words = Annotated[list[list[str]], tyro.conf.UseAppendAction]  # A flag that takes several, and may be repeated.
+
+
+@dataclasses.dataclass(kw_only=True)
+class MatchFlags:
+    rules: Name = None
+    """A preset; unless given, the rules that the agent was trained on, or standard."""
+    set: Annotated[Words, shown_as("FIELD=VALUE [...]")] = dataclasses.field(default_factory=list)
+    """Change rules, as in target_score=50 moon=add 'card_points={JD=-10}'."""
+    deals: Number = None
+    """Deals to play in every seating; 1,000 unless given."""
+    seed: Number = None
+    """Chooses the deals; 0 unless given."""
+    first_deal: Annotated[int, shown_as("N")] = 0
+    """The number of the deal to start from; 0 unless given."""
+    seating: Annotated[str | None, shown_as("{pairs,alone}")] = None
+    """Two against two, the default for four players, or one against the rest."""
+    network: Annotated[str | None, shown_as("CLASS")] = None
+    """The class of a checkpoint's own network, as module:Class or file.py:Class."""
+    record: File = None
+    """Add every game played to this JSON Lines file."""
+    threads: Number = None
+    """All cores unless given."""
+    json: Annotated[bool, tyro.conf.arg(help_behavior_hint="")] = False
+    """Print one JSON object instead of a table."""
+
+    def chosen_rules(self, trained: Callable[[], Rules]) -> Rules | None:
+        return read_rules(self.rules, self.set, trained)
+
+    def passed_on(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("first_deal", "seating", "network", "record", "threads")}
 
 
 def read_rules(preset: str | None, changes: Sequence[Sequence[str]], trained: Callable[[], Rules]) -> Rules | None:
@@ -87,8 +125,10 @@ def _plain_lines() -> Iterator[Callable[[int, int], None]]:
     yield show
 
 
-def show(found: Any, as_json: bool) -> None:
+def show(found: Evaluation | Tournament, as_json: bool) -> None:
     if as_json:
+        if found.deals == 1:
+            print(NO_INTERVAL, file=sys.stderr)
         print(json.dumps(found.to_dict(), indent=2, allow_nan=False))
     else:
         Console(width=None if sys.stdout.isatty() else 160).print(found)

@@ -12,6 +12,7 @@ from hearts_env.errors import one_of, whole_number
 from hearts_env.view import Episode
 
 Seating = Literal["pairs", "alone"]
+DEALS = 1000
 MAX_DEALS = 10_000_000
 # Philox gives four words for each count. A deal takes twelve: one for its cards, and one for the luck of each seating.
 _COUNTS, _WORDS = 3, 12

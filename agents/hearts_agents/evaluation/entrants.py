@@ -29,6 +29,12 @@ class Entrant:
             self.agent.check_rules(rules)
 
 
+def listed_specs(specs: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
+    if isinstance(specs, str) or not isinstance(specs, Iterable) or hasattr(specs, "act"):
+        return [specs]  # type: ignore[list-item]
+    return list(specs)
+
+
 def trained_rules(entrants: Iterable[Entrant]) -> Rules:
     """The rules that these agents were trained on, or else the standard ones."""
     known = {rules: each.name for each in entrants if isinstance(rules := getattr(each.agent, "rules", None), Rules)}

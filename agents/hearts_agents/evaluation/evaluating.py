@@ -7,8 +7,8 @@ import numpy as np
 
 from hearts_agents.agent import TableAgent
 from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
-from hearts_agents.evaluation.deals import Deals
-from hearts_agents.evaluation.entrants import Entrant, trained_rules
+from hearts_agents.evaluation.deals import DEALS, Deals
+from hearts_agents.evaluation.entrants import Entrant, listed_specs, trained_rules
 from hearts_agents.evaluation.intervals import mean_and_ci95
 from hearts_agents.evaluation.match import Match, time_in_kernel
 from hearts_agents.evaluation.results import BenchmarkScore, Evaluation, Result, margin_sums
@@ -20,7 +20,6 @@ from hearts_env.errors import whole_number
 from hearts_env.rules import as_rules
 
 BASELINES = ("random", "ducker", "heuristic")
-DEALS = 1000
 
 
 def evaluate(
@@ -56,7 +55,9 @@ def evaluate(
 
     chosen = None if rules is None else as_rules(rules)
     entrant = Entrant.load(agent, network)
-    opponents = [Entrant.load(spec, network) for spec in _listed(BASELINES if against is None else against)]
+    opponents = [Entrant.load(spec, network) for spec in listed_specs(BASELINES if against is None else against)]
+    if not opponents:
+        raise HeartsError("against names no opponent")
     played = Deals.checked(
         chosen or trained_rules([entrant]),
         "hand" if games is None else "game",
@@ -79,14 +80,6 @@ def evaluate(
         benchmark=_score(fixed, matches) if fixed else None,
         results=[Result.of(match.entrants[1].name, match.tally, played) for match in matches],
     )
-
-
-def _listed(against: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
-    if isinstance(against, str) or not isinstance(against, Iterable) or hasattr(against, "act"):
-        return [against]  # type: ignore[list-item]
-    if not (specs := list(against)):
-        raise HeartsError("against names no opponent")
-    return specs
 
 
 def _refuse_changes(benchmark: Benchmark, **settings: object) -> None:

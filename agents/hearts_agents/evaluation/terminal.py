@@ -1,35 +1,41 @@
 """Tables for people. Names go in as `Text`, which is never read as markup."""
 
+from collections.abc import Iterator
+
 from rich import box
-from rich.console import Group
+from rich.console import Console, ConsoleOptions, Group
 from rich.table import Table
 from rich.text import Text
 
 from hearts_agents.evaluation.results import Evaluation, Result
-from hearts_agents.evaluation.wording import NO_INTERVAL, duration, even_share, printable, setting, with_interval
+from hearts_agents.evaluation.standings import Standing, Tournament
+from hearts_agents.evaluation.wording import (
+    NO_INTERVAL,
+    duration,
+    equals_get,
+    printable,
+    ratings_mean,
+    setting,
+    with_interval,
+)
 
 _VERDICT_STYLES = {"beats": "green", "loses": "red", "unclear": "yellow"}
+_HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moons\nagainst")
 
 
 def evaluation_table(evaluation: Evaluation) -> Group:
-    e, whole_games = evaluation, evaluation.episode == "game"
-    won = "games\nwon" if whole_games else "hands\nwon"
-    table = _table(
-        "opponent", "margin\n± 95%", "", "points\na hand", won, "queens\ntaken", "moons\nshot", "moons\nagainst"
-    )
+    e = evaluation
+    habits = [heading.replace("hands", "games") if e.episode == "game" else heading for heading in _HABITS]
+    table = _table("opponent", "margin\n± 95%", "", *habits)
     for result in e.results:
+        verdict = Text(result.verdict, _VERDICT_STYLES[result.verdict])
         table.add_row(
-            Text(printable(result.opponent)),
-            with_interval(result.margin, result.ci95),
-            Text(result.verdict, _VERDICT_STYLES[result.verdict]),
-            f"{result.points_per_hand:.2f}",
-            _games_won(result) if whole_games else f"{result.win_rate:.1%}",
-            *(f"{share:.1%}" for share in (result.queens_taken, result.moons_shot, result.moons_conceded)),
+            Text(printable(result.opponent)), with_interval(result.margin, result.ci95), verdict, *_habits(result)
         )
+    hands = sum(result.hands for result in e.results)
     notes = [
         "The margin is the opponents' points a hand minus the agent's: more is better.",
-        f"An equal would get {even_share(e.rules, e.seating):.0%} of the wins and queens. "
-        f"{sum(result.hands for result in e.results):,} hands, {duration(e.seconds_per_move)} a move.",
+        f"{equals_get(e.rules, e.seating)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
     ]
     if e.deals == 1:
         notes.append(NO_INTERVAL)
@@ -37,24 +43,64 @@ def evaluation_table(evaluation: Evaluation) -> Group:
         notes.append(f"{truncated:,} of the games stopped at max_hands, and went to the lowest total then.")
     score = []
     if e.benchmark:
-        partial = " (partial: not to be cited as the benchmark)" if e.benchmark.partial else ""
+        partial = " (partial: only some of its deals were played)" if e.benchmark.partial else ""
         mean = with_interval(e.benchmark.margin, e.benchmark.ci95)
         score.append(Text(f"{e.benchmark.name} mean margin: {mean}{partial}", "bold"))
-    title = Text.assemble(
-        (printable(e.agent), "bold"), ": ", setting(e.rules, e.seating, e.deals, e.seed, e.first_deal, e.episode)
+    played = setting(e.rules, e.seating, e.deals, e.seed, e.first_deal, e.episode)
+    return Group(
+        Text.assemble((printable(e.agent), "bold"), ": ", played), table, *score, Text("\n".join(notes), "dim")
     )
-    return Group(title, table, *score, Text("\n".join(notes), "dim"))
 
 
-def _games_won(result: Result) -> str:
-    return f"{result.game_win_rate:.1%}" + (
-        "" if result.game_win_ci95 is None else f" ± {100 * result.game_win_ci95:.1f}"
+def tournament_tables(tournament: Tournament) -> Group:
+    t = tournament
+    ratings = _table("agent", "rating\n± 95%", *_HABITS)
+    for place, own in enumerate(t.standings, 1):
+        ratings.add_row(Text(f"{place:>2} {printable(own.name)}"), with_interval(own.rating, own.ci95), *_habits(own))
+    return Group(
+        Text(f"Tournament: {setting(t.rules, t.seating, t.deals, t.seed, t.first_deal)}"),
+        ratings,
+        Text("Margins of each row against each column; ? where the interval includes zero."),
+        _Matrix(t),
+        Text("\n".join([NO_INTERVAL] if t.deals == 1 else t.too_close())),
+        Text(ratings_mean(t.misfit), "dim"),
     )
+
+
+class _Matrix:
+    """Drawn in blocks of as many columns as the terminal holds."""
+
+    def __init__(self, tournament: Tournament) -> None:
+        self.cells = [[_margin_cell(result) for result in row] for row in tournament.matrix]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
+        places, widest = range(len(self.cells)), max(len(cell) for row in self.cells for cell in row)
+        step = max(1, (options.max_width - 6) // (widest + 2))
+        for start in places[::step]:
+            table = _table("", *(f"{place + 1} " for place in places[start : start + step]))
+            for place, row in enumerate(self.cells, 1):
+                table.add_row(f"{place:>2}", *row[start : start + step])
+            yield table
+
+
+def _margin_cell(result: Result | None) -> Text:
+    if result is None:
+        return Text()
+    mark = "?" if result.verdict == "unclear" else " "
+    return Text(mark + with_interval(result.margin, result.ci95), _VERDICT_STYLES[result.verdict])
+
+
+def _habits(own: Result | Standing) -> list[str]:
+    won = f"{own.win_rate:.1%}"
+    if isinstance(own, Result) and own.game_win_rate is not None:
+        won = f"{own.game_win_rate:.1%}" + ("" if own.game_win_ci95 is None else f" ± {100 * own.game_win_ci95:.1f}")
+    shares = (own.queens_taken, own.moons_shot, own.moons_conceded)
+    return [f"{own.points_per_hand:.2f}", won, *(f"{share:.1%}" for share in shares)]
 
 
 def _table(names: str, *figures: str) -> Table:
     """Where the terminal is narrow, names fold and figures stay whole."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     table.add_column(names, overflow="fold")
     for heading in figures:
         table.add_column(heading, justify="right", no_wrap=True)

@@ -31,9 +31,15 @@ def setting(rules: Rules, seating: str, deals: int, seed: int, first_deal: int =
     return f"{_variant(rules)}, {seats}, {played} of seed {seed}{start}"
 
 
-def even_share(rules: Rules, seating: str) -> float:
-    """The share of wins and queens that falls to the agent's seats between equals."""
-    return (2 if seating == "pairs" else 1) / rules.players
+def equals_get(rules: Rules, seating: str) -> str:
+    return f"An equal would get {(2 if seating == 'pairs' else 1) / rules.players:.0%} of the wins and queens."
+
+
+def ratings_mean(misfit: float) -> str:
+    return (
+        "Ratings are in points a hand, and average zero. The gap between two predicts their margin, "
+        f"here to within {misfit:.2f} (root mean square). Intervals are bootstrapped over deals."
+    )
 
 
 def _variant(rules: Rules) -> str:

@@ -1,0 +1,126 @@
+"""A tournament as one HTML page. It is built as a tree of elements, so a name can only ever be text."""
+
+from collections.abc import Iterable, Sequence
+from importlib import resources
+from xml.etree.ElementTree import Element, tostring
+
+from hearts_agents.evaluation.charts import BLUE, RED, pass_grid, rating_bar, tag, tint, training_curves
+from hearts_agents.evaluation.results import Result
+from hearts_agents.evaluation.standings import Standing, Tournament
+from hearts_agents.evaluation.wording import NO_INTERVAL, equals_get, ratings_mean, setting, with_interval
+
+
+def report(tournament: Tournament) -> str:
+    t = tournament
+    style = Element("style")
+    style.text = resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8")
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content="default-src 'none'; style-src 'unsafe-inline'"),
+        Element("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", "Hearts tournament"),
+        style,
+    )
+    body = tag(
+        "body",
+        tag("h1", "Hearts tournament"),
+        tag("p", f"{len(t.standings)} agents: {setting(t.rules, t.seating, t.deals, t.seed, t.first_deal)}."),
+        *_ratings(t),
+        *_heat_map(t),
+        *_training(t.standings),
+        *_habits(t),
+    )
+    return f"<!doctype html>\n{tostring(tag('html', head, body, lang='en'), encoding='unicode', method='html')}\n"
+
+
+def _ratings(t: Tournament) -> list[Element]:
+    rows = (
+        [tag("td", with_interval(own.rating, own.ci95)), tag("td", rating_bar(own, t.standings))] for own in t.standings
+    )
+    verdicts = [NO_INTERVAL] if t.deals == 1 else t.too_close()
+    return [
+        tag("h2", "Ratings"),
+        tag("p", ratings_mean(t.misfit)),
+        _table("list", t.standings, [tag("th", "rating ± 95%"), tag("th")], rows),
+        tag("ul", *(tag("li", sentence) for sentence in verdicts), class_="verdicts"),
+    ]
+
+
+def _heat_map(t: Tournament) -> list[Element]:
+    widest = max(abs(result.margin) for own in t.standings for result in own.results)
+
+    def cell(own: Standing, result: Result | None) -> Element:
+        if result is None:
+            return tag("td")
+        figures = (f"{result.margin:+.2f}", tag("small", "" if result.ci95 is None else f"± {result.ci95:.2f}"))
+        title = f"{own.name} against {result.opponent}"
+        if result.verdict == "unclear":
+            return tag("td", *figures, title=title, class_="unclear")
+        colour = tint(BLUE if result.margin > 0 else RED, 0.12 + 0.88 * abs(result.margin) / widest)
+        return tag("td", *figures, title=title, style=f"background:{colour}")
+
+    headings = [tag("th", str(place), title=own.name) for place, own in enumerate(t.standings, 1)]
+    rows = ([cell(own, result) for result in row] for own, row in zip(t.standings, t.matrix, strict=True))
+    return [
+        tag("h2", "Margins"),
+        tag(
+            "p",
+            "Points a hand by which each row's agent leads each column's, with the 95% interval. "
+            "Blue beats, red loses, and in grey the interval includes zero.",
+        ),
+        _table("heat", t.standings, headings, rows),
+    ]
+
+
+def _training(standings: Sequence[Standing]) -> list[Element]:
+    runs: dict[str, list[tuple[int, Standing]]] = {}
+    for own in standings:
+        if own.training:
+            runs.setdefault(own.training.run, []).append((own.training.hands, own))
+    runs = {run: sorted(points, key=lambda point: point[0]) for run, points in runs.items() if len(points) > 1}
+    if not runs:
+        return []
+    others = [own for own in standings if not own.training or own.training.run not in runs]
+    return [
+        tag("h2", "Strength over training"),
+        tag("p", "Each dot is a checkpoint, and the band is its 95% interval. Dashed lines are other agents."),
+        tag("div", training_curves(runs, others), class_="scrolls"),
+    ]
+
+
+def _habits(t: Tournament) -> list[Element]:
+    headings = ("points a hand", "hands won", "queens taken", "moons shot", "moons conceded")
+    rows = (
+        [
+            tag("td", f"{own.points_per_hand:.2f}"),
+            *(
+                tag("td", f"{share:.1%}")
+                for share in (own.win_rate, own.queens_taken, own.moons_shot, own.moons_conceded)
+            ),
+        ]
+        for own in t.standings
+    )
+    parts = [
+        tag("h2", "Habits"),
+        tag("p", f"Means over each agent's opponents. {equals_get(t.rules, t.seating)}"),
+        _table("list", t.standings, [tag("th", heading) for heading in headings], rows),
+    ]
+    if any(own.pass_rates for own in t.standings):
+        grids = (tag("figure", tag("figcaption", own.name), pass_grid(own)) for own in t.standings)
+        parts += [
+            tag("h2", "What each agent passes"),
+            tag("p", "How often, in percent, it passed a card that it was dealt in a hand with a pass."),
+            tag("div", *grids, class_="passes"),
+        ]
+    return parts
+
+
+def _table(kind: str, standings: Sequence[Standing], headings: list[Element], rows: Iterable[list[Element]]) -> Element:
+    """A row for each agent, after its place and name."""
+    head = tag("thead", tag("tr", tag("th", "agent", colspan=2, class_="name"), *headings))
+    body = (
+        tag("tr", tag("th", str(place), class_="place"), tag("th", own.name, scope="row", class_="name"), *cells)
+        for place, (own, cells) in enumerate(zip(standings, rows, strict=True), 1)
+    )
+    return tag("div", tag("table", head, tag("tbody", *body), class_=kind), class_="scrolls")

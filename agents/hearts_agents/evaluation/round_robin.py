@@ -1,0 +1,89 @@
+"""Every agent against every other."""
+
+import itertools
+import os
+from collections.abc import Iterable
+
+import numpy as np
+
+from hearts_agents.evaluation.deals import DEALS, Deals
+from hearts_agents.evaluation.entrants import listed_specs, trained_rules
+from hearts_agents.evaluation.field import gather
+from hearts_agents.evaluation.match import Match
+from hearts_agents.evaluation.ratings import fit_ratings
+from hearts_agents.evaluation.results import Result, margin_sums
+from hearts_agents.evaluation.schedule import Progress, play_matches
+from hearts_agents.evaluation.standings import Standing, Tournament
+from hearts_agents.evaluation.tally import Habits, Tally
+from hearts_agents.specs import AgentSpec
+from hearts_env import HeartsError, Rules
+from hearts_env.cards import card_code
+from hearts_env.rules import as_rules
+
+MAX_MARGINS = 20_000_000  # One is kept for each deal of each ordered pair.
+_AVERAGED = ("points_per_hand", "win_rate", "queens_taken", "moons_shot", "moons_conceded")
+
+
+def tournament(
+    agents: AgentSpec | Iterable[AgentSpec],
+    *,
+    rules: Rules | str | None = None,
+    deals: int = DEALS,
+    seed: int = 0,
+    seating: str | None = None,
+    first_deal: int = 0,
+    checkpoints: int | None = None,
+    network: str | type | None = None,
+    record: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Tournament:
+    """Play every pair of agents on the same duplicate deals, and rate them. The settings are those of `evaluate`.
+
+    A run folder stands for all of its checkpoints, or for `checkpoints` of them, evenly spaced up to the last.
+    """
+    chosen = None if rules is None else as_rules(rules)
+    entrants, trainings = zip(*gather(listed_specs(agents), checkpoints, network), strict=True)
+    played = Deals.checked(chosen or trained_rules(entrants), "hand", seating, seed, deals, first_deal)
+    pairs = list(itertools.permutations(range(len(entrants)), 2))
+    if len(pairs) * len(played) > MAX_MARGINS:
+        raise HeartsError(f"{len(entrants)} agents can play at most {MAX_MARGINS // len(pairs):,} deals")
+
+    # Two against two is the same match from either side. One against the rest is not.
+    matches = {(a, b): Match(entrants[a], entrants[b], played) for a, b in pairs if a < b or played.seating == "alone"}
+    play_matches(list(matches.values()), threads, progress, record)
+    tallies = {(a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned() for a, b in pairs}
+    fit = fit_ratings({pair: margin_sums(tally, played) / tally.hands for pair, tally in tallies.items()}, played.seed)
+
+    order = np.argsort(-fit.ratings, kind="stable").tolist()
+    standings = []
+    for own in order:
+        others = [other for other in order if other != own]
+        results = [Result.of(entrants[other].name, tallies[own, other], played) for other in others]
+        standings.append(
+            Standing(
+                name=entrants[own].name,
+                rating=float(fit.ratings[own]),
+                ci95=None if fit.ci95 is None else float(fit.ci95[own]),
+                not_told_from=[entrants[other].name for other in others if not fit.told_apart(own, other)],
+                **{share: float(np.mean([getattr(result, share) for result in results])) for share in _AVERAGED},
+                pass_rates=_pass_rates([tallies[own, other] for other in others]),
+                training=trainings[own],
+                results=results,
+            )
+        )
+    return Tournament(
+        rules=played.rules,
+        seating=played.seating,
+        seed=played.seed,
+        first_deal=played.numbers.start,
+        deals=len(played),
+        misfit=fit.misfit,
+        standings=standings,
+    )
+
+
+def _pass_rates(tallies: list[Tally]) -> dict[str, float]:
+    habits = Habits.total([tally.habits for tally in tallies])
+    held, passed = habits.held[0], habits.passed[0]
+    return {card_code(card): float(passed[card] / held[card]) for card in range(52) if held[card]}
