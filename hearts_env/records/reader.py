@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from hearts_env.errors import HeartsError
 from hearts_env.records.checking import checked_game
@@ -14,6 +15,7 @@ from hearts_env.records.saved import SavedGame
 
 # Files joined end to end have a BOM mid-way, and a power cut can leave zeros.
 _PADDING = "\ufeff\0\x1a \t\n\u00a0"
+_CUT_SHORT = object()
 
 
 class RecordError(HeartsError):
@@ -30,13 +32,28 @@ class CutShortWarning(UserWarning):
 
 def read_games(path: str | os.PathLike[str]) -> Iterator[SavedGame]:
     """The file's games, one at a time, each replayed through its rules."""
-    for number, line in numbered_lines(path):
-        if (game := read_line(path, number, line)) is not None:
-            yield game
+    for number, values in whole_lines(path):
+        yield _checked(path, number, values)
 
 
-def numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank."""
+def read_game_at(path: str | os.PathLike[str], line: int) -> SavedGame:
+    """The game on one line, without the cost of checking the others."""
+    text = next((text for number, text in _numbered_lines(path) if number == line), "")
+    if not text or (values := _parsed(path, line, text)) is _CUT_SHORT:
+        raise _error(path, line, "there is no whole game on this line")
+    return _checked(path, line, values)
+
+
+def whole_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
+    """The number and the JSON values of each line that is neither blank nor cut short."""
+    for number, line in _numbered_lines(path):
+        if (values := _parsed(path, number, line)) is _CUT_SHORT:
+            warnings.warn(f"{path}, line {number} is cut short, so its game is skipped", CutShortWarning, stacklevel=3)
+        else:
+            yield number, values
+
+
+def _numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
     try:
         with Path(path).expanduser().open("rb") as raw:
             wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -51,18 +68,19 @@ def numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
         raise HeartsError(f"cannot read {path}: {error.strerror or error}") from error
 
 
-def read_line(path: str | os.PathLike[str], number: int, line: str) -> SavedGame | None:
-    """None, with a warning, for a line that was cut short."""
+def _parsed(path: str | os.PathLike[str], number: int, line: str) -> Any:
     from pydantic_core import from_json  # Unlike `json`, it tells text that ends early from text that is wrong.
 
     try:
-        values = from_json(line.encode(errors="surrogateescape"))
+        return from_json(line.encode(errors="surrogateescape"))
     except ValueError as error:
         if str(error).startswith("EOF while parsing") and line.startswith("{"):
-            warnings.warn(f"{path}, line {number} is cut short, so its game is skipped", CutShortWarning, stacklevel=3)
-            return None
+            return _CUT_SHORT
         reason = str(error).replace("line 1 column", "column")
         raise _error(path, number, f"{reason}; a file of saved games has a JSON object on each line") from None
+
+
+def _checked(path: str | os.PathLike[str], number: int, values: Any) -> SavedGame:
     try:
         return checked_game(values, number)
     except HeartsError as error:

@@ -1,0 +1,77 @@
+"""`hearts play`."""
+
+import contextlib
+import dataclasses
+import signal
+from typing import Annotated
+
+import tyro
+
+from hearts_agents.cli.judging import FLAG_STYLE, File, MatchFlags, Name, Number, Words, shown_as
+from hearts_agents.evaluation.entrants import Entrant, trained_rules
+from hearts_agents.table.host import Host
+from hearts_agents.table.sitting import Company
+from hearts_env import Rules
+
+
+@dataclasses.dataclass(kw_only=True)
+class TableFlags:
+    network: Annotated[str | None, shown_as("CLASS")] = None
+    """The class of a checkpoint's own network, as module:Class or file.py:Class."""
+    terminal: bool = False
+    """Use this terminal instead of a browser."""
+    port: Annotated[int, shown_as("N")] = 0
+    """The port on 127.0.0.1; unless given, any that is free."""
+    no_browser: bool = False
+    """Only print the address."""
+
+
+@dataclasses.dataclass
+class Flags(TableFlags):
+    """Play a game of Hearts against agents."""
+
+    against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
+    """The opponents, from your left, repeated to fill the table; expert unless given."""
+    rules: Name = None
+    """A preset; unless given, the rules that the opponents were trained on, or standard."""
+    set: Annotated[Words, shown_as("FIELD=VALUE [...]")] = dataclasses.field(default_factory=list)
+    """Change rules, as in players=8 target_score=50."""
+    hint: Annotated[str | None, shown_as("AGENT")] = None
+    """Who gives hints; expert unless given."""
+    seed: Number = None
+    """Chooses the deals; fresh ones unless given."""
+    record: File = None
+    """Add each game to this JSON Lines file when it ends, or when you leave it."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = tyro.cli(Flags, args=arguments, prog="hearts play", config=FLAG_STYLE)
+    opponents = [spec for group in flags.against for spec in group]
+
+    def trained() -> Rules:
+        return trained_rules(Entrant.load(spec, flags.network) for spec in opponents)
+
+    rules = MatchFlags(rules=flags.rules, set=flags.set).chosen_rules(trained) or trained()
+    host = Host(rules, Company(opponents, flags.hint, flags.network), flags.seed, flags.record)
+    for name in ("SIGTERM", "SIGHUP"):  # A dropped SSH session still records its game.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            _play(host, flags)
+    finally:
+        host.record(leaving=True)
+
+
+def _play(host: Host, flags: Flags) -> None:
+    if flags.terminal:
+        from hearts_agents.table.terminal import TerminalGame
+
+        TerminalGame(host).run()
+    else:
+        from hearts_agents.table.apps import play_app
+        from hearts_agents.table.server import serve
+
+        if host.sitting.note:
+            print(f"{host.sitting.note}.")
+        serve(play_app(host), flags.port, not flags.no_browser)

@@ -1,0 +1,173 @@
+"""One game between a person, in seat 0, and agents."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from hearts_agents.lineup import CALLER, AgentError, Lineup
+from hearts_agents.specs import AgentSpec, load, spec_name
+from hearts_agents.table.advice import Adviser, usual_agent
+from hearts_agents.table.frames import YOU, Json, frame, game_facts, read_action_code, result, seat_names
+from hearts_env import HeartsError, IllegalActionError, Rules, View
+from hearts_env.cards import player_name
+from hearts_env.history import FinishedHand, plays_at
+from hearts_env.kernels.table import RUNNING, SCORED
+from hearts_env.records.notation import Hand, UnfinishedHand
+from hearts_env.tables import Tables, streams
+
+PERSON = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Company:
+    """The agents that the command line names. Where it names none, the best built-in for the rules sits in."""
+
+    opponents: Sequence[str] = ()  # Dealt round the table from the person's left, and repeated to fill it.
+    hinter: str | None = None
+    network: str | None = None
+
+
+class Sitting:
+    """All that it tells is built from the person's `View` and the finished hands."""
+
+    def __init__(self, rules: Rules, company: Company, seed: int | None = None) -> None:
+        if len(company.opponents) >= rules.players:
+            raise HeartsError(f"{len(company.opponents)} opponents are too many for {rules.players} players")
+        usual, note = ("", None) if company.opponents and company.hinter else usual_agent(rules)
+        specs = list(company.opponents) or [usual]
+        seating = [place % len(specs) for place in range(rules.players - 1)]
+        self.rules, self.note = rules, None if company.opponents else note
+        self.players = ["human", *(spec_name(specs[index]) for index in seating)]
+        self.names = seat_names([YOU, *self.players[1:]])
+        self.history: list[FinishedHand] = []
+        self.failure: str | None = None
+
+        self.tables = tables = Tables(1, rules, "game")
+        tables.seed(streams(seed, 1))
+        tables.start(tables.rows)
+        self._table, self._deal = tables.data[0], self._hands()
+        self._adviser = Adviser(company.hinter or usual, rules, company.network)
+        self._hint: Json | None = None
+        self._lineup = Lineup(tables, [_seatable(spec, company.network, seed) for spec in specs], seed)
+        self._lineup.seat(tables.rows, np.array([[CALLER, *seating]]))
+        self.opening_frames = [frame(self.view), *self._let_agents_play()]
+
+    @property
+    def view(self) -> View:
+        return self.tables.view(0, PERSON)
+
+    @property
+    def over(self) -> bool:
+        return self.failure is not None or int(self._table["outcome"]) != RUNNING
+
+    def state(self) -> Json:
+        view = self.view
+        ended = self.over and self.failure is None
+        return game_facts(self.rules, "game", self.names, self.history, view.totals) | {
+            "frame": frame(view),
+            "note": self.note,
+            "failure": self.failure,
+            "result": result(self.names, view.totals, view.truncated) if ended else None,
+            "can_save": bool(self.history or self.failure),
+        }
+
+    def act(self, codes: Sequence[str]) -> list[Json]:
+        """Take a card, a whole pass or the moon choice. Return a frame for each move up to the person's next."""
+        view = self._on_turn()
+        due = self.rules.pass_count if view.phase == "pass" else 1
+        if len(codes) != due:
+            raise IllegalActionError(f"Choose {due} {'cards to pass' if due > 1 else 'card'}, not {len(codes)}")
+        actions = [read_action_code(code) for code in codes]
+        try:
+            for tables in (self.tables.take(self.tables.rows), self.tables):  # A trial first: a pass is all or nothing.
+                for action in actions:
+                    _step(tables, action)
+        except IllegalActionError as error:
+            raise IllegalActionError(_to_the_person(str(error))) from None
+        self._hint = None
+        return [frame(self.view), *self._let_agents_play()]
+
+    def deal(self) -> list[Json]:
+        if self.over or self._table["phase"] != SCORED:
+            raise HeartsError("The game is over" if self.over else "This hand is not finished")
+        self.tables.deal(self.tables.rows)
+        self._deal = self._hands()
+        return [frame(self.view), *self._let_agents_play()]
+
+    def hint(self) -> Json:
+        """The adviser's likeliest move with its probabilities, or its whole pass."""
+        view = self._on_turn()
+        if self._hint is None:
+            trial, codes = self.tables.take(self.tables.rows), []
+            for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
+                chances = self._adviser.chances(trial.view(0, PERSON))
+                codes.append(max(chances, key=chances.__getitem__))
+                _step(trial, read_action_code(codes[-1]))
+            likely = {code: chance for code, chance in chances.items() if chance >= 0.01 and len(codes) == 1}
+            self._hint = {"agent": seat_names([self._adviser.name])[0], "actions": codes, "chances": likely}
+        return self._hint
+
+    def hands_to_save(self, leaving: bool = False) -> list[Hand]:
+        """The hand in progress shows every card, so it is saved only once it cannot be played on."""
+        table, players, count = self._table, self.rules.players, self.rules.pass_count
+        moved = table["pick_count"] or table["play_count"]
+        if table["phase"] == SCORED or not (self.failure or (leaving and moved)):
+            return list(self.history)
+        picks = table["pick_cards"][: table["pick_count"]].tolist()
+        unfinished = UnfinishedHand(
+            deal=self._deal,
+            dealer=int(table["dealer"]),
+            pass_offset=int(table["pass_offset"]),
+            passes=tuple(tuple(picks[seat * count : (seat + 1) * count]) for seat in range(players)),
+            plays=plays_at(table),
+            totals=self.view.totals,
+        )
+        return [*self.history, unfinished]
+
+    def _on_turn(self) -> View:
+        if self.over or not (view := self.view).legal_actions:
+            raise IllegalActionError("The game is over" if self.over else "The hand is over")
+        return view
+
+    def _hands(self) -> tuple[tuple[int, ...], ...]:
+        return tuple(self.tables.view(0, seat).hand for seat in range(self.rules.players))
+
+    def _let_agents_play(self) -> list[Json]:
+        shadow = self.tables.take(self.tables.rows)
+        try:
+            self._lineup.advance(self.tables.rows)
+        except AgentError as error:
+            self.failure = str(error)
+        except Exception as error:  # A built-in's fault must not cost the person the game either.
+            self.failure = f"{self.players[self._table['turn']]} raised {type(error).__name__}: {error}"
+        if self._table["phase"] == SCORED:
+            self.history.append(self.tables.finished_hand(0))
+        # The lineup has run ahead; the shadow follows it move by move, for the person to watch.
+        frames = []
+        for action in _actions(self._table)[len(_actions(shadow.data[0])) :]:
+            _step(shadow, action)
+            if (view := shadow.view(0, PERSON)).phase != "pass":
+                frames.append(frame(view))
+        return frames
+
+
+def _seatable(spec: str, network: str | None, seed: int | None) -> AgentSpec:
+    """A lineup loads by name, once for each seat if need be, but knows nothing of `network`."""
+    agent = load(spec, seed, network=network) if network else None
+    return spec if agent is None or hasattr(agent, "reset") else agent
+
+
+def _step(tables: Tables, action: int) -> None:
+    tables.step(tables.rows, np.array([action]))
+
+
+def _actions(table: np.void) -> list[int]:
+    picks, plays = table["pick_cards"][: table["pick_count"]], table["play_cards"][: table["play_count"]]
+    return [*picks.tolist(), *plays.tolist(), *([int(table["moon_action"])] if table["moon_action"] else [])]
+
+
+def _to_the_person(refusal: str) -> str:
+    refusal = refusal.replace(player_name(PERSON), YOU).replace("You does", "You do").replace("You has", "You have")
+    return re.sub(r" \(5[23]\)", "", refusal)

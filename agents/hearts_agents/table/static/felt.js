@@ -1,0 +1,141 @@
+// The felt: seats, the trick and the near hand. Each card is one lasting element, so CSS carries it from place to place.
+
+import { drawCard } from "./cards.js";
+import { layOut } from "./layout.js";
+import { make, signed } from "./page.js";
+
+export class Felt {
+  // With `onCard`, seat 0's hand is held at the near edge and can be played.
+  constructor(element, onCard = null) {
+    Object.assign(this, { element, onCard, cards: new Map() });
+    this.oval = make("div", "oval");
+    this.seats = make("div", "seats");
+    this.layer = make("div", "cards");
+    element.prepend(this.oval, this.seats, this.layer);
+    new ResizeObserver(() => this.frame && this.show(this.game, this.frame, this.options)).observe(element);
+  }
+
+  // `gathering` keeps a trick that has just been completed on the table.
+  show(game, frame, options = {}) {
+    Object.assign(this, { game, frame, options });
+    const { clientWidth, clientHeight } = this.element;
+    const layout = layOut(clientWidth, clientHeight, game.names.length, this.onCard ? game.hand_size : 0);
+    this.element.classList.toggle("compact", layout.compact);
+    this.element.style.setProperty("--table-height", `${layout.tableHeight}px`);
+    place(this.oval, layout.centre, layout.seatX * 2, layout.seatY * 2);
+    this.seats.replaceChildren(...game.names.map((_, seat) => this.#plate(layout, seat)));
+
+    const wanted = new Map([...this.#trick(layout), ...this.#hand(layout)]);
+    for (const [key, card] of this.cards) {
+      if (wanted.has(key)) continue;
+      this.cards.delete(key);
+      leave(card, card.classList.contains("held") ? layout.seats[frame.pass_offset] : card.exit);
+    }
+    for (const [key, spot] of wanted) this.#lay(key, spot);
+  }
+
+  // In the order in which they lie.
+  get held() {
+    return [...this.cards.values()].filter((card) => card.classList.contains("held"))
+      .sort((one, other) => one.style.zIndex - other.style.zIndex);
+  }
+
+  #plate(layout, seat) {
+    const { game, frame, options } = this;
+    const { hand, points, total } = frame.seats[seat];
+    const taker = options.gathering && frame.last_trick.taker === seat;
+    const backs = seat === 0 || !this.onCard ? [] : hand.map(() => make("i"));
+    const plate = make("div", "seat",
+      make("div", "fan", ...backs),
+      make("div", "name", game.names[seat]),
+      make("div", "tally", make("b", points ? "taken" : "", `${points > 0 ? "+" : ""}${signed(points)}`),
+        make("span", "", make("small", "", "total "), signed(total))),
+      frame.dealer === seat && Object.assign(make("div", "dealer", "D"), { title: "Dealer" }));
+    plate.title = `${game.names[seat]}: ${points} in this hand, ${total} in the game`;
+    plate.classList.toggle("turn", !options.gathering && frame.turn === seat);
+    plate.classList.toggle("taker", Boolean(taker));
+    return place(plate, layout.seats[seat], layout.plate.width, layout.plate.height);
+  }
+
+  *#trick(layout) {
+    const { frame, options } = this;
+    const plays = options.gathering ? frame.last_trick.plays : frame.trick;
+    const taker = options.gathering ? frame.last_trick.taker : null;
+    for (const [order, [seat, code]] of plays.entries()) {
+      const copy = frame.seats[seat].hand.filter((card) => card === code).length;
+      const twice = plays.filter(([, other]) => other === code).length > 1;
+      yield [`${seat} ${code} ${copy}`, {
+        code, ...layout.trick[seat], width: layout.trickWidth, angle: ((code.charCodeAt(0) * 7 + seat * 5) % 9) - 4,
+        order: 100 + order, from: layout.seats[seat], exit: taker === null ? layout.centre : layout.seats[taker],
+        marks: { played: true, led: order === 0, cancelled: twice, taking: seat === taker },
+      }];
+    }
+  }
+
+  *#hand(layout) {
+    if (!this.onCard) return;
+    const { frame, options } = this;
+    const { hand, received } = frame.seats[0];
+    const giver = layout.seats.at(-frame.pass_offset);
+    const fresh = frame.plays_made < layout.seats.length ? received : [];
+    // Alternating colours keep neighbouring suits apart.
+    const sorted = [..."CDSH"].flatMap((suit) => hand.filter((code) => code[1] === suit));
+    for (const [order, code] of sorted.entries()) {
+      const copy = order - sorted.indexOf(code);
+      const key = `0 ${code} ${copy}`;
+      const among = (codes) => codes.filter((other) => other === code).length > copy;
+      const legal = options.active && frame.legal.includes(code);
+      yield [key, {
+        code, ...layout.hand(order, sorted.length), width: layout.handWidth, order,
+        from: among(fresh) ? giver : layout.centre, badge: copy === 0 && options.badges?.[code],
+        marks: {
+          held: true, legal, barred: options.active && frame.phase === "play" && !legal, received: among(fresh),
+          picked: options.picked?.has(key), hinted: among(options.hinted ?? []),
+        },
+      }];
+    }
+  }
+
+  #lay(key, spot) {
+    let card = this.cards.get(key);
+    if (!card) {
+      card = drawCard(make("button"), spot.code);
+      card.dataset.key = key;
+      card.addEventListener("click", () => card.classList.contains("held") && this.onCard(card));
+      this.cards.set(key, card);
+      this.layer.append(card);
+      move(card, { ...spot.from, width: spot.width * 0.5, angle: 0 }, 0);
+      card.getBoundingClientRect(); // The browser must see the start before it can glide from there.
+    }
+    const marks = Object.keys(spot.marks).filter((mark) => spot.marks[mark]);
+    card.className = ["card", `suit-${spot.code[1]}`, spot.width < 58 ? "tiny" : "", ...marks].join(" ");
+    card.dataset.badge = spot.badge || "";
+    card.tabIndex = spot.marks.legal ? 0 : -1;
+    card.ariaDisabled = String(!spot.marks.legal);
+    card.ariaPressed = spot.marks.held && this.frame.phase === "pass" ? String(Boolean(spot.marks.picked)) : null;
+    card.style.zIndex = spot.order;
+    card.exit = spot.exit;
+    move(card, spot, 1);
+  }
+}
+
+function place(element, { x, y }, width, height) {
+  Object.assign(element.style, {
+    left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px`,
+  });
+  return element;
+}
+
+function move(card, { x, y, width, angle }, opacity) {
+  Object.assign(card.style, {
+    width: `${width}px`, opacity, transform: `translate(calc(${x}px - 50%), calc(${y}px - 50%)) rotate(${angle}deg)`,
+  });
+}
+
+function leave(card, towards) {
+  card.classList.remove("held", "legal", "picked", "played");
+  card.classList.add("leaving");
+  card.inert = true;
+  move(card, { ...towards, width: card.offsetWidth * 0.5, angle: 0 }, 0);
+  setTimeout(() => card.remove(), 700);
+}

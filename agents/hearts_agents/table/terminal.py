@@ -1,0 +1,178 @@
+"""The table in a terminal."""
+
+import itertools
+import re
+import time
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hearts_agents.evaluation.wording import printable
+from hearts_agents.table.frames import Json, action_name
+from hearts_agents.table.host import Host
+from hearts_agents.table.review import GameReview
+from hearts_env import HeartsError
+from hearts_env.records import RecordWriter
+
+USUAL_FILE = "hearts.jsonl"
+HELP = f"Type cards as QS, 10h or 2♣. Also: hint, last, scores, save [FILE, or {USUAL_FILE}], help, quit."
+PAUSE_SECONDS = 0.4
+
+
+def plain_console() -> Console:
+    """Names come from files and agents, so nothing in them is read as markup."""
+    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def cards(codes: Iterable[str], legal: Iterable[str] | None = None) -> Text:
+    def style(code: str) -> str:
+        colour = "red" if code[-1] in "DH" else ""
+        return colour if legal is None else f"{colour} {'bold' if code in legal else 'dim'}"
+
+    return Text(" ").join(Text(action_name(code), style(code)) for code in codes)
+
+
+def score_sheet(game: Json) -> Table:
+    table = Table(box=box.SIMPLE, show_footer=True)
+    for name, total in zip(["Hand", *game["names"]], ["Total", *game["totals"]], strict=True):
+        table.add_column(Text(name), str(total), justify="right", overflow="fold")
+    for number, hand in enumerate(game["sheet"], 1):
+        scores = (f"{'moon ' * (seat == hand['shooter'])}{score}" for seat, score in enumerate(hand["scores"]))
+        table.add_row(str(number), *scores)
+    return table
+
+
+class TerminalGame:
+    def __init__(self, host: Host) -> None:
+        self._host, self._sitting, self._console = host, host.sitting, plain_console()
+        self._say, self._names = self._console.print, host.sitting.names
+        self._shown: Json = {}
+
+    def run(self) -> None:
+        """Play until the game is over, or the person quits."""
+        self._say("\n".join(filter(None, [self._sitting.note, HELP])))
+        self._watch(self._sitting.opening_frames)
+        while True:
+            try:
+                words = self._console.input(self._question(self._sitting.state()), markup=False).strip()
+                if words.lower() in ("quit", "exit", "q") or (self._sitting.over and not words):
+                    return
+                self._obey(words)
+            except EOFError:
+                return self._say()
+            except HeartsError as error:
+                self._say(printable(str(error)), style="yellow")
+
+    def _question(self, game: Json) -> str:
+        frame = game["frame"]
+        if self._sitting.over:
+            self._say(printable(game["failure"] or game["result"]), style="bold")
+            return "Type save to keep the game, or press Enter to leave: "
+        if frame["phase"] == "done":
+            return "Press Enter for the next hand: "
+        if frame["phase"] == "moon":
+            return f"You shot the moon! add {game['moon_points']} to the others, or subtract it from your total: "
+        suits = itertools.groupby(frame["seats"][0]["hand"], lambda code: code[-1])
+        self._say("Your hand:", Text("   ").join(cards(held, frame["legal"]) for _, held in suits))
+        if frame["phase"] == "pass":
+            return f"Pass {game['pass_count']} to {self._names[frame['pass_offset']]}: "
+        return f"{'Play' if frame['trick'] else 'Lead'} one of {cards(frame['legal']).plain}: "
+
+    def _obey(self, words: str) -> None:
+        sitting, (command, _, rest) = self._sitting, words.partition(" ")
+        match command.lower():
+            case "hint":
+                hint = sitting.hint()
+                self._say(f"{hint['agent']} suggests", cards(hint["actions"]))
+            case "last":
+                trick = self._shown["last_trick"] or {"plays": []}
+                for seat, code in trick["plays"]:
+                    self._show_play(seat, code)
+                self._say(self._outcome(trick) if trick["plays"] else "No trick has been played in this hand.")
+            case "scores":
+                self._say(score_sheet(sitting.state()), soft_wrap=False)
+                points = (
+                    f"{name} {seat['points']}" for name, seat in zip(self._names, self._shown["seats"], strict=True)
+                )
+                self._say("In this hand:", ", ".join(points))
+            case "save":
+                if not (hands := sitting.hands_to_save()):
+                    raise HeartsError("No hand is finished yet.")
+                writer = RecordWriter(rest.strip() or USUAL_FILE)
+                writer.write(sitting.rules, "game", hands, sitting.players)
+                self._say(f"Saved to {writer.path}")
+            case "" if self._shown["phase"] == "done":
+                self._watch(sitting.deal())
+            case "" | "help" | "?":
+                self._say(HELP)
+            case _:
+                self._watch(sitting.act(re.findall(r"[^\s,]+", words)))
+                self._host.record()
+
+    def _watch(self, frames: list[Json]) -> None:
+        for frame in frames:
+            before, self._shown = self._shown, frame
+            if before.get("hand_number") != frame["hand_number"]:
+                self._console.rule(f"Hand {frame['hand_number']}, playing to {self._sitting.rules.target_score}")
+                continue
+            if (received := frame["seats"][0]["received"]) and before["phase"] == "pass":
+                self._say("You receive", cards(received))
+            if frame["plays_made"] > before["plays_made"]:
+                if self._console.is_terminal and before["turn"] != 0:
+                    time.sleep(PAUSE_SECONDS)
+                self._show_play(*(frame["trick"] or frame["last_trick"]["plays"])[-1])
+                if not frame["trick"]:
+                    taker = frame["last_trick"]["taker"]
+                    gain = 0 if taker is None or frame["phase"] == "done" else _gain(before, frame, taker)
+                    self._say(self._outcome(frame["last_trick"]) + (f" ({gain:+})" if gain else ""), end="\n\n")
+            if frame["leftovers"] and not before["leftovers"]:
+                self._say("You also take the leftovers:", cards(frame["leftovers"]))
+            if frame["phase"] == "done":
+                self._say(score_sheet(self._sitting.state()), soft_wrap=False)
+
+    def _show_play(self, seat: int, code: str) -> None:
+        self._say(f"  {self._names[seat]:<{max(map(len, self._names))}} ", cards([code]))
+
+    def _outcome(self, trick: Json) -> str:
+        if (taker := trick["taker"]) is None:
+            return "All cancelled: the cards wait for the next trick"
+        return f"{self._names[taker]} take{'s' * bool(taker)} the trick"
+
+
+def _gain(before: Json, after: Json, seat: int) -> int:
+    return after["seats"][seat]["points"] - before["seats"][seat]["points"]
+
+
+def print_replay(review: GameReview) -> None:
+    """Every move of a game, each beside what every chosen agent would have done."""
+    console = plain_console()
+    if review.note:
+        console.print(review.note)
+    for number in range(1, len(review.saved.all_hands) + 1):
+        hand = review.hand(number)
+        names, frames = hand["names"], hand["frames"]
+        width = max(map(len, names))
+        console.rule(f"Hand {number} of {hand['hand_count']} ({hand['variant']})")
+        for name, seat in zip(names, frames[0]["seats"], strict=True):
+            console.print(f"{name:<{width}} ", cards(seat["hand"]))
+        for move, (frame, action) in enumerate(zip(frames, hand["actions"], strict=False)):
+            if move == 0 or (frame["phase"] != "pass" and not frame["trick"]):
+                console.print()
+            verb = {"pass": "passes", "moon": "will"}.get(frame["phase"], "plays" if frame["trick"] else "leads")
+            shown = cards([action])
+            shown.pad_right(3 - len(shown))
+            advice = (
+                f"{name}: {_likeliest(review.chances(agent, number, move))}"
+                for agent, name in enumerate(hand["agents"])
+            )
+            console.print(f"{names[frame['turn']]:<{width}} {verb:<6}", shown, Text("   " + "; ".join(advice), "dim"))
+    console.print(score_sheet(hand), soft_wrap=False)
+    console.print(hand["result"] or "The game was saved before its end.")
+
+
+def _likeliest(chances: dict[str, float]) -> str:
+    ranked = sorted(chances.items(), key=lambda pair: -pair[1])
+    return ", ".join(f"{action_name(code)} {chance:.0%}" for code, chance in ranked if chance >= 0.005)
