@@ -1,0 +1,71 @@
+"""Agents as users write them, well and badly."""
+
+import os
+import random
+import threading
+import time
+
+
+class Lowest:
+    def act(self, view):
+        return view.legal_actions[0]
+
+
+class LowestInBatches(Lowest):
+    def act_batch(self, views):
+        return [view.legal_actions[0] for view in views]
+
+
+class Seeded:
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+
+    def act(self, view):
+        return self.rng.choice(view.legal_actions)
+
+
+class Remembers(Lowest):
+    """Fails if it is shown two seats, or two hands, without a reset between them."""
+
+    def reset(self):
+        self.seat, self.plays = None, ()
+
+    def act(self, view):
+        assert self.seat in (None, view.seat)
+        assert view.plays[: len(self.plays)] == self.plays
+        self.seat, self.plays = view.seat, view.plays
+        return super().act(view)
+
+
+class Watched(Lowest):
+    def __init__(self, pause=0.0):
+        self.threads, self.pause = set(), pause
+
+    def act(self, view):
+        self.threads.add(threading.get_ident())
+        time.sleep(self.pause)
+        return super().act(view)
+
+
+class Noisy(Lowest):
+    def __init__(self):
+        print("made")
+        os.write(1, b"straight to the descriptor\n")
+
+
+class Fussy(Lowest):
+    """Fails late in a hand, and only in a few."""
+
+    def act(self, view):
+        if len(view.hand) == 2 and {49, 50} <= set(view.hand) and view.hands_played >= (view.episode == "game"):
+            self.first = getattr(self, "first", view)
+            return self.fail(view)
+        return super().act(view)
+
+    def fail(self, view):
+        raise KeyError("two high spades")
+
+
+class Cheat(Fussy):
+    def fail(self, view):
+        return 0
