@@ -1,0 +1,201 @@
+"""One learner's seat at each of many tables. Both Gymnasium environments are faces of this."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from hearts_agents.adapters.opponents import Opponents, OpponentSpecs
+from hearts_env import Game, HeartsError, IllegalActionError, View, observation_layout
+from hearts_env.cards import ACTIONS
+from hearts_env.errors import one_of, suggestion, whole_number
+from hearts_env.forfeit import OnIllegal, forfeit_reward
+from hearts_env.kernels.batching import draw_actions
+from hearts_env.kernels.table import ENDED, RUNNING, SCORED, TRUNCATED
+from hearts_env.layout import Observation
+from hearts_env.opening import OPTIONS, read_opening
+from hearts_env.recording import RecordPath, open_record
+from hearts_env.refusals import not_an_action, why_illegal
+from hearts_env.tables import Tables, streams
+
+RESET_OPTIONS = (*OPTIONS, "seat")
+DRAWN = -1
+
+
+class Outcome(NamedTuple):
+    """Of one action at each table, and of all that the opponents did in reply."""
+
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+
+class LearnerSeats:
+    """Between calls, each table waits for the learner or is over. Nothing restarts by itself."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        opponents: OpponentSpecs,
+        seat: int | None,
+        observation: Observation,
+        on_illegal: OnIllegal,
+        record: RecordPath | None,
+        *,
+        keep_history: bool,
+    ) -> None:
+        self.tables, self.rules = tables, tables.rules
+        self.layout = observation_layout(self.rules, observation)
+        self.on_illegal = one_of("on_illegal", on_illegal, get_args(OnIllegal))
+        self.seats = np.zeros(len(tables), np.int64)
+        self.ready = False
+        self._usual_seat = self._read_seat(seat, DRAWN)
+        self._forfeited, self._explained_forfeit = np.zeros(len(tables), bool), False
+        self._seed(streams(None, len(tables)))
+        # Opponents that have been replaced stay here until their last episode ends.
+        self._opponents: dict[int, Opponents] = {}
+        self._opponents_at, self._newest = np.zeros(len(tables), np.int64), 0
+        self.set_opponents(opponents)
+        self._keeps_history = keep_history or record is not None
+        self._history: defaultdict[int, list[Tables]] = defaultdict(list)
+        self._writer = None if record is None else open_record(record)
+
+    def set_opponents(self, opponents: OpponentSpecs) -> None:
+        self._opponents[self._newest + 1] = Opponents(self.tables, opponents, self._draw_seed())
+        self._newest += 1
+        self._dismiss_idle_opponents()
+
+    def reset(self, pairs: np.ndarray | None, options: Sequence[Mapping[str, Any] | None]) -> None:
+        """Start every table anew, on new `streams` if given. `options` has one entry for all, or one for each."""
+        rows = self.tables.rows
+        openings, seats = zip(*map(self._read_options, options), strict=True)
+        self.ready = False
+        if pairs is not None:
+            self._seed(pairs)
+            self._opponents[self._newest].reseed(self._draw_seed())
+        self.tables.start(rows, np.concatenate(openings).repeat(len(rows) // len(options)))
+        self._begin(rows, np.resize(seats, len(rows)))
+
+    def restart(self, rows: np.ndarray) -> None:
+        self.tables.start(rows)
+        self._begin(rows, np.full(len(rows), self._usual_seat))
+
+    def step(self, actions: np.ndarray) -> Outcome:
+        """Take an int64 action at every table, none of which may be over."""
+        tables = self.started()
+        rows = tables.rows
+        if (outside := (actions < 0) | (actions >= ACTIONS)).any():
+            raise IllegalActionError(self._at(outside.argmax(), not_an_action(int(actions[outside][0]))))
+        illegal = tables.data["legal"] >> actions & 1 == 0
+        if illegal.any():
+            self._forfeit(np.flatnonzero(illegal), actions)
+            rows, actions = rows[~illegal], actions[~illegal]
+        tables.step(rows, actions)
+        self._play_on(rows)
+        rewards = tables.rewards[tables.rows, self.seats]
+        tables.rewards[:] = 0
+        outcome = tables.data["outcome"].copy()
+        return Outcome(rewards, (outcome == ENDED) | illegal, outcome == TRUNCATED)
+
+    def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        """Features, masks and infos, in fresh arrays."""
+        seats, forfeited = self.seats[rows], self._forfeited[rows]
+        features, masks = self.tables.observe(self.layout, rows, seats)
+        masks[forfeited] = 0
+        totals = self.tables.data["totals"][rows, : self.rules.players]
+        return features, masks, {"action_mask": masks, "illegal": forfeited, "seat": seats, "totals": totals}
+
+    def masks(self) -> np.ndarray:
+        legal = np.where(self._forfeited, 0, self.started().data["legal"]).astype("<i8")
+        return np.unpackbits(legal[:, None].view(np.uint8), axis=1, count=ACTIONS, bitorder="little").view(bool)
+
+    def sample_actions(self) -> np.ndarray:
+        actions = np.empty(len(self.tables), np.int64)
+        draw_actions(self.started().data["legal"].copy(), self._sampling, actions)
+        return actions
+
+    def view(self, row: int) -> View:
+        return self.started().view(row, self.seats[row])
+
+    def game(self, row: int) -> Game:
+        """A copy, so that nobody can move the opponents' cards through it."""
+        return Game._at(self.started().take(np.array([row])), self._history.get(row, ()))
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+    def started(self) -> Tables:
+        if not self.ready:
+            raise HeartsError("call reset() first")
+        return self.tables
+
+    def _begin(self, rows: np.ndarray, seats: np.ndarray) -> None:
+        self.ready = False
+        self.seats[rows] = np.where(seats == DRAWN, self._rng.integers(self.rules.players, size=len(rows)), seats)
+        self._forfeited[rows], self.tables.rewards[rows], self._opponents_at[rows] = False, 0, self._newest
+        for row in rows.tolist() if self._history else ():
+            self._history.pop(row, None)
+        self._dismiss_idle_opponents()
+        self._opponents[self._newest].sit(rows, self.seats[rows])
+        self._play_on(rows)
+
+    def _play_on(self, rows: np.ndarray) -> None:
+        tables = self.tables
+        self.ready = False  # An opponent that raises leaves the turn its own, which the learner must not take.
+        while len(rows):
+            for number, opponents in self._opponents.items():
+                opponents.play(rows[self._opponents_at[rows] == number])
+            rows = rows[tables.data["phase"][rows] == SCORED]
+            for row in rows.tolist() if self._keeps_history else ():
+                self._keep_hand(row)
+            tables.deal(rows)
+            rows = rows[tables.data["outcome"][rows] == RUNNING]
+        self.ready = True
+
+    def _keep_hand(self, row: int) -> None:
+        self._history[row].append(self.tables.take(np.array([row])))
+        if self._writer is not None and self.tables.data["outcome"][row] != RUNNING:
+            players = self._opponents[int(self._opponents_at[row])].names(int(self.seats[row]))
+            hands = [kept.finished_hand(0) for kept in self._history[row]]
+            self._writer.write(self.rules, self.tables.episode, hands, players)
+
+    def _forfeit(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        reason = self._at(rows[0], why_illegal(self.view(int(rows[0])), int(actions[rows[0]])))
+        if self.on_illegal == "raise":
+            raise IllegalActionError(reason)
+        # Python shows each wording once, so naming the cards every time would flood an unmasked run.
+        detail = "" if self._explained_forfeit else f" ({reason})"
+        warnings.warn(f"an illegal action forfeits the episode{detail}; is the action mask in use?", stacklevel=4)
+        self._explained_forfeit = self._forfeited[rows] = True
+        self.tables.rewards[rows, self.seats[rows]] = [forfeit_reward(self.tables, row) for row in rows.tolist()]
+
+    def _dismiss_idle_opponents(self) -> None:
+        for number in list(self._opponents):
+            if number != self._newest and number not in self._opponents_at:
+                del self._opponents[number]
+
+    def _read_options(self, options: Mapping[str, Any] | None) -> tuple[np.ndarray, int]:
+        options = {} if options is None else options
+        if not isinstance(options, Mapping):
+            raise HeartsError(f"options must be a dict, not {type(options).__name__}")
+        for key in options.keys() - RESET_OPTIONS:
+            warnings.warn(f"reset ignores the option {key!r}; {suggestion(key, RESET_OPTIONS)}", stacklevel=4)
+        opening = read_opening(self.rules, **{key: options.get(key) for key in OPTIONS})
+        return opening, self._read_seat(options.get("seat"), self._usual_seat)
+
+    def _read_seat(self, seat: int | None, default: int) -> int:
+        return default if seat is None else whole_number("seat", seat, 0, self.rules.players - 1)
+
+    def _seed(self, pairs: np.ndarray) -> None:
+        self.tables.seed(pairs)
+        self._rng = np.random.default_rng(pairs[0])
+        self._sampling = self._rng.bit_generator.random_raw(1)
+
+    def _draw_seed(self) -> int:
+        return int(self._rng.spawn(1)[0].integers(2**31))  # Spawning leaves the draws of seats as they were.
+
+    def _at(self, row: Any, reason: str) -> str:
+        return f"game {row}: {reason}" if len(self.tables) > 1 else reason

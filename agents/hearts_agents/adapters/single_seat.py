@@ -1,0 +1,94 @@
+"""The Gymnasium environment: one seat, among any agents."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from hearts_agents.adapters.formats import Format, ObservationFormat
+from hearts_agents.adapters.learner import LearnerSeats
+from hearts_agents.adapters.opponents import OpponentSpecs
+from hearts_env import Game, IllegalActionError, Rules, View
+from hearts_env.cards import ACTIONS
+from hearts_env.errors import one_of
+from hearts_env.forfeit import OnIllegal
+from hearts_env.layout import Observation
+from hearts_env.recording import RecordPath
+from hearts_env.refusals import read_action
+from hearts_env.render import RENDER_MODES, render_as
+from hearts_env.tables import Reward, Tables, streams
+from hearts_env.view import Episode
+
+
+class HeartsSeatEnv(gymnasium.Env[Any, Any]):
+    """`gymnasium.make("hearts_env/Hearts-v0")`. docs/integrations.md describes the arguments."""
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        opponents: OpponentSpecs = "heuristic",
+        seat: int | None = None,
+        *,
+        rules: Rules | str = "standard",
+        episode: Episode = "hand",
+        reward: Reward = "margin",
+        observation: Observation = "summary",
+        observation_format: ObservationFormat = "dict",
+        on_illegal: OnIllegal = "forfeit",
+        render_mode: str | None = None,
+        record: RecordPath | None = None,
+    ) -> None:
+        self._format = Format(observation_format)
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        tables = Tables(1, rules, episode, reward)
+        self._learner = LearnerSeats(tables, opponents, seat, observation, on_illegal, record, keep_history=True)
+        self._over = False
+        self.rules, self.layout = self._learner.rules, self._learner.layout
+        self.observation_space = self._format.space(self.rules, self.layout)
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game as it stands, hidden cards included."""
+        return self._learner.game(0)
+
+    def view(self) -> View:
+        """What the learner knows."""
+        return self._learner.view(0)
+
+    def action_masks(self) -> np.ndarray:
+        """54 booleans, true for the legal actions."""
+        return self._learner.masks()[0]
+
+    def set_opponents(self, opponents: OpponentSpecs) -> None:
+        """Seat other agents, from the next episode on."""
+        self._learner.set_opponents(opponents)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._learner.reset(None if seed is None else streams(seed, 1), [options])
+        super().reset(seed=None if seed is None else int(seed))
+        self._over = False
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._over:
+            raise IllegalActionError("the episode is over; call reset()")
+        outcome = self._learner.step(np.array([read_action(action)]))
+        reward, terminated, truncated = (array.item() for array in outcome)
+        self._over = terminated or truncated
+        observation, info = self._observe()
+        return observation, reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        return render_as(self.render_mode, self.game)
+
+    def close(self) -> None:
+        self._learner.close()
+
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        features, masks, infos = self._learner.observe(self._learner.tables.rows)
+        info = {key: values.item() if values.ndim == 1 else values[0] for key, values in infos.items()}
+        return self._format.pack(features[0], masks[0]), info
