@@ -1,6 +1,5 @@
 """Any number of tables, moved by row. `Game`, the environments and the agents all stand on this internal class."""
 
-import copy
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
@@ -21,6 +20,7 @@ Reward = Literal["margin", "points", "trick", "win"]
 MAX_TABLES = 1_000_000
 PHASES: tuple[Phase, ...] = get_args(Phase)
 FIELDS = TABLE.names or ()
+RAW_TABLE = np.dtype((np.void, TABLE.itemsize))  # NumPy copies a record field by field, and this at once.
 _NO_OPENINGS = np.zeros(0, moves.OPENING)
 
 
@@ -59,8 +59,9 @@ class Tables:
 
     def take(self, rows: np.ndarray) -> Self:
         """Copies of these tables. A row may repeat."""
-        taken = copy.copy(self)
-        taken.data, taken.rewards, taken.rows = self.data[rows], self.rewards[rows], np.arange(len(rows))
+        taken = object.__new__(type(self))
+        taken.__dict__.update(self.__dict__, rewards=self.rewards.take(rows, axis=0), rows=np.arange(len(rows)))
+        taken.data = self.data.view(RAW_TABLE).take(rows).view(TABLE)
         return taken
 
     def seed(self, pairs: np.ndarray) -> None:

@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Lineup:
                 row = int(rows[place])
                 try:
                     self._instance(index, row, seat).reset()  # type: ignore[attr-defined]
-                except Exception as error:
+                except (Exception, SystemExit) as error:
                     raise self._blame(index, row, error) from error
 
     def advance(self, rows: np.ndarray) -> np.ndarray:
@@ -82,8 +83,8 @@ class Lineup:
         if hasattr(agent, "act_batch") and index not in self._with_memory:
             try:
                 answers = list(zip(views, agent.act_batch(list(views.values())), strict=True))
-            except Exception as error:
-                raise self._blame(index, int(rows[0]), error) from error
+            except (Exception, SystemExit) as error:
+                raise self._blame(index, _first_to_raise(agent, views), error) from error
         else:
             answers = [(row, self._ask(index, row, view)) for row, view in views.items()]
         return np.array([self._checked(index, row, views[row], answer) for row, answer in answers])
@@ -91,7 +92,7 @@ class Lineup:
     def _ask(self, index: int, row: int, view: View) -> object:
         try:
             return self._instance(index, row, view.seat).act(view)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise self._blame(index, row, error) from error
 
     def _checked(self, index: int, row: int, view: View, answer: object) -> int:
@@ -112,11 +113,20 @@ class Lineup:
             self._instances[index, row, seat] = load(spec, self._next_seed()) if named else copy.deepcopy(spec)  # type: ignore[assignment]
         return self._instances[index, row, seat]
 
-    def _blame(self, index: int, row: int, error: Exception) -> AgentError:
+    def _blame(self, index: int, row: int, error: BaseException) -> AgentError:
         return AgentError(f"{spec_name(self.specs[index])} raised {type(error).__name__}: {error}", row)
 
     def _next_seed(self) -> int:
         return int(self._seeds.integers(2**31))
+
+
+def _first_to_raise(agent: Any, views: dict[int, View]) -> int:
+    for row, view in views.items():
+        try:
+            agent.act_batch([view])
+        except (Exception, SystemExit):
+            return row
+    return next(iter(views))
 
 
 def _style(agent: Agent) -> int:

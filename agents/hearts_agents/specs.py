@@ -5,14 +5,15 @@ import os
 from pathlib import Path
 from typing import TypeAlias
 
-from hearts_agents.agent import Agent
+from hearts_agents.agent import Agent, TableAgent
+from hearts_agents.expert import EXPERTS, Expert, shipped_model
 from hearts_agents.importing import import_class, names_a_class
 from hearts_agents.scripted import STYLES, ScriptedAgent
-from hearts_env import HeartsError
+from hearts_env import HeartsError, Rules
 from hearts_env.errors import suggestion, tidy_name
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
-BUILT_IN = (*STYLES,)
+BUILT_IN = (*STYLES, *EXPERTS)
 
 
 def load(spec: AgentSpec, seed: int | None = None, *, network: str | type | None = None) -> Agent:
@@ -28,6 +29,8 @@ def load(spec: AgentSpec, seed: int | None = None, *, network: str | type | None
     text = os.fspath(spec)
     if isinstance(spec, str) and tidy_name(text) in STYLES:
         return ScriptedAgent(tidy_name(text), seed)
+    if isinstance(spec, str) and tidy_name(text) in EXPERTS:
+        return Expert(seed)
     if names_a_class(text):
         return _make_users_agent(text, seed)
     if text and Path(text).expanduser().exists():
@@ -35,6 +38,23 @@ def load(spec: AgentSpec, seed: int | None = None, *, network: str | type | None
 
         return NeuralAgent.from_path(Path(text).expanduser(), seed=seed, network=network)
     raise HeartsError(f"{text!r} is no built-in agent, checkpoint, run folder or class; {suggestion(text, BUILT_IN)}")
+
+
+def load_for_tables(spec: AgentSpec, rules: Rules, *, network: str | type | None = None) -> AgentSpec:
+    """Check that a spec loads and plays these rules. Give the agent if all tables can share it, or else the spec."""
+    agent = load(spec, 0, network=network)
+    if not isinstance(agent, TableAgent):
+        return spec
+    agent.check_rules(rules)
+    return agent
+
+
+def weights_of(spec: str, rules: Rules) -> Path | None:
+    """The checkpoint or run folder behind a spec, if it has one."""
+    if tidy_name(spec) in EXPERTS:
+        return shipped_model(rules)
+    path = Path(spec).expanduser()
+    return path if tidy_name(spec) not in BUILT_IN and path.exists() else None
 
 
 def spec_name(spec: AgentSpec) -> str:

@@ -21,7 +21,27 @@ from hearts_env.kernels.table import (
 Places: TypeAlias = Any  # A record of dtype PLACES.
 
 ABSENT = -1
-_SLICES = ["hand", "passed", "received", "played", "trick", "phase", "pass_offset", "dealer", "leader", "voids", "hearts_broken", "penalty", "bonus", "tricks", "totals", "waiting", "leftovers", "first_taker", "plays"]
+_SLICES = [
+    "hand",
+    "passed",
+    "received",
+    "played",
+    "trick",
+    "phase",
+    "pass_offset",
+    "dealer",
+    "leader",
+    "voids",
+    "hearts_broken",
+    "penalty",
+    "bonus",
+    "tricks",
+    "totals",
+    "waiting",
+    "leftovers",
+    "first_taker",
+    "plays",
+]
 PLACES = np.dtype([(name, np.int64) for name in _SLICES])
 
 

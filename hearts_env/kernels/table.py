@@ -80,8 +80,37 @@ TABLE = np.dtype(
 
 BUSY_BYTES = TABLE.fields["hand_twice"][1]  # type: ignore[index]  # What every move of a one-deck game touches.
 
-_NUMBERS = ["players", "decks", "hand_size", "deck_size", "pass_count", "cycle_length", "target_score", "max_hands", "no_trick_bonus", "moon_points", "bonus_points", "in_play", "in_play_twice", "penalty_cards", "bonus_cards", "opening_card"]
-_SWITCHES = ["moon_counts", "moon_is_chosen", "moon_subtracts", "must_break_hearts", "points_on_first_trick", "lead_hearts_instead_of_queen", "led_queen_breaks", "discarded_queen_breaks", "dealer_left_leads", "any_club_leads", "play_on"]
+_NUMBERS = [
+    "players",
+    "decks",
+    "hand_size",
+    "deck_size",
+    "pass_count",
+    "cycle_length",
+    "target_score",
+    "max_hands",
+    "no_trick_bonus",
+    "moon_points",
+    "bonus_points",
+    "in_play",
+    "in_play_twice",
+    "penalty_cards",
+    "bonus_cards",
+    "opening_card",
+]
+_SWITCHES = [
+    "moon_counts",
+    "moon_is_chosen",
+    "moon_subtracts",
+    "must_break_hearts",
+    "points_on_first_trick",
+    "lead_hearts_instead_of_queen",
+    "led_queen_breaks",
+    "discarded_queen_breaks",
+    "dealer_left_leads",
+    "any_club_leads",
+    "play_on",
+]
 RULES = np.dtype(
     [(field, np.int64) for field in _NUMBERS]
     + [(field, np.bool_) for field in _SWITCHES]

@@ -66,7 +66,7 @@ class MatchFlags:
 
 def read_rules(preset: str | None, changes: Sequence[Sequence[str]], trained: Callable[[], Rules]) -> Rules | None:
     """The rules that `--rules` and `--set` ask for, if any. Without a preset, the changes go over `trained()`."""
-    fields = dict(_read_change(change) for group in changes for change in group)
+    fields = dict(read_change(change) for group in changes for change in group)
     if preset is not None:
         return Rules.preset(preset, **fields)
     if not fields:
@@ -78,7 +78,7 @@ def read_rules(preset: str | None, changes: Sequence[Sequence[str]], trained: Ca
     return Rules.preset("standard", **own | fields)
 
 
-def _read_change(change: str) -> tuple[str, Any]:
+def read_change(change: str) -> tuple[str, Any]:
     field, equals, text = change.partition("=")
     if not equals:
         raise HeartsError(f"--set takes FIELD=VALUE, as in target_score=50, not {change!r}")

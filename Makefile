@@ -1,0 +1,55 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PRINT_PACKAGES = import sysconfig; print(sysconfig.get_path("purelib"))
+PIP_INSTALL = pip install --quiet --no-compile --disable-pip-version-check
+PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+
+.PHONY: train test lint bench test-browser test-notebooks test-install test-examples
+
+train: $(VENV)/.with-test
+	$(BIN)/python train.py $(ARGS)
+
+test: $(VENV)/.with-test
+	$(PYTEST) --numprocesses auto --maxprocesses 4 $(ARGS)
+
+bench: $(VENV)/.with-test
+	$(BIN)/hearts bench $(ARGS)
+
+lint: $(VENV)/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Chromium on the PATH.
+test-browser: $(VENV)/.with-browser
+	$(PYTEST) -m browser tests/table
+
+test-notebooks: $(VENV)/.with-notebooks
+	$(PYTEST) -m notebooks tests/notebooks
+
+test-install: $(VENV)/.with-test
+	$(PYTEST) -m install tests/install
+
+# RLlib pins gymnasium 1.2.2, so the RL libraries go in a folder of their own, which is searched before .venv.
+# The environments' tests run again there, which covers the oldest gymnasium as well as the newest.
+test-examples: $(VENV)-examples/.made
+	OMP_NUM_THREADS=1 $(VENV)-examples/bin/python -m pytest -m "not install" tests/examples tests/adapters
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.with-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). The first time takes a few minutes."
+	$(BIN)/python -m $(PIP_INSTALL) --constraint constraints.txt --editable '.[test,$*]'
+	@touch $@
+
+$(VENV)-examples/.made: $(VENV)/.with-test
+	$(BIN)/python -m venv $(VENV)-examples
+	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(PRINT_PACKAGES)')')" \
+		> "$$($(VENV)-examples/bin/python -c '$(PRINT_PACKAGES)')/shared.pth"
+	grep --invert-match '^gymnasium==' constraints.txt > $(VENV)-examples/constraints.txt
+	$(VENV)-examples/bin/python -m $(PIP_INSTALL) --constraint $(VENV)-examples/constraints.txt --editable '.[examples]' gymnasium==1.2.2
+	@touch $@

@@ -1,0 +1,70 @@
+"""A network that plays."""
+
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from hearts_agents.agent import TableAgent
+from hearts_agents.neural.checkpoint import load_checkpoint
+from hearts_agents.neural.policy import Policy
+from hearts_agents.scripted import ScriptedAgent
+from hearts_env import HeartsError, Rules, View
+from hearts_env.cards import ACTIONS, from_bitboards
+from hearts_env.kernels.table import CHOOSING_MOON
+from hearts_env.tables import Tables
+
+CHUNK = 1024  # Decisions to a forward pass: enough to hide its overhead, few enough to stay in the cache.
+
+
+class NeuralAgent(TableAgent):
+    """Takes the action that its policy rates highest. `rules` are those that it was trained on."""
+
+    def __init__(self, policy: Policy, rules: Rules, name: str, seed: int | None = None) -> None:
+        super().__init__(seed)
+        self.policy, self.rules, self.name = policy, rules, name
+        # A policy that was trained on single hands has never been asked how to score a moon.
+        self._moon_chooser = None if policy.reads_totals else ScriptedAgent("heuristic")
+
+    @classmethod
+    def from_path(cls, path: Path, seed: int | None = None, network: str | type | None = None) -> Self:
+        header, policy = load_checkpoint(path, network)
+        return cls(policy, header.rules, str(path), seed)
+
+    def check_rules(self, rules: Rules) -> None:
+        check_fit(self.name, self.policy, self.rules, rules)
+
+    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        actions = np.empty(len(rows), np.int64)
+        for start in range(0, len(rows), CHUNK):
+            choices = self.policy.choices(tables, rows[start : start + CHUNK])
+            actions[start : start + CHUNK] = choices.pick(self.policy.logits(choices)).actions
+        if self._moon_chooser and tables.episode == "game":
+            moons = tables.data["phase"][rows] == CHOOSING_MOON
+            actions[moons] = self._moon_chooser.act_at(tables, rows[moons])
+        return actions
+
+    def probabilities(self, view: View) -> np.ndarray:
+        """Cards that amount to the same play share its probability."""
+        if self._moon_chooser and view.phase == "moon":
+            return self._moon_chooser.probabilities(view)
+        tables = self.table_for(view)
+        choices = self.policy.choices(tables, tables.rows)
+        probabilities = np.zeros(ACTIONS)
+        logits = self.policy.logits(choices).astype(float)
+        for equals, chance in zip(choices.equals.tolist(), np.exp(logits - np.logaddexp.reduce(logits)), strict=True):
+            probabilities[list(from_bitboards(equals))] = chance / equals.bit_count()
+        return probabilities
+
+
+def check_fit(name: str, policy: Policy, trained_on: Rules, rules: Rules) -> None:
+    """A network plays any rules that leave its inputs the same size."""
+    if (rules.players, rules.decks) != (trained_on.players, trained_on.decks):
+        raise HeartsError(
+            f"{name} was trained for {trained_on.players} players and {trained_on.decks} deck(s), "
+            f"and these rules have {rules.players} and {rules.decks}"
+        )
+    if not policy.fits(rules):
+        raise HeartsError(
+            f"{name} reads the history of {trained_on.hand_size} tricks, and these rules have {rules.hand_size}"
+        )

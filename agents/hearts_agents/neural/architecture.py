@@ -1,0 +1,16 @@
+"""The settings that decide a network's shape. Importing this needs no torch, so configs are checked at once."""
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from hearts_env.layout import Observation
+
+
+class Architecture(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    width: int = Field(128, ge=2, le=2048, description="units in each layer of the built-in network's trunk")
+    depth: int = Field(2, ge=1, le=12, description="layers in that trunk")
+    card_width: int = Field(64, ge=2, le=1024, description="units in its card scorer")
+    network: str | None = Field(None, description="your own nn.Module, as module:Class or file.py:Class")
+    network_options: dict[str, JsonValue] = Field({}, description="keyword arguments for your own network")
+    observation: Observation = Field("summary", description="what your own network reads")

@@ -1,0 +1,56 @@
+"""Every hand face up, for the critic and as the belief's answer. No policy reads these."""
+
+import numpy as np
+
+from hearts_agents.neural.features.common import append, suit_shape
+from hearts_agents.neural.features.table import HIGH_SPADES
+from hearts_env.cards import QUEEN_OF_SPADES
+from hearts_env.kernels.bits import THE_QUEEN, above, below, count, whole_suit
+from hearts_env.kernels.jit import helper, kernel
+from hearts_env.kernels.stores import write_plane
+from hearts_env.kernels.table import NO_CARD, PASSING, PackedRules, Table, seat_after
+from hearts_env.kernels.tricks import top_card
+
+
+def hidden_size(players: int) -> int:
+    return players * (4 * 6 + 10)
+
+
+@helper
+def coming_hand(table: Table, rules: PackedRules, seat: int) -> int:
+    """A seat's cards, with those that are on their way to it."""
+    giver = seat_after(rules, seat, rules.players - table.pass_offset)
+    return table.hand[seat] | (table.passed[giver] if table.phase == PASSING else 0)
+
+
+@kernel
+def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
+    rules = packed[0]
+    for i in range(len(rows)):
+        table, out, at = tables[rows[i]], hidden[i], 0
+        live, top = rules.in_play & ~(table.gone if rules.decks == 1 else table.gone_twice), top_card(table)
+        for step in range(rules.players):
+            seat = seat_after(rules, table.turn, step)
+            hand = coming_hand(table, rules, seat)
+            for suit in range(4):
+                cards = whole_suit(suit)
+                first, second, _, over, _, height = suit_shape(hand & cards, live & ~hand & cards)
+                at = append(out, at, (count(hand & cards) * 0.3, hand & cards == 0, first, second, over, height))
+            queen, high, guards = hand & THE_QUEEN != 0, count(hand & HIGH_SPADES), count(hand & below(QUEEN_OF_SPADES))
+            at = append(out, at, (queen, high, queen / (1 + guards), high * (live & THE_QUEEN != 0) / (1 + guards)))
+            to_play = top >= 0 and table.trick_card[seat] == NO_CARD
+            void = to_play and hand & table.led == 0
+            must_top, can_top = to_play and not void and hand & below(top) == 0, to_play and hand & above(top) != 0
+            yet_to_pass = table.phase == PASSING and seat > table.turn
+            at = append(out, at, (hand & rules.bonus_cards != 0, void, void and queen, must_top, can_top, yet_to_pass))
+        assert at == len(out)
+
+
+@kernel
+def describe_holders(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, holders: np.ndarray) -> None:
+    """`holders[i, step − 1, card]` is 1 where the seat `step` to the left holds the card, and else 0."""
+    rules = packed[0]
+    for i in range(len(rows)):
+        table = tables[rows[i]]
+        for step in range(1, rules.players):
+            write_plane(holders[i, step - 1], 0, table.hand[seat_after(rules, table.turn, step)])

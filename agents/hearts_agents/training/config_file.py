@@ -1,0 +1,106 @@
+"""Reading configs as people write them."""
+
+import codecs
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hearts_agents.training.config import checked_config
+from hearts_env import HeartsError, Rules
+from hearts_env.errors import suggestion, tidy_name
+from hearts_env.rules import PRESETS
+
+MAX_CONFIG_BYTES = 1 << 20
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the configs inside the package, and a checkout has them at its top.
+BUILT_IN_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+
+
+def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """What the user has asked for, checked. Defaults are left out, since a resumed run has its own."""
+    settings = {} if config is None else read_config(find_config(config))
+    overrides = {key: _plain(value) for key, value in overrides.items() if value is not None}
+    if isinstance(rules := overrides.get("rules"), Rules):
+        settings.pop("rule_changes", None)
+        settings |= rules_as_settings(rules)
+        del overrides["rules"]
+    if overrides.keys() & {"minutes", "hands"}:
+        settings = {key: value for key, value in settings.items() if key not in ("minutes", "hands")}
+    if isinstance(changes := overrides.get("rule_changes"), Mapping):
+        overrides["rule_changes"] = settings.get("rule_changes", {}) | dict(changes)
+    settings |= overrides
+    checked_config(with_network_named(settings))
+    return settings
+
+
+def with_network_named(settings: Mapping[str, Any]) -> dict[str, Any]:
+    made = settings.get("network")
+    return dict(settings) | ({"network": f"{made.__module__}:{made.__name__}"} if isinstance(made, type) else {})
+
+
+def rules_as_settings(rules: Rules) -> dict[str, Any]:
+    """The nearest preset, and the fields that differ from it."""
+    options = []
+    for name in PRESETS:
+        preset = Rules.preset(name).to_dict()
+        changes = {field: value for field, value in rules.to_dict().items() if value != preset[field]}
+        if "players" in changes:
+            changes["pass_offsets"] = list(rules.pass_offsets)
+        if preset["card_points"].keys() <= rules.card_points.keys():  # Changes can only go over the preset's points.
+            options.append({"rules": name, "rule_changes": changes})
+    return min(options, key=lambda option: len(option["rule_changes"]))
+
+
+def find_config(config: str | os.PathLike[str]) -> Path:
+    path = Path(config).expanduser()
+    if path.exists() and not path.is_dir():
+        return path
+    built_in = {found.stem: found for found in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
+    name = tidy_name(path.name).removesuffix(".toml")
+    if name in built_in and path.parent in (Path(), Path("configs")):
+        return built_in[name]
+    if path.is_dir():
+        raise HeartsError(f"{config} is a folder, not a config; to go on with a run, give --out {config} --resume")
+    raise HeartsError(f"there is no config file {config}, nor a built-in one; {suggestion(name, built_in)}")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        content = file.read(MAX_CONFIG_BYTES + 1)
+    try:
+        if len(content) > MAX_CONFIG_BYTES:
+            raise HeartsError(f"it is over the limit for a config, {MAX_CONFIG_BYTES:,} bytes")
+        settings = _tidy_keys(tomllib.loads(_decoded(content)))
+        if isinstance(settings.get("rule_changes"), dict):
+            settings["rule_changes"] = _tidy_keys(settings["rule_changes"])
+        checked_config(settings)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HeartsError(f"{path} is not valid TOML: {error}") from None
+    except ValueError as error:
+        raise HeartsError(f"{path}: {error}") from None
+    return settings
+
+
+def _decoded(content: bytes) -> str:
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise HeartsError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    tidied: dict[str, Any] = {}
+    for key, value in table.items():
+        if tidy_name(key) in tidied:
+            raise HeartsError(f"{tidy_name(key)} is set twice")
+        tidied[tidy_name(key)] = value
+    return tidied
+
+
+def _plain(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,85 @@
+"""Who sits at the learner's tables."""
+
+import copy
+import dataclasses
+
+import numpy as np
+
+from hearts_agents.lineup import CALLER
+from hearts_agents.neural.agent import NeuralAgent
+from hearts_agents.neural.policy import Policy
+from hearts_agents.specs import AgentSpec, load_for_tables
+from hearts_agents.training.config import Config
+
+LEAD_TEMPERATURE = 1.0  # Points a hand. A snapshot that leads by this much more is met e times as often.
+LEAD_MEMORY = 1000  # Hands over which a snapshot's lead is averaged.
+
+
+@dataclasses.dataclass
+class Snapshot:
+    policy: Policy
+    hands: int
+    lead: float = 0.0  # Points a hand by which it beats the learner.
+
+
+class League:
+    """In a seating, CALLER is the learner, 0 and up are the named opponents, and the index after them is a snapshot."""
+
+    def __init__(self, config: Config, network: str | type | None) -> None:
+        self.config, self.rules = config, config.game_rules()
+        named = {config.exploit: 1.0} if config.exploit else config.opponents
+        self.snapshots: list[Snapshot] = []
+        # A user's class may have state, so each batch makes it anew, with a seed: that keeps resuming exact.
+        self._named = [load_for_tables(spec, self.rules, network=network) for spec in named]
+        own = (0.0, 0.0) if config.exploit else (config.current_share, config.snapshot_share)
+        shares = np.array([own[0], *named.values(), own[1]])
+        self._keeps_snapshots = own[1] > 0
+        # One seat at each table is the learner's, so the draw for the others gives it that much less.
+        shares[0] = max(shares[0] - shares.sum() / self.rules.players, 0)
+        self._shares = shares / shares.sum()
+
+    @property
+    def snapshot_index(self) -> int:
+        return len(self._named)
+
+    def draw_seating(self, rng: np.random.Generator, tables: int) -> np.ndarray:
+        seating = CALLER + rng.choice(len(self._shares), (tables, self.rules.players), p=self._shares)
+        seating[np.arange(tables), rng.integers(self.rules.players, size=tables)] = CALLER
+        if not self.snapshots:
+            seating[seating == self.snapshot_index] = CALLER
+        return seating
+
+    def snapshot_chances(self) -> np.ndarray:
+        leads = np.array([snapshot.lead for snapshot in self.snapshots]) / LEAD_TEMPERATURE
+        return np.exp(leads - np.logaddexp.reduce(leads))
+
+    def draw_opponents(self, rng: np.random.Generator) -> tuple[list[AgentSpec], int | None]:
+        """The agents for one lane's batch, and which snapshot is among them: only one, so that it moves in bulk."""
+        if not self.snapshots:
+            return self._named, None
+        drawn = int(rng.choice(len(self.snapshots), p=self.snapshot_chances()))
+        return [*self._named, NeuralAgent(self.snapshots[drawn].policy, self.rules, "snapshot")], drawn
+
+    def meetings(self, drawn: int | None, seating: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """`[snapshots, 2]`: each one's summed lead over the learner in these hands, and how many they were."""
+        meetings = np.zeros((len(self.snapshots), 2))
+        met = (seating == self.snapshot_index).any(axis=1)
+        if drawn is not None and met.any():
+            learner, snapshot = (
+                np.mean(scores[met], axis=1, where=seating[met] == index) for index in (CALLER, self.snapshot_index)
+            )
+            meetings[drawn] = (learner - snapshot).sum(), met.sum()
+        return meetings
+
+    def update(self, meetings: np.ndarray, policy: Policy, hands: int) -> None:
+        for snapshot, (lead, met) in zip(self.snapshots, meetings.tolist(), strict=True):
+            snapshot.lead += (lead - met * snapshot.lead) / (met + LEAD_MEMORY)
+        last = self.snapshots[-1].hands if self.snapshots else 0
+        if self._keeps_snapshots and hands - last >= self.config.snapshot_hands:
+            if len(self.snapshots) == self.config.snapshots:
+                del self.snapshots[int(self.snapshot_chances().argmin())]
+            self.add_snapshot(policy, hands)
+
+    def add_snapshot(self, policy: Policy, hands: int, lead: float = 0.0) -> Snapshot:
+        self.snapshots.append(Snapshot(copy.deepcopy(policy).eval(), hands, lead))
+        return self.snapshots[-1]

@@ -1,0 +1,109 @@
+"""From what the user gave, and what the folder holds, to the run's full config and its starting point."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from hearts_agents.neural.agent import check_fit
+from hearts_agents.neural.checkpoint import load_checkpoint
+from hearts_agents.specs import weights_of
+from hearts_agents.training.config import DEFAULT_MINUTES, Config, checked_config
+from hearts_agents.training.config_file import rules_as_settings, with_network_named
+from hearts_agents.training.ranks import Ranks
+from hearts_agents.training.run_folder import RunFolder
+from hearts_agents.training.trainer import TrainerState
+from hearts_env import HeartsError
+
+MAX_DEFAULT_THREADS = 4  # Beyond this, threads mostly wait for Python; use torchrun.
+# What may change when a run is resumed: how it is run and watched, not what it learns from.
+FREE_ON_RESUME = {
+    *("out", "threads", "device", "network", "checkpoint_seconds", "keep_checkpoints"),
+    *("baselines", "evaluations", "evaluation_deals", "final_deals"),
+}
+
+
+class Plan(NamedTuple):
+    config: Config
+    state: TrainerState | None = None
+    weights: dict[str, Tensor] | None = None
+
+
+def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
+    if "out" in given:
+        return RunFolder(Path(given["out"]).expanduser())
+    if resume:
+        raise HeartsError("--resume needs --out, the folder of the run to go on with")
+    rules = checked_config(with_network_named(given)).rules
+    if ranks.launch:  # A restart must find the same folder.
+        return RunFolder(Path("runs", f"{rules}-{ranks.launch.replace('/', '-')}"))
+    name = f"{rules}-{time.strftime('%Y%m%d-%H%M%S')}"
+    return RunFolder(Path("runs", f"{name}-{os.getpid()}" if Path("runs", name).exists() else name))
+
+
+def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ranks) -> Plan:
+    settings, network = with_network_named(given), given.get("network")
+    if not folder.begun:
+        return _starting(_with_defaults(settings, ranks), network)
+    began_in_this_launch = folder.launch() == ranks.launch and ranks.attempt > 0
+    if not (resume or began_in_this_launch):
+        raise HeartsError(f"{folder.path} already holds a run; go on with --resume, or choose another --out")
+    stored = folder.settings()
+    config = _resumed_config(stored, settings, folder)
+    state = folder.load_state()
+    return Plan(config, state) if state else _starting(config.model_dump(exclude_none=True), network)
+
+
+def _with_defaults(settings: dict[str, Any], ranks: Ranks) -> dict[str, Any]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    defaults: dict[str, Any] = {"threads": min(max(cores // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)}
+    return defaults | ({} if "hands" in settings else {"minutes": DEFAULT_MINUTES}) | settings
+
+
+def _starting(settings: dict[str, Any], network: str | type | None) -> Plan:
+    """A starting checkpoint brings its architecture, and its rules unless others are given."""
+    config = checked_config(settings)
+    source = config.init or config.exploit
+    path = source and weights_of(source, config.game_rules())
+    if not source or not path:
+        if config.init:
+            raise HeartsError(
+                f"init must be a checkpoint, a run folder or a shipped model, and {config.init!r} is none"
+            )
+        return Plan(config)
+    header, policy = load_checkpoint(path, network)
+    shape = header.architecture.model_dump(exclude_none=True)
+    if (config.network is None) != (header.architecture.network is None):
+        raise HeartsError(f"{source} has the built-in network, so its weights cannot start {config.network}")
+    for key, value in shape.items():
+        if key != "network" and key in settings and getattr(config, key) != value:
+            raise HeartsError(f"{key} is {getattr(config, key)!r}, but {source} was built with {value!r}")
+    rules = {} if "rules" in settings else rules_as_settings(header.rules)
+    changes = rules.get("rule_changes", {}) | config.rule_changes
+    config = checked_config(shape | rules | settings | {"rule_changes": changes})
+    check_fit(source, policy, header.rules, config.game_rules())
+    return Plan(config, weights=policy.state_dict())
+
+
+def _resumed_config(stored: dict[str, Any], settings: dict[str, Any], folder: RunFolder) -> Config:
+    was, asked = checked_config(stored), checked_config(settings)
+    for key in sorted(settings.keys() - FREE_ON_RESUME):
+        old, new = getattr(was, key), getattr(asked, key)
+        if new != (old if key != "rule_changes" else {field: old.get(field) for field in new}):
+            raise HeartsError(
+                f"{folder.path} was begun with {key} = {old!r}, not {new!r}, and a resumed run keeps its settings; "
+                f"to train on with others, give --init {folder.path} and a new --out"
+            )
+    config = checked_config(stored | {key: settings[key] for key in settings.keys() & FREE_ON_RESUME})
+    named = {*asked.named_agents(), asked.network}
+    for spec in filter(None, [config.network, *config.named_agents()]):
+        if ":" in spec and spec not in named and not Path(spec).exists():
+            raise HeartsError(
+                f"{folder.path} was trained with {spec!r}, and code is never imported on a run folder's word; "
+                "if you trust it, name it again, by the same flags or config file"
+            )
+    if was.network is None and config.network is not None:
+        raise HeartsError(f"{folder.path} has the built-in network, not {config.network}")
+    return config

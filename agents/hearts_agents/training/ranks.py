@@ -1,0 +1,102 @@
+"""The processes that `torchrun` starts. Without it there is one rank, and each exchange here does nothing."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from hearts_env import HeartsError
+
+Outcome = TypeVar("Outcome")
+
+
+class Ranks:
+    def __init__(self) -> None:
+        self.count, self.rank = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
+        self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        self.attempt = int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0))
+        launch = os.environ.get("TORCHELASTIC_RUN_ID")
+        # The same through restarts, since torchrun itself lives on, and different for another launch.
+        self.launch = None if launch is None else f"{launch}-{os.getppid()}"
+        self._gpu_group: Any = None
+
+    @property
+    def writes(self) -> bool:
+        return self.rank == 0
+
+    @contextlib.contextmanager
+    def joined(self) -> Iterator[None]:
+        if self.count == 1:
+            yield
+            return
+        with _peers_alive():
+            store, _, _ = next(dist.rendezvous("env://"))
+            # torchrun's store outlives a restart, and still holds the dead ranks' addresses.
+            store = dist.PrefixStore(f"attempt-{self.attempt}", store)
+            dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.count)
+        try:
+            yield
+        finally:
+            dist.destroy_process_group()
+
+    def device(self, name: str) -> torch.device:
+        if name == "auto":  # Not MPS: its launches cost more than this network's products.
+            name = "cuda" if torch.cuda.device_count() >= self.on_this_machine else "cpu"
+        if name == "mps" and not torch.backends.mps.is_available():
+            raise HeartsError("device is mps, but this machine's torch has no MPS device")
+        if name != "cuda":
+            return torch.device(name)
+        if (found := torch.cuda.device_count()) < self.on_this_machine:
+            raise HeartsError(f"device is cuda, but torch finds {found} GPU(s) for {self.on_this_machine} process(es)")
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.cuda.set_device(device)
+        if self.count > 1:
+            self._gpu_group = dist.new_group(backend="nccl")
+        return device
+
+    def add_up(self, tensor: Tensor) -> Tensor:
+        if self.count == 1:
+            return tensor
+        summed = tensor if tensor.is_cuda else tensor.cpu()
+        with _peers_alive():
+            dist.all_reduce(summed, group=self._gpu_group if tensor.is_cuda else None)
+        return summed.to(tensor.device)
+
+    def add_up_numbers(self, numbers: Any) -> np.ndarray:
+        return self.add_up(torch.tensor(np.asarray(numbers, float))).numpy()
+
+    def gather(self, own: Outcome) -> list[Outcome]:
+        gathered = [own] * self.count
+        if self.count > 1:
+            with _peers_alive():
+                dist.all_gather_object(gathered, own)
+        return gathered
+
+    def by_writer(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do this on the first rank alone. Every rank gets its outcome, or its error."""
+        if self.count == 1:
+            return work()
+        message: list[Any] = [None]
+        if self.writes:
+            try:
+                message = [work()]
+            except (HeartsError, OSError) as error:
+                message = [HeartsError(str(error))]
+        with _peers_alive():
+            dist.broadcast_object_list(message)
+        if isinstance(message[0], HeartsError):
+            raise message[0]
+        return message[0]
+
+
+@contextlib.contextmanager
+def _peers_alive() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise HeartsError(f"lost touch with another rank: {str(error).splitlines()[0]}") from None

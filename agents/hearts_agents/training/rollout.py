@@ -1,0 +1,120 @@
+"""Playing one hand at each of many tables, and keeping the learner's decisions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hearts_agents.lineup import CALLER, Lineup
+from hearts_agents.neural.policy import Policy
+from hearts_agents.training.config import Config
+from hearts_agents.training.league import League
+from hearts_agents.training.outlook import win_chances
+from hearts_env.kernels.moves import OPENING, UNSET
+from hearts_env.kernels.table import NOBODY, RUNNING
+from hearts_env.tables import RAW_TABLE, Tables
+
+NO_DECISION = -1
+WIN_SCALE = 4.0  # Brings a hand's effect on the chance of winning near the size of a scaled margin.
+# A game between two hands is one row of ints: these three, then the totals, then the seating.
+HANDS_PLAYED, DEALER, PASS_INDEX, TOTALS = range(4)
+
+
+def no_games(count: int, players: int) -> np.ndarray:
+    return np.zeros((count, TOTALS + 2 * players), np.int64)
+
+
+class Rollout(NamedTuple):
+    """Decisions are numbered as they were made. Each keeps its table, which is smaller than its features."""
+
+    positions: Tables
+    places: np.ndarray  # [decisions], of the pick among the choices.
+    log_probabilities: np.ndarray  # [decisions].
+    decisions: np.ndarray  # [steps, tables], a decision's number or NO_DECISION.
+    seats: np.ndarray  # [steps, tables], likewise.
+    rewards: np.ndarray  # [tables, players], scaled.
+    meetings: np.ndarray  # For `League.update`.
+    moons: int  # Shot by the learner.
+
+
+class Dealer:
+    """Runs one lane's tables."""
+
+    def __init__(self, config: Config, league: League, most_tables: int) -> None:
+        self.config, self.league, self.rules = config, league, league.rules
+        most_decisions = self.rules.players * (self.rules.hand_size + self.rules.pass_count)
+        self._positions = Tables(1, self.rules, config.episode)
+        self._positions.data = np.empty(most_tables * most_decisions, self._positions.data.dtype)
+
+    def play(self, policy: Policy, games: np.ndarray, rng: np.random.Generator) -> Rollout:
+        """Play the next hand of each game, and move `games` on in place."""
+        tables, players = self._deal(games, rng), self.rules.players
+        opponents, drawn = self.league.draw_opponents(rng)
+        lineup = Lineup(tables, opponents, int(rng.integers(2**31)), caller_skips_forced=True)
+        lineup.seat(tables.rows, games[:, TOTALS + players :])
+
+        steps, made = [], 0
+        rows = lineup.advance(tables.rows)
+        while len(rows):
+            choices = policy.choices(tables, rows)
+            real = choices.counts > 1
+            actions = choices.pick(np.zeros(len(choices.equals), np.float32), explore=True).actions
+            if real.any():
+                asked = rows[real]
+                choices = policy.choices(tables, asked)
+                self._positions.data.view(RAW_TABLE)[made : made + len(asked)] = tables.data.view(RAW_TABLE)[asked]
+                picks = choices.pick(policy.logits(choices), explore=True)
+                actions[real] = picks.actions
+                steps.append((asked, tables.data["turn"][asked], picks))
+                made += len(asked)
+            tables.step(rows, actions)
+            rows = lineup.advance(rows)
+
+        decisions, seats = np.full((2, len(steps), len(tables)), NO_DECISION)
+        places, log_probabilities, made = np.empty(made, np.int64), np.empty(made, np.float32), 0
+        for step, (asked, turns, picks) in enumerate(steps):
+            numbers = np.arange(made, made := made + len(asked))
+            decisions[step, asked], seats[step, asked] = numbers, turns
+            places[numbers], log_probabilities[numbers] = picks.places, picks.log_probabilities
+        shooters = tables.data["shooter"]
+        return Rollout(
+            self._positions,
+            places,
+            log_probabilities,
+            decisions,
+            seats,
+            self._settle(tables, games, rng),
+            self.league.meetings(drawn, lineup.seating, tables.data["scores"][:, :players]),
+            int(((shooters != NOBODY) & (lineup.seating[tables.rows, shooters] == CALLER)).sum()),
+        )
+
+    def _deal(self, games: np.ndarray, rng: np.random.Generator) -> Tables:
+        players, fresh = self.rules.players, games[:, HANDS_PLAYED] == 0
+        games[fresh] = 0
+        games[fresh, TOTALS + players :] = self.league.draw_seating(rng, int(fresh.sum()))
+        openings = np.zeros(len(games), OPENING)
+        openings["deck"] = UNSET
+        openings["dealer"] = np.where(fresh, UNSET, games[:, DEALER])
+        openings["pass_index"] = np.where(fresh, UNSET, games[:, PASS_INDEX])
+        openings["totals"][:, :players] = games[:, TOTALS : TOTALS + players]
+        tables = Tables(len(games), self.rules, self.config.episode, self.config.reward)
+        tables.seed(rng.bit_generator.random_raw((len(games), 2)))
+        tables.start(tables.rows, openings)
+        tables.data["hands_played"] = games[:, HANDS_PLAYED]
+        return tables
+
+    def _settle(self, tables: Tables, games: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The hand's rewards, scaled to a spread of about one."""
+        players, data = self.rules.players, tables.data
+        running, before = data["outcome"] == RUNNING, games[:, TOTALS : TOTALS + players].copy()
+        games[:, HANDS_PLAYED] = data["hands_played"] * running
+        games[:, DEALER] = (data["dealer"] + 1) % players
+        games[:, PASS_INDEX] = (data["pass_index"] + 1) % len(self.rules.pass_offsets)
+        games[:, TOTALS : TOTALS + players] = data["totals"][:, :players]
+        if self.config.reward != "win":
+            return tables.rewards / (max(self.rules.moon_points, 2) / 2)
+        if self.config.episode == "hand":
+            return tables.rewards
+        was, now = (
+            win_chances(tables, totals, int(rng.integers(2**63))) for totals in (before, data["totals"][:, :players])
+        )
+        return (np.where(running[:, None], now, tables.rewards) - was) * WIN_SCALE
