@@ -52,6 +52,7 @@ class HeartsEnv(AECEnv):
         self.possible_agents = [player_name(seat) for seat in range(self.rules.players)]
         self._seats = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self._forfeited = False
+        self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._writer = None if record is None else open_record(record)
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
@@ -94,8 +95,7 @@ class HeartsEnv(AECEnv):
         self._tables, self._game, self._forfeited = tables, Game._at(tables), False
 
         self.agents = list(self.possible_agents)
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {"illegal": False} for agent in self.agents}
@@ -122,12 +122,14 @@ class HeartsEnv(AECEnv):
             warnings.warn(f"{agent} forfeits: {error}", stacklevel=2)
             self._forfeit(agent)
 
-        earned = self._tables.rewards[0].tolist()
-        self.rewards = dict(zip(self.agents, earned, strict=True))
+        earned = self._tables.rewards.tolist()[0]
         self._cumulative_rewards[agent] = 0.0
         if any(earned):
+            self.rewards = dict(zip(self.agents, earned, strict=True))
             self._tables.rewards[:] = 0
             self._accumulate_rewards()
+        else:
+            self.rewards = self._no_rewards.copy()
         turn = game.turn
         if turn is None or self._forfeited:
             self.terminations = dict.fromkeys(self.agents, not game.truncated)

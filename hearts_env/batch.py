@@ -12,7 +12,7 @@ from hearts_env.cards import ACTIONS
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
 from hearts_env.kernels import batching
 from hearts_env.kernels.table import TABLE
-from hearts_env.layout import Observation, observation_layout
+from hearts_env.layout import Layout, Observation, observation_layout
 from hearts_env.opening import OPTIONS, Deal, read_opening
 from hearts_env.recording import BatchRecorder, RecordPath
 from hearts_env.refusals import why_illegal
@@ -49,14 +49,9 @@ class BatchEnv:
         threads: int = 1,
         record: RecordPath | None = None,
     ) -> None:
-        self.games, self.rules = whole_number("the number of games", games, 1, MAX_TABLES), as_rules(rules)
+        self.rules = as_rules(rules)
         self.layout = observation_layout(self.rules, observation)
-        per_game = 4 * self.layout.size + ACTIONS + 2 * TABLE.itemsize
-        if self.games * per_game > MAX_BYTES:
-            raise HeartsError(
-                f"{self.games:,} games need {self.games * per_game / 2**30:.1f} GiB, over a batch's limit of "
-                f"{MAX_BYTES // 2**30} GiB; with these rules and this observation, use at most {MAX_BYTES // per_game:,}"
-            )
+        self.games = check_batch_size(games, self.layout)
         self._tables = Tables(self.games, self.rules, episode, reward)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.games)
         self._shares = list(itertools.pairwise(self.games * share // threads for share in range(threads + 1)))
@@ -105,7 +100,7 @@ class BatchEnv:
 
     def step(self, actions: Any) -> Step:
         """Take one action in each game. If any is illegal, no game moves."""
-        tables, actions = self._running(), self._read_actions(actions)
+        tables, actions = self._running(), read_actions(actions, self.games)
         if (game := batching.first_illegal(self._legal, actions)) >= 0:
             raise IllegalActionError(f"game {game}: {why_illegal(tables.view(game), int(actions[game]))}")
         if self._recorder is None:
@@ -169,18 +164,6 @@ class BatchEnv:
             self._pool = os.getpid(), ThreadPoolExecutor(len(self._shares) - 1)
         return self._pool[1]
 
-    def _read_actions(self, actions: Any) -> np.ndarray:
-        try:
-            actions = np.asarray(actions)
-        except (TypeError, ValueError, RuntimeError) as error:  # Ragged, or a tensor on another device.
-            raise IllegalActionError(f"actions must be an array of {self.games} whole numbers: {error}") from None
-        if actions.shape != (self.games,) or actions.dtype.kind not in "iu":
-            raise IllegalActionError(
-                f"expected {self.games} whole numbers, one action for each game, "
-                f"not {actions.dtype} of shape {actions.shape}"
-            )
-        return np.array(actions, np.int64)  # A copy: the caller's array could be one that the step writes to.
-
     def _openings(self, given: dict[str, Any]) -> list[np.ndarray]:
         given = {option: listed(option, values) for option, values in given.items()}
         for option, values in given.items():
@@ -193,3 +176,26 @@ class BatchEnv:
             except HeartsError as error:
                 raise HeartsError(f"game {game}: {error}") from None
         return [np.concatenate(openings)] if given else []
+
+
+def check_batch_size(games: Any, layout: Layout) -> int:
+    games = whole_number("the number of games", games, 1, MAX_TABLES)
+    per_game = 4 * layout.size + ACTIONS + 2 * TABLE.itemsize
+    if games * per_game > MAX_BYTES:
+        raise HeartsError(
+            f"{games:,} games need {games * per_game / 2**30:.1f} GiB, over a batch's limit of "
+            f"{MAX_BYTES // 2**30} GiB; with this observation, use at most {MAX_BYTES // per_game:,}"
+        )
+    return games
+
+
+def read_actions(actions: Any, games: int) -> np.ndarray:
+    try:
+        actions = np.asarray(actions)
+    except (TypeError, ValueError, RuntimeError) as error:  # Ragged, or a tensor on another device.
+        raise IllegalActionError(f"actions must be an array of {games} whole numbers: {error}") from None
+    if actions.shape != (games,) or actions.dtype.kind not in "iu":
+        raise IllegalActionError(
+            f"expected {games} whole numbers, one action for each game, not {actions.dtype} of shape {actions.shape}"
+        )
+    return np.array(actions, np.int64)  # A copy: the caller's array could be one that the step writes to.

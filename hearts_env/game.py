@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_env.cards import from_bitboards
+from hearts_env.cards import ACTIONS, from_bitboards
 from hearts_env.guess import guessed_table
 from hearts_env.history import FinishedHand
 from hearts_env.kernels.table import RUNNING, SCORED, TRUNCATED
@@ -17,6 +17,8 @@ from hearts_env.render.text import render_text
 from hearts_env.rules import Rules
 from hearts_env.tables import Tables, streams
 from hearts_env.view import Episode, View
+
+_ACTION_ARRAYS = [np.array([action]) for action in range(ACTIONS)]  # Made once, to keep a step quick.
 
 
 class Game:
@@ -122,7 +124,7 @@ class Game:
     def step(self, action: int | str) -> None:
         """Act for the seat whose turn it is. An illegal action raises `IllegalActionError` and changes nothing."""
         tables = self._tables
-        tables.step(tables.rows, np.array([read_action(action)]))
+        tables.step(tables.rows, _ACTION_ARRAYS[read_action(action)])
         if self._phase.item() == SCORED:
             self._finished.append(tables.take(tables.rows))
             tables.deal(tables.rows)

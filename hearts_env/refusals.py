@@ -10,13 +10,15 @@ from hearts_env.cards import ACTIONS, ADD_MOON, SUIT_NAMES, card_name, card_name
 from hearts_env.errors import HeartsError, IllegalActionError
 from hearts_env.view import View
 
+_TRUTH_VALUES = (bool, np.bool_)
+
 
 def read_action(action: Any) -> int:
     """Take an int, a NumPy or torch scalar, or a card's name."""
     try:
         if isinstance(action, str):
             return parse_card(action)
-        if not isinstance(action, bool | np.bool_) and 0 <= (number := operator.index(action)) < ACTIONS:
+        if not isinstance(action, _TRUTH_VALUES) and 0 <= (number := operator.index(action)) < ACTIONS:
             return number
     except (TypeError, HeartsError):
         pass

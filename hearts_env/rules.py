@@ -98,7 +98,7 @@ class Rules:
                 raise HeartsError(f"there is no rule {field!r}; {suggestion(field, known)}")
         preset = PRESETS[name]
         points = _read_points(preset.get("card_points", {})) | _read_points(changes.get("card_points", {}))
-        fields = preset | changes | {"card_points": points}
+        fields: dict[str, Any] = preset | changes | {"card_points": points}
         if name == "black_maria" and "pass_offsets" not in changes:  # To the right, at any table.
             fields["pass_offsets"] = [whole_number("players", fields["players"], 3, MAX_PLAYERS) - 1]
         return cls(**fields)

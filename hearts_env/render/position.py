@@ -44,8 +44,9 @@ class Position:
 def read_position(source: "Game | View") -> Position:
     if isinstance(source, View):
         tables, viewer, known = Tables.of_view(source), source.seat, {source.seat: source}
-    elif isinstance(tables := getattr(source, "_tables", None), Tables) and hasattr(source, "legal_actions"):
-        viewer, known = None, {seat: source.view(seat) for seat in range(source.rules.players)}
+    elif hasattr(source, "legal_actions") and hasattr(source, "_tables"):  # `Game` imports this module.
+        tables, viewer = source._tables, None
+        known = {seat: source.view(seat) for seat in range(source.rules.players)}
     else:
         raise HeartsError(f"only a Game or a View can be drawn, not {type(source).__name__}")
     view, table = known[viewer or 0], tables.data[0]
