@@ -1,0 +1,93 @@
+"""Rules, deals and games for the environment's tests."""
+
+import random
+
+from hearts_env import Game, Rules
+from hearts_env.cards import parse_cards
+from hearts_env.rules import PRESETS
+
+VARIANTS = {name: Rules.preset(name) for name in PRESETS} | {
+    f"cancellation_{players}": Rules.preset("cancellation", players=players) for players in (7, 10)
+}
+
+
+def random_rules(rng):
+    """Any playable combination. Most decks are short, which makes moons, ties and cancelled tricks common."""
+    players, decks = rng.choice([3, 3, 4, 4, 5, 6, 7, 8, 9, 10]), rng.choice([1, 2])
+    size = rng.randint(players, rng.choice([12, 20, 52]))
+    size -= size % players if decks == 1 else 0
+    kept = rng.sample(range(52), size)
+    if 49 not in kept and rng.random() < 0.7:
+        kept[0] = 49
+    leads = ["dealer_left"] + ["lowest_club", "any_club"] * (decks == 1 and min(kept) < 13)
+    return Rules(
+        players=players,
+        decks=decks,
+        removed=sorted(set(range(52)) - set(kept)),
+        target_score=rng.choice([1, 15, 40]),
+        pass_offsets=rng.choice([None, [rng.randrange(players) for _ in range(rng.randint(1, 4))]]),
+        pass_count=rng.randint(0, min(4, size * decks // players)),
+        moon=rng.choice(["choose", "choose", "add", "subtract", "off"]),
+        queen_breaks_hearts=rng.choice(["discarded", "always", "never"]),
+        must_break_hearts=rng.random() < 0.7,
+        points_on_first_trick=rng.random() < 0.4,
+        opening_lead=rng.choice(leads),
+        lead_hearts_instead_of_queen=rng.random() < 0.5,
+        card_points={card: rng.randint(-10, 10) for card in rng.sample(kept, rng.choice([0, 0, 1, 3]))},
+        no_trick_bonus=rng.choice([0, -5]),
+        ties=rng.choice(["shared", "play_on"]),
+        max_hands=rng.randint(1, 5),
+    )
+
+
+def short_deck(cards, **fields):
+    """Rules that keep only these cards and have no pass, for hands that can be written out."""
+    return Rules(removed=sorted(set(range(52)) - set(parse_cards(cards))), **{"pass_offsets": [0]} | fields)
+
+
+def deal_with(*held, rules=VARIANTS["standard"], seed=0):
+    """A deal in which the first seats hold these cards, and the rest fall at random."""
+    hands, rest = [parse_cards(cards) for cards in held], list(rules.deck)
+    hands += [[] for _ in range(rules.players - len(hands))]
+    for card in (card for hand in hands for card in hand):
+        rest.remove(card)
+    random.Random(seed).shuffle(rest)
+    return [hand + [rest.pop() for _ in range(rules.hand_size - len(hand))] for hand in hands]
+
+
+def whole_suit(letter, but=""):
+    return " ".join(rank + letter for rank in "23456789TJQKA" if rank not in but)
+
+
+def one_suit_each():
+    """Whatever anybody plays, seat 0 takes every trick."""
+    return [whole_suit(letter) for letter in "CDHS"]
+
+
+def play(game, cards):
+    for card in cards.split():
+        game.step(card)
+    return game
+
+
+def play_on(game, steps=10**9, seed=0):
+    """Random legal actions, until the end, or for so many steps."""
+    rng = random.Random(seed)
+    for _ in range(steps):
+        if game.done:
+            break
+        game.step(rng.choice(game.legal_actions()))
+    return game
+
+
+def moon_choice(**arguments):
+    """A game in which seat 0 has just shot the moon."""
+    return play_on(Game(episode="game", deal=one_suit_each(), pass_offset=0, seed=0, **arguments), 52)
+
+
+def views(game):
+    return [game.view(seat) for seat in range(game.rules.players)]
+
+
+def hands(game):
+    return [view.hand for view in views(game)]
