@@ -1,7 +1,7 @@
 """The PettingZoo environment."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -13,7 +13,7 @@ from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestio
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import Game
 from hearts_env.layout import Observation, observation_layout, state_bounds
-from hearts_env.opening import OPTIONS, read_opening
+from hearts_env.opening import read_options
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.render import RENDER_MODES, render_as
 from hearts_env.rules import Rules
@@ -81,12 +81,7 @@ class HeartsEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        options = {} if options is None else options
-        if not isinstance(options, Mapping):
-            raise HeartsError(f"options must be a dict with any of the keys {', '.join(OPTIONS)}")
-        for key in options.keys() - OPTIONS:
-            warnings.warn(f"reset ignores the option {key!r}; {suggestion(key, OPTIONS)}", stacklevel=2)
-        opening = read_opening(self.rules, **{key: options.get(key) for key in OPTIONS})
+        opening = read_options(self.rules, options)
         tables = self._tables.take(self._tables.rows)  # Whoever kept the last game keeps it whole.
         if seed is not None:
             tables.seed(streams(seed, 1))

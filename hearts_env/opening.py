@@ -1,13 +1,14 @@
 """Checking what a caller fixes about a game's first hand: the deal, the pass, the dealer and the totals."""
 
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from hearts_env.cards import card_name, parse_cards, player_name
-from hearts_env.errors import HeartsError, listed, whole_number
+from hearts_env.errors import HeartsError, listed, suggestion, whole_number
 from hearts_env.kernels.moves import OPENING, UNSET
 from hearts_env.layout import MAX_STARTING_TOTAL
 from hearts_env.rules import Rules
@@ -41,6 +42,16 @@ def read_opening(
             for total in per_seat(rules, totals, "totals")
         ]
     return opening
+
+
+def read_options(rules: Rules, options: Any) -> np.ndarray:
+    """The opening that a `reset` asks for. An unknown key only warns, because API checkers pass one."""
+    options = {} if options is None else options
+    if not isinstance(options, Mapping):
+        raise HeartsError(f"options must be a dict with any of the keys {', '.join(OPTIONS)}")
+    for key in options.keys() - OPTIONS:
+        warnings.warn(f"reset ignores the option {key!r}; {suggestion(key, OPTIONS)}", stacklevel=3)
+    return read_opening(rules, **{key: options.get(key) for key in OPTIONS})
 
 
 def per_seat(rules: Rules, values: Any, field: str) -> list[Any]:
