@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from evaluation.users_agents import Cheat, Fussy, Lowest, LowestInBatches, Remembers, Watched
+from evaluation.users_agents import Cheat, Fussy, FussyInBatches, Lowest, LowestInBatches, Remembers, Watched
 from hearts_agents import evaluate
 from hearts_agents.evaluation import match
 from hearts_agents.evaluation.blame import DealError
@@ -207,6 +207,7 @@ def test_progress_counts_up_to_every_deal_of_every_match():
     ("made", "settings", "words"),
     [
         (Fussy, {"deals": 500}, "Fussy raised KeyError"),
+        (FussyInBatches, {"deals": 500}, "FussyInBatches raised KeyError"),
         (Cheat, {"deals": 500, "rules": Rules.preset("cancellation", players=7)}, "Cheat played illegally"),
         (Fussy, {"games": 50, "rules": Rules(target_score=60)}, "Fussy raised KeyError"),
     ],

@@ -1,7 +1,9 @@
 import csv
 import json
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from hearts_agents import evaluate
 from hearts_agents.cli import main
 from hearts_agents.cli.judging import read_rules
 from hearts_env import Rules
+from hearts_env.records import read_games
 
 AGENTS = Path(__file__).with_name("users_agents.py")
 SCRIPT = Path(__file__).parents[2] / "evaluate.py"
@@ -107,3 +110,19 @@ def test_a_tournament_writes_json_csv_and_html_that_agree(hearts, tmp_path):
     assert [own["rating"] for own in found["standings"]] == pytest.approx([margin / 2, -margin / 2])
     assert [float(row["margin"]) for row in csv.DictReader(table.read_text().splitlines())] == [margin, -margin]
     assert f">{margin:+.2f}<" in page.read_text(encoding="utf-8")
+
+
+def test_ctrl_c_stops_every_thread(tmp_path):
+    games = tmp_path / "games.jsonl"
+    command = [sys.executable, SCRIPT, "random", "--deals", "1000000", "--threads", "3", "--record", games]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while process.poll() is None and not (games.exists() and games.stat().st_size):
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            _, err = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert "Traceback" not in err
+    assert next(read_games(games)).done

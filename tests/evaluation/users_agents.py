@@ -66,6 +66,11 @@ class Fussy(Lowest):
         raise KeyError("two high spades")
 
 
+class FussyInBatches(Fussy):
+    def act_batch(self, views):
+        return [self.act(view) for view in views]
+
+
 class Cheat(Fussy):
     def fail(self, view):
         return 0

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent
 from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
 from hearts_agents.evaluation.deals import DEALS, Deals
 from hearts_agents.evaluation.entrants import Entrant, listed_specs, trained_rules
@@ -14,6 +13,7 @@ from hearts_agents.evaluation.match import Match, time_in_kernel
 from hearts_agents.evaluation.results import BenchmarkScore, Evaluation, Result, margin_sums
 from hearts_agents.evaluation.schedule import Progress, play_matches
 from hearts_agents.evaluation.tally import Habits
+from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.specs import AgentSpec
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import whole_number
@@ -96,7 +96,7 @@ def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
 
 
 def _seconds_per_move(entrant: Entrant, matches: Sequence[Match]) -> float:
+    if isinstance(entrant.agent, ScriptedAgent):
+        return time_in_kernel(entrant.agent.name, matches[0].deals.rules)
     habits = Habits.total([match.tally.habits for match in matches])
-    if not habits.moves[0] and isinstance(entrant.agent, TableAgent):
-        return time_in_kernel(entrant.agent, matches[0].deals.rules)
-    return float(habits.seconds[0] / habits.moves[0])
+    return float(habits.seconds[0] / max(habits.moves[0], 1))

@@ -20,6 +20,7 @@ class Training:
     """How far into its run a checkpoint was saved."""
 
     run: str
+    checkpoint: str
     hands: int
     seconds: float
 
@@ -58,7 +59,7 @@ def _entries(spec: AgentSpec, most: int | None) -> list[tuple[AgentSpec, str, st
         raise HeartsError(f"{path} holds no checkpoint")
     if most is not None and most < len(saved):  # Evenly spaced, and always with the last.
         saved = [saved[place] for place in np.linspace(len(saved) - 1, 0, most).round().astype(int)[::-1]]
-    return [(checkpoint, f"{path}/{checkpoint.stem}", str(path)) for checkpoint in saved]
+    return [(checkpoint, f"{path}@{int(checkpoint.stem)}", str(path)) for checkpoint in saved]
 
 
 def _path(spec: AgentSpec) -> Path | None:
@@ -76,7 +77,7 @@ def _training(spec: AgentSpec, run: str | None) -> Training | None:
     from hearts_agents.neural.checkpoint import read_header
 
     header = read_header(path)
-    return Training(run, header.hands, header.seconds)
+    return Training(run, str(path), header.hands, header.seconds)
 
 
 def _distinct(names: Iterable[str]) -> Iterator[str]:

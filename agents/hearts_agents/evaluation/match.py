@@ -1,6 +1,7 @@
 """One agent against one opponent, a chunk of duplicate deals at a time."""
 
 import dataclasses
+import functools
 import threading
 import time
 from collections.abc import Iterator
@@ -8,12 +9,12 @@ from concurrent.futures import CancelledError
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent
 from hearts_agents.evaluation.blame import in_its_deal
 from hearts_agents.evaluation.deals import Deals
 from hearts_agents.evaluation.entrants import Entrant
 from hearts_agents.evaluation.tally import Habits, Tally
 from hearts_agents.lineup import AgentError, Lineup
+from hearts_agents.scripted import ScriptedAgent
 from hearts_env import Rules
 from hearts_env.history import FinishedHand
 from hearts_env.kernels.table import RUNNING
@@ -96,9 +97,10 @@ class Match:
         return lineup
 
 
-def time_in_kernel(agent: TableAgent, rules: Rules) -> float:
+@functools.lru_cache(maxsize=64)
+def time_in_kernel(name: str, rules: Rules) -> float:
     """Seconds a move for a scripted player. In a match it moves inside a kernel, where no clock can see it."""
-    tables = Tables(256, rules)
+    agent, tables = ScriptedAgent(name), Tables(256, rules)
     tables.seed(streams(0, len(tables)))
     tables.start(tables.rows)
     agent.act_at(tables, tables.rows)  # The first call loads the kernel.

@@ -7,11 +7,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from hearts_agents.evaluation.match import Chunk, Match
 from hearts_env.errors import whole_number
+
+if TYPE_CHECKING:
+    from hearts_env.records import RecordWriter
 
 Progress: TypeAlias = Callable[[int, int], None]  # Deals done, and deals in all, over every match.
 MAX_THREADS = 1024
@@ -34,7 +36,7 @@ def play_matches(
         if record is not None:
             from hearts_env.records import RecordWriter
 
-            writer = stack.enter_context(RecordWriter(Path(record)))
+            writer = stack.enter_context(RecordWriter(record))
         stack.enter_context(_torch_threads(1 if any(match.threaded for match in matches) else threads))
         if progress:
             progress(done, total)
@@ -50,6 +52,7 @@ def play_matches(
 def _play(matches: Sequence[Match], threads: int, keep_hands: bool) -> Generator[tuple[Match, Chunk], None, None]:
     stop = threading.Event()
     waiting: deque[tuple[Match, Future[Chunk]]] = deque()
+    most_waiting = min(2 * threads, 8) if keep_hands else 2 * threads  # Kept hands are large, and slow to write.
     pool = ThreadPoolExecutor(threads, thread_name_prefix="hearts-match")
     try:
         # Users' agents go first: they are the ones that fail.
@@ -59,7 +62,7 @@ def _play(matches: Sequence[Match], threads: int, keep_hands: bool) -> Generator
                     yield match, match.play(numbers, stop, keep_hands)
                     continue
                 waiting.append((match, pool.submit(match.play, numbers, stop, keep_hands)))
-                if len(waiting) > 2 * threads:
+                if len(waiting) > most_waiting:
                     oldest, future = waiting.popleft()
                     yield oldest, future.result()
         for oldest, future in waiting:
@@ -69,7 +72,7 @@ def _play(matches: Sequence[Match], threads: int, keep_hands: bool) -> Generator
         pool.shutdown(cancel_futures=True)
 
 
-def _write(writer: Any, match: Match, chunk: Chunk) -> None:
+def _write(writer: "RecordWriter", match: Match, chunk: Chunk) -> None:
     deals = match.deals
     players = [[match.entrants[side].name for side in sides] for sides in deals.sides]
     for row, hands in chunk.episodes():

@@ -34,7 +34,7 @@ class Habits:
 
     @classmethod
     def total(cls, parts: Sequence[Self]) -> Self:
-        return cls(**{name: sum(vars(part)[name] for part in parts) for name in vars(parts[0])})
+        return cls(**{name: np.sum([vars(part)[name] for part in parts], axis=0) for name in vars(parts[0])})
 
 
 @dataclasses.dataclass
