@@ -1,4 +1,4 @@
-"""What a seat can work out from its own cards and those played. No other tactic reads a private pile."""
+"""What a seat can work out from its own cards and those played."""
 
 from typing import NamedTuple
 
@@ -6,20 +6,21 @@ from hearts_env.kernels.bits import count, lowest, only, without_lowest
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.table import NOBODY, PackedRules, Table, passed_and_unplayed, seat_after, unseen_by
 
-HEAVY = 5  # A card of this many points is treated as Q♠ is.
+QUEEN_POINTS = 5  # Any card that costs this much is a "queen" to the tactics, as K♠ and A♠ are in Black Maria.
 
 
 class Mind(NamedTuple):
-    """What the seat to act has in mind."""
+    """What the seat to act has in mind. The tactics learn of hidden piles through this alone."""
 
     hand: int
     hand_twice: int
     unseen: int  # The cards that other seats may hold.
     unseen_twice: int
-    heavy: int  # The heavy cards that are still to be played.
+    queens: int  # Those still to be played, from any hand.
     receiver: int
-    given: int  # The cards that the receiver of the pass is sure to hold.
-    picked: int  # The seat's pass, or as much of it as is picked.
+    given: int  # The cards of the seat's pass that the receiver has yet to play.
+    taker: int  # A seat that has taken penalty cards, or NOBODY.
+    takers: int  # How many seats have.
 
 
 @helper
@@ -27,12 +28,17 @@ def survey(table: Table, rules: PackedRules) -> Mind:
     seat = table.turn
     hand = table.hand[seat]
     unseen, unseen_twice = unseen_by(table, rules, seat)
-    heavy, rest = 0, rules.penalty_cards & (hand | unseen)
+    queens, rest = 0, rules.penalty_cards & (hand | unseen)
     while rest:
-        heavy |= only(lowest(rest)) if rules.points[lowest(rest)] >= HEAVY else 0
+        if rules.points[lowest(rest)] >= QUEEN_POINTS:
+            queens |= only(lowest(rest))
         rest = without_lowest(rest)
+    taker, takers = NOBODY, 0
+    for other in range(rules.players):
+        if table.penalty[other]:
+            taker, takers = other, takers + 1
     receiver, given = seat_after(rules, seat, table.pass_offset), passed_and_unplayed(table, rules, seat)[0]
-    return Mind(hand, table.hand_twice[seat], unseen, unseen_twice, heavy, receiver, given, table.passed[seat])
+    return Mind(hand, table.hand_twice[seat], unseen, unseen_twice, queens, receiver, given, taker, takers)
 
 
 @helper
@@ -55,10 +61,7 @@ def may_hold(table: Table, mind: Mind, seat: int) -> int:
 
 
 @helper
-def sole_taker(table: Table, rules: PackedRules) -> tuple[int, int]:
-    """A seat that has taken penalty cards, or NOBODY, and how many seats have."""
-    taker, takers = NOBODY, 0
-    for seat in range(rules.players):
-        if table.penalty[seat]:
-            taker, takers = seat, takers + 1
-    return taker, takers
+def under_the_queens(mind: Mind, suit: int) -> int:
+    """The cards of a suit that cannot catch a queen, and so guard those that can."""
+    queens = mind.queens & suit
+    return suit & (queens & -queens) - 1

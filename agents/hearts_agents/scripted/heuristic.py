@@ -1,46 +1,44 @@
-"""`heuristic` and `shooter`: rate each legal card, and take the best."""
+"""`heuristic` and `shooter`: rate each legal card by the tactics for the moment, and take the best."""
 
 from hearts_agents.scripted.counting import survey
 from hearts_agents.scripted.danger import danger
-from hearts_agents.scripted.following import prospects
-from hearts_agents.scripted.moon import goes_for_moon, moon_threat, urge_to_shoot
+from hearts_agents.scripted.discarding import urge_to_discard
+from hearts_agents.scripted.following import urge_to_follow
+from hearts_agents.scripted.leading import urge_to_lead
+from hearts_agents.scripted.moon import moon_alarm, stopper_value
+from hearts_agents.scripted.odds import prospects
 from hearts_agents.scripted.passing import urge_to_pass
-from hearts_env.kernels.bits import holds, lowest, suit_of, whole_suit, without_lowest
+from hearts_agents.scripted.shooting import goes_for_the_moon, urge_to_shoot
+from hearts_env.kernels.bits import holds, lowest, without_lowest
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.table import NOBODY, PASSING, PackedRules, Table
+from hearts_env.kernels.table import PASSING, PackedRules, Table
 
-THE_LEAD = 0.3
-FLUSH = 1.0
-DUMP = 0.3
-STOP = 5.0
+TIE_BREAK = 1e-3  # Of two cards that rate the same, it keeps the lower; for a moon, the higher.
 
 
 @helper
 def best_card(table: Table, rules: PackedRules, may_shoot: bool) -> int:
-    mind = survey(table, rules)
-    shooting = may_shoot and goes_for_moon(table, rules, mind)
-    threat = moon_threat(table, rules)
-    cards, best, most = table.legal, lowest(table.legal), -1e9
+    mind, passing = survey(table, rules), table.phase == PASSING
+    shooting = may_shoot and goes_for_the_moon(table, rules, mind)
+    alarm = moon_alarm(table, rules, mind)
+    cards, best, strongest = table.legal, lowest(table.legal), -1e9
     while cards:
-        card = lowest(cards)
-        cards = without_lowest(cards)
+        card, cards = lowest(cards), without_lowest(cards)
+        chance, penalty, bonus = (0.0, 0.0, 0.0) if passing else prospects(table, rules, mind, card)
         if shooting:
-            urge = urge_to_shoot(table, rules, mind, card)
-        elif table.phase == PASSING:
+            urge = urge_to_shoot(table, rules, mind, card, chance, penalty)
+        elif passing:
             urge = urge_to_pass(table, rules, mind, card)
         else:
-            urge = danger(rules, mind, card) + card % 13 / 100
-            if table.trick_size and not holds(table.led, card):
-                urge += DUMP * rules.points[card]
+            relief = danger(rules, mind, card) - (alarm * stopper_value(rules, mind, card) if alarm else 0.0)
+            stake = penalty + bonus - alarm * min(1.0, penalty)  # One point is enough to stop a moon.
+            if table.trick_size == 0:
+                urge = urge_to_lead(rules, mind, card, relief, chance, stake)
+            elif holds(table.led, card):
+                urge = urge_to_follow(rules, mind, card, relief, chance, stake)
             else:
-                chance, added = prospects(table, rules, mind, card)
-                stake = table.penalty_at_stake + rules.points[card] + added
-                if threat != NOBODY:
-                    stake -= STOP * min(1.0, stake)
-                urge -= chance * (stake + table.bonus_at_stake + THE_LEAD)
-                heavy = mind.heavy & whole_suit(suit_of(card))
-                if table.trick_size == 0 and heavy and mind.hand & whole_suit(suit_of(card)) < heavy & -heavy:
-                    urge += FLUSH
-        if urge > most:
-            best, most = card, urge
+                urge = urge_to_discard(table, rules, mind, card, relief, alarm)
+        urge += (-TIE_BREAK if shooting else TIE_BREAK) * (card % 13)
+        if urge > strongest:
+            best, strongest = card, urge
     return best

@@ -1,68 +1,58 @@
-"""Spotting a moon, shooting one, and the moon choice."""
+"""Spotting another seat's moon, and the choice after one's own."""
 
-from hearts_agents.scripted.counting import Mind, held, out, sole_taker
+from hearts_agents.scripted.counting import Mind, held, out
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
-from hearts_env.kernels.bits import above, highest, holds, only, suit_of, whole_suit
+from hearts_env.kernels.bits import above, below, count, holds
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.scoring import hand_score
-from hearts_env.kernels.table import NOBODY, PASSING, PackedRules, Table
+from hearts_env.kernels.scoring import leftover_points
+from hearts_env.kernels.table import NO_CARD, PackedRules, Table
 from hearts_env.kernels.tricks import top_card
 
-ALARM = 0.2
-LOSERS_TO_SHOOT = 0.25
+# Each is a share of a moon's points.
+ALARM_AT_POINTS = 0.15
+ALARM_AT_HEARTS = 0.55
+ALARM_AT_TRICKS = 0.55
+ALARM_AT_A_HIGH_LEAD = 0.05
+CALM = 0.27
+KEEP_THE_STOPPER = 0.4  # A share of the alarm.
 
 
 @helper
-def moon_threat(table: Table, rules: PackedRules) -> int:
-    taker, takers = sole_taker(table, rules)
-    alarming = rules.moon_counts and takers == 1 and table.penalty[taker] >= ALARM * rules.moon_points
-    return taker if alarming and taker != table.turn else NOBODY
+def moon_alarm(table: Table, rules: PackedRules, mind: Mind) -> float:
+    """What it is worth to take a point now, when one other seat alone has taken any."""
+    if not rules.moon_counts or mind.takers != 1 or mind.taker == table.turn:
+        return 0.0
+    taken = table.gone & ~table.trick & rules.penalty_cards
+    signs = (
+        ALARM_AT_POINTS * table.penalty[mind.taker] / rules.moon_points
+        + ALARM_AT_HEARTS * count(taken) / count(rules.penalty_cards)
+        + ALARM_AT_TRICKS * table.tricks[mind.taker] / rules.hand_size
+    )
+    card = table.trick_card[mind.taker]
+    if card != NO_CARD and card != top_card(table):  # It has lost this trick, and with any point in it, the moon.
+        signs = 0.0 if table.penalty_at_stake else signs
+    elif card != NO_CARD and table.leader == mind.taker:
+        signs += ALARM_AT_A_HIGH_LEAD * (card % 13) / 12
+    return max(0.0, signs - CALM) * rules.moon_points
 
 
 @helper
-def losers(rules: PackedRules, mind: Mind) -> int:
-    found = 0
-    for index in range(4):
-        suit = whole_suit(index)
-        cards, lost = mind.hand & suit, 0
-        for _ in range(min(held(mind, suit), out(mind, suit) // (rules.players - 1) + 1)):
-            if cards:
-                card = highest(cards)
-                cards ^= only(card)
-                if out(mind, above(card)) > lost:
-                    lost += 1
-                    found += 3 if rules.points[card] > 0 else 1
-    return found
-
-
-@helper
-def goes_for_moon(table: Table, rules: PackedRules, mind: Mind) -> bool:
-    taker, takers = sole_taker(table, rules)
-    if not rules.moon_counts or takers > 1 or (takers == 1 and taker != table.turn):
-        return False
-    return losers(rules, mind) <= LOSERS_TO_SHOOT * rules.hand_size + (2 if table.phase == PASSING else 0)
-
-
-@helper
-def urge_to_shoot(table: Table, rules: PackedRules, mind: Mind, card: int) -> float:
-    higher, penalty = out(mind, above(card)), rules.points[card] > 0
-    if table.phase == PASSING:
-        return higher * (2.0 if penalty else 1.0) - held(mind, whole_suit(suit_of(card)))
-    if table.trick_size == 0:
-        return (0.0 if higher else 20.0) - (higher + 10 if penalty else higher)
-    if holds(table.led, card) and card > top_card(table):
-        last = table.trick_size == rules.players - 1
-        return 20.0 - card % 13 if last else 20.0 + card % 13
-    return -(card % 13) - (20.0 if penalty else 0.0)
+def stopper_value(rules: PackedRules, mind: Mind, card: int) -> float:
+    """The share of the alarm that the top card of a suit is worth keeping for, if it can still win a trick."""
+    stops = mind.hand & above(card) == 0 and mind.unseen & below(card) != 0 and not holds(mind.queens, card)
+    return KEEP_THE_STOPPER if stops and out(mind, above(card)) <= held(mind, below(card)) else 0.0
 
 
 @helper
 def moon_choice(table: Table, rules: PackedRules) -> int:
-    """Add, unless that ends the game with somebody else ahead."""
-    own = table.totals[table.turn] + hand_score(table, rules, table.turn, False)
-    ends, behind = False, False
-    for seat in range(rules.players):
-        total = table.totals[seat] + hand_score(table, rules, seat, False)
-        ends |= total >= rules.target_score
-        behind |= total < own
-    return SUBTRACT_MOON if ends and behind else ADD_MOON
+    """Add, unless that ends the game with another seat ahead."""
+    seat = table.turn
+    own = table.totals[seat] + table.bonus[seat] + leftover_points(table, rules, seat, rules.bonus_cards)
+    best, sharing, worst = own, 1, own
+    for other in range(rules.players):
+        if other != seat:
+            total = table.totals[other] + table.bonus[other] + rules.moon_points
+            sharing = 1 if total < best else sharing + (total == best)
+            best, worst = min(best, total), max(worst, total)
+    ends = worst >= rules.target_score and not (rules.play_on and sharing > 1)
+    return SUBTRACT_MOON if ends and best < own else ADD_MOON

@@ -1,12 +1,13 @@
 """The kernel that lets scripted players move."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from hearts_agents.scripted.ducker import duck
 from hearts_agents.scripted.heuristic import best_card
 from hearts_agents.scripted.moon import moon_choice
 from hearts_env.kernels.bits import count, draw_card, lowest
-from hearts_env.kernels.jit import helper, kernel
+from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.moves import take_action
 from hearts_env.kernels.table import CHOOSING_MOON, PackedRules, Table
 
@@ -18,7 +19,7 @@ FORCED_ONLY = -2  # The kernel plays this seat only where it has no choice.
 _NO_ACTIONS, _NO_SEATING, _NO_REWARDS = np.zeros(0, np.int64), np.zeros((0, 0), np.int64), np.zeros((0, 0), np.float32)
 
 
-@helper
+@register_jitable(inline="always")  # As a helper, it would have all the tactics optimised once more.
 def choose(table: Table, rules: PackedRules, style: int) -> int:
     if style == RANDOM:
         return draw_card(table.luck, table.legal)

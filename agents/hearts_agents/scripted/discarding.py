@@ -1,0 +1,20 @@
+"""Discarding when void. The weights are in points, or shares of the alarm about a moon."""
+
+from hearts_agents.scripted.counting import Mind
+from hearts_env.kernels.bits import holds
+from hearts_env.kernels.jit import helper
+from hearts_env.kernels.table import PackedRules, Table
+from hearts_env.kernels.tricks import top_seat
+
+DUMP = 0.7
+SPLIT_THE_POINTS = 0.2
+FEEDING_THE_MOON = 0.15
+
+
+@helper
+def urge_to_discard(table: Table, rules: PackedRules, mind: Mind, card: int, danger: float, alarm: float) -> float:
+    """Dump points and dangerous cards. Against a moon, save the hearts for another seat's trick."""
+    urge = danger + DUMP * rules.points[card]
+    if alarm and holds(rules.penalty_cards, card):
+        urge += alarm * (-FEEDING_THE_MOON if top_seat(table, rules) == mind.taker else SPLIT_THE_POINTS)
+    return urge

@@ -1,0 +1,167 @@
+"""What holds for every scripted player, in every variant."""
+
+import hashlib
+import random
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from env.playing import VARIANTS, random_rules
+from hearts_agents import load
+from hearts_agents.lineup import Lineup
+from hearts_agents.scripted import STYLES
+from hearts_env import Game, HeartsError, Rules
+from hearts_env.kernels.table import CHOOSING_MOON, PASSING, PLAYING, RUNNING
+from hearts_env.rules import PRESETS
+from hearts_env.tables import Tables, streams
+
+ODD_RULES = [
+    Rules(card_points=dict.fromkeys([*range(26, 39), 49], 0)),
+    Rules(card_points=dict.fromkeys(range(52), 100)),
+    Rules(card_points=dict.fromkeys(range(52), -100), pass_count=13),
+    Rules.preset("cancellation", players=3, card_points={"JD": -10}, pass_count=34),
+    *(random_rules(random.Random(seed)) for seed in range(30)),
+]
+
+
+def dealt(rules, count, episode="hand", replays=1):
+    tables = Tables(count * replays, rules, episode)
+    tables.seed(np.repeat(streams(0, count), replays, axis=0))
+    tables.start(tables.rows)
+    return tables
+
+
+def one_against_the_rest(player, others, rules, deals):
+    """The player's margin on each deal, over all seats, and the share of hands in which it shot the moon."""
+    players = Rules.preset(rules).players
+    tables, own = dealt(rules, deals, replays=players), np.tile(np.eye(players, dtype=int), (deals, 1))
+    lineup = Lineup(tables, [others, player])
+    lineup.seat(tables.rows, own)
+    lineup.advance(tables.rows)
+    margins = (tables.rewards * own).sum(axis=1).reshape(deals, players).mean(axis=1)
+    return margins, np.mean(tables.data["shooter"] == own.argmax(axis=1))
+
+
+@pytest.mark.parametrize("rules", PRESETS)
+@pytest.mark.parametrize(("better", "worse"), [("heuristic", "ducker"), ("ducker", "random")])
+def test_the_pecking_order(better, worse, rules):
+    margins, _ = one_against_the_rest(better, worse, rules, 400)
+    assert margins.mean() > 3 * margins.std() / np.sqrt(len(margins))
+
+
+@pytest.mark.parametrize("rules", [name for name in PRESETS if name != "cancellation"])
+def test_shooter_shoots_more_moons(rules):
+    shooter, heuristic = (one_against_the_rest(name, "heuristic", rules, 800)[1] for name in ("shooter", "heuristic"))
+    assert shooter > max(2 * heuristic, 0.01)
+
+
+def turns(tables, agent, hands):
+    """The rows with a decision to make, before each move. `Tables.step` refuses an illegal one."""
+    for _ in range(hands):
+        while len(rows := np.flatnonzero(tables.data["legal"])):
+            yield rows
+            tables.step(rows, agent.act_at(tables, rows))
+        tables.deal(tables.rows)
+
+
+def with_other_hidden_cards(tables, rng):
+    """A copy in which every pile hidden from the seat to act, and the deck, holds noise."""
+    other = tables.take(tables.rows)
+    data, seats = other.data, np.arange(other.data["hand"].shape[1])
+    turn, passing = data["turn"][:, None], data["phase"][:, None] == PASSING
+    giver = (turn - data["pass_offset"][:, None]) % tables.rules.players
+    for pile, hidden in [
+        ("hand", seats != turn),
+        ("passed", (seats != turn) & (passing | (seats != giver))),
+        ("leftovers", data["first_taker"] != data["turn"]),
+    ]:
+        for field in (pile, f"{pile}_twice"):
+            data[field][hidden] = rng.integers(1 << 52, size=hidden.sum())
+    for field in ("deck", "pick_cards"):
+        data[field] = rng.integers(52, size=data[field].shape)
+    return other
+
+
+@pytest.mark.parametrize("player", STYLES)
+def test_it_plays_legally_and_blind_to_hidden_cards_under_any_rules(player):
+    agent, rng, phases = load(player), np.random.default_rng(0), Counter()
+    for rules in [*VARIANTS.values(), *ODD_RULES]:
+        tables = dealt(rules, 24, "game")
+        for rows in turns(tables, agent, hands=1):
+            if rng.random() < 0.25 or CHOOSING_MOON in tables.data["phase"]:
+                blind, twin = with_other_hidden_cards(tables, rng), tables.take(tables.rows)
+                assert np.array_equal(agent.act_at(blind, rows), agent.act_at(twin, rows))
+                phases.update(tables.data["phase"][rows].tolist())
+        assert (tables.data["hands_played"] == 1).all()
+    assert min(phases[phase] for phase in (PASSING, PLAYING, CHOOSING_MOON)) >= 20
+
+
+@pytest.mark.parametrize("player", STYLES[1:])
+def test_a_view_gives_the_same_move_as_the_table(player):
+    agent, rng, phases = load(player), random.Random(0), Counter()
+    for rules in [*VARIANTS.values(), *ODD_RULES]:
+        tables = dealt(rules, 4, "game")
+        for rows in turns(tables, agent, hands=2):
+            for row, action in zip(rows.tolist(), agent.act_at(tables, rows), strict=True):
+                if tables.data["phase"][row] == CHOOSING_MOON or rng.random() < 0.05:
+                    view = tables.view(row)
+                    assert agent.act(view) == action
+                    phases[view.phase] += 1
+    assert min(phases[phase] for phase in ("pass", "play", "moon")) >= 5
+
+
+def playthrough_digest(player):
+    digest = hashlib.sha256()
+    for rules in VARIANTS.values():
+        tables = dealt(rules, 30, "game")
+        lineup = Lineup(tables, [player, "random"])
+        lineup.seat(tables.rows, np.arange(rules.players) % 2 * (tables.rows[:, None] % 2))
+        while len(rows := np.flatnonzero(tables.data["outcome"] == RUNNING)):
+            lineup.advance(rows)
+            for field in ("pick_cards", "play_cards", "moon_action"):
+                digest.update(tables.data[field][rows].astype(np.int8).tobytes())
+            tables.deal(rows)
+    return digest.hexdigest()[:16]
+
+
+# People publish against these players. If one of these fails, give the new play a new name: do not edit the digest.
+RELEASED = {
+    "random": "7d6d9b75f1c96437",
+    "ducker": "fee95d278964715f",
+    "heuristic": "e35950e6f6f0b832",
+    "shooter": "16c6b3551b0f0b77",
+}
+
+
+@pytest.mark.parametrize("player", STYLES)
+def test_it_plays_as_released(player):
+    assert playthrough_digest(player) == RELEASED[player]
+
+
+def test_random_is_even_and_follows_its_seed():
+    view = Game(seed=0, pass_offset=1).view(0)
+    one, same, other = ([agent.act(view) for _ in range(260)] for agent in (load("random", s) for s in (1, 1, 2)))
+    assert one == same != other
+    assert set(one) == set(view.hand)
+    assert max(Counter(one).values()) < 40
+
+
+@pytest.mark.parametrize("player", STYLES)
+def test_probabilities(player):
+    view, agent = Game(seed=0, pass_offset=1).view(0), load(player)
+    choices = list(view.hand) if player == "random" else [agent.act(view)]
+    assert agent.probabilities(view)[choices] == pytest.approx(1 / len(choices))
+    assert agent.probabilities(view).sum() == pytest.approx(1)
+
+
+def test_it_refuses_to_act_out_of_turn():
+    with pytest.raises(HeartsError, match="not player_1's turn"):
+        load("heuristic").act(Game(seed=0, pass_offset=1).view(1))
+
+
+def test_scripted_players_do_not_import_torch():
+    code = "import sys, hearts_agents; hearts_agents.load('heuristic'); sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
