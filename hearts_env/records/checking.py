@@ -21,7 +21,9 @@ from hearts_env.view import Episode
 def checked_game(values: Any, line: int) -> SavedGame:
     _check_version(values)
     game = _fields(values, ("format", "version", "episode", "rules", "hands"), ("players", "starting_totals"))
-    rules, episode = _rules(json.dumps(game["rules"])), one_of("episode", game["episode"], get_args(Episode))
+    with _during("rules"):
+        rules = _rules(json.dumps(game["rules"]))
+    episode = one_of("episode", game["episode"], get_args(Episode))
     written = _written_hands(rules, game["hands"])
     cycle = rules.pass_offsets
     start = place_in_cycle(cycle, [hand["pass_offset"] for hand in written])
@@ -95,7 +97,7 @@ def _rules(text: str) -> Rules:
     if isinstance(values, str):
         return Rules.preset(values)
     if not isinstance(values, dict):
-        raise HeartsError(f"rules must be an object or a preset's name, not {reprlib.repr(values)}")
+        raise HeartsError(f"expected an object or a preset's name, not {reprlib.repr(values)}")
     return Rules.preset("standard", **values)
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from hearts_agents.agent import Agent, probabilities
+from hearts_agents.agent import Agent, TableAgent, probabilities
 from hearts_agents.evaluation.entrants import Entrant
+from hearts_agents.expert import shipped_model
 from hearts_agents.specs import load
 from hearts_agents.table.frames import action_code
 from hearts_env import HeartsError, Rules, View
@@ -15,10 +16,10 @@ STAND_IN_NOTE = "No expert is shipped for these rules, so heuristic stands in"
 def usual_agent(rules: Rules) -> tuple[str, str | None]:
     """The best built-in for these rules, and what to tell the person if it is not `expert`."""
     try:
-        Entrant.load("expert").check_rules(rules)
+        shipped = shipped_model(rules).exists()
     except HeartsError:
-        return "heuristic", STAND_IN_NOTE
-    return "expert", None
+        shipped = False
+    return ("expert", None) if shipped else ("heuristic", STAND_IN_NOTE)
 
 
 class Adviser:
@@ -41,6 +42,14 @@ class Adviser:
         if found.shape != (ACTIONS,) or not (found >= 0).all() or not np.isclose(found[legal].sum(), 1, atol=0.01):
             raise HeartsError(f"{self.name} must give {ACTIONS} probabilities, adding up to 1 over the legal actions")
         return {action_code(action): float(found[action]) for action in legal}
+
+    def suggestion(self, view: View) -> tuple[str, dict[str, float]]:
+        """A move, and the probabilities behind it."""
+        chances, agent = self.chances(view), self._entrant.agent
+        # A network splits a play's probability among equal cards, so its best play need not have the likeliest card.
+        if isinstance(agent, TableAgent) and chances[code := action_code(agent.act(view))]:
+            return code, chances
+        return max(chances, key=chances.__getitem__), chances
 
     def _agent(self, seat: int) -> Agent:
         if not self.has_memory:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hearts_agents.lineup import CALLER, AgentError, Lineup
-from hearts_agents.specs import AgentSpec, load, spec_name
+from hearts_agents.specs import load_for_tables
 from hearts_agents.table.advice import Adviser, usual_agent
 from hearts_agents.table.frames import YOU, Json, frame, game_facts, read_action_code, result, seat_names
 from hearts_env import HeartsError, IllegalActionError, Rules, View
@@ -35,11 +35,11 @@ class Sitting:
     def __init__(self, rules: Rules, company: Company, seed: int | None = None) -> None:
         if len(company.opponents) >= rules.players:
             raise HeartsError(f"{len(company.opponents)} opponents are too many for {rules.players} players")
-        usual, note = ("", None) if company.opponents and company.hinter else usual_agent(rules)
+        usual, note = usual_agent(rules)
         specs = list(company.opponents) or [usual]
         seating = [place % len(specs) for place in range(rules.players - 1)]
         self.rules, self.note = rules, None if company.opponents else note
-        self.players = ["human", *(spec_name(specs[index]) for index in seating)]
+        self.players = ["human", *(specs[index] for index in seating)]
         self.names = seat_names([YOU, *self.players[1:]])
         self.history: list[FinishedHand] = []
         self.failure: str | None = None
@@ -48,9 +48,10 @@ class Sitting:
         tables.seed(streams(seed, 1))
         tables.start(tables.rows)
         self._table, self._deal = tables.data[0], self._hands()
-        self._adviser = Adviser(company.hinter or usual, rules, company.network)
+        # One that the person named is checked now. The usual one waits for the first hint, since torch is slow to load.
+        self._adviser = Adviser(company.hinter, rules, company.network) if company.hinter else None
         self._hint: Json | None = None
-        self._lineup = Lineup(tables, [_seatable(spec, company.network, seed) for spec in specs], seed)
+        self._lineup = Lineup(tables, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
         self._lineup.seat(tables.rows, np.array([[CALLER, *seating]]))
         self.opening_frames = [frame(self.view), *self._let_agents_play()]
 
@@ -97,14 +98,15 @@ class Sitting:
         return [frame(self.view), *self._let_agents_play()]
 
     def hint(self) -> Json:
-        """The adviser's likeliest move with its probabilities, or its whole pass."""
+        """The adviser's move with its probabilities, or its whole pass."""
         view = self._on_turn()
         if self._hint is None:
+            self._adviser = self._adviser or Adviser(usual_agent(self.rules)[0], self.rules)
             trial, codes = self.tables.take(self.tables.rows), []
             for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
-                chances = self._adviser.chances(trial.view(0, PERSON))
-                codes.append(max(chances, key=chances.__getitem__))
-                _step(trial, read_action_code(codes[-1]))
+                code, chances = self._adviser.suggestion(trial.view(0, PERSON))
+                codes.append(code)
+                _step(trial, read_action_code(code))
             likely = {code: chance for code, chance in chances.items() if chance >= 0.01 and len(codes) == 1}
             self._hint = {"agent": seat_names([self._adviser.name])[0], "actions": codes, "chances": likely}
         return self._hint
@@ -151,12 +153,6 @@ class Sitting:
             if (view := shadow.view(0, PERSON)).phase != "pass":
                 frames.append(frame(view))
         return frames
-
-
-def _seatable(spec: str, network: str | None, seed: int | None) -> AgentSpec:
-    """A lineup loads by name, once for each seat if need be, but knows nothing of `network`."""
-    agent = load(spec, seed, network=network) if network else None
-    return spec if agent is None or hasattr(agent, "reset") else agent
 
 
 def _step(tables: Tables, action: int) -> None:

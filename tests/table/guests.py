@@ -1,0 +1,84 @@
+"""A real server on a free port, a client for it, and agents to seat."""
+
+import contextlib
+import http.client
+import json
+import threading
+
+from env.playing import short_deck
+from hearts_agents.table.server import listen, server_for
+
+# With one penalty card, whoever takes it shoots the moon.
+ALL_MOONS = short_deck("2C 3C 4C 5C 6C AH", players=3, target_score=2, pass_offsets=[1], pass_count=1)
+
+
+class Breaks:
+    def act(self, view):
+        if len(view.plays) > 9:
+            raise KeyError("<b>oops</b>")
+        return view.legal_actions[0]
+
+
+class CountsTurns:
+    """Fails unless it is shown one seat's turns, each once and in order."""
+
+    def reset(self):
+        self.seat, self.turns = None, 0
+
+    def act(self, view):
+        assert self.seat in (None, view.seat)
+        assert view.hands_played or self.turns == len(view.passed) + sum(seat == view.seat for seat, _ in view.plays)
+        self.seat, self.turns = view.seat, self.turns + 1
+        return view.legal_actions[-1]
+
+
+class Spreads:
+    """Gives the higher of two actions the higher probability."""
+
+    def act(self, view):
+        return view.legal_actions[-1]
+
+    def probabilities(self, view):
+        weights = [action + 1 if action in view.legal_actions else 0 for action in range(54)]
+        return [weight / sum(weights) for weight in weights]
+
+
+class Miscounts(Spreads):
+    def probabilities(self, view):
+        return [float("nan")] * 54
+
+
+def guest(name):
+    return f"{__file__}:{name}"
+
+
+class Client:
+    def __init__(self, port):
+        self.port, self.url = port, f"http://127.0.0.1:{port}/"
+
+    def request(self, path, body=None, **headers):
+        """The status and the text. An underscore in a header's name is a hyphen."""
+        headers = {"Content-Type": "application/json"} | {key.replace("_", "-"): text for key, text in headers.items()}
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request("GET" if body is None else "POST", path, body and json.dumps(body), headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def get(self, path):
+        return json.loads(self.request(f"/api/{path}")[1])
+
+    def post(self, path, **body):
+        return json.loads(self.request(f"/api/{path}", {"version": self.get("game")["version"]} | body)[1])
+
+
+@contextlib.contextmanager
+def serving(app):
+    with listen(0) as listener:
+        client, server = Client(listener.getsockname()[1]), server_for(app)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield client
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -1,0 +1,106 @@
+"""`hearts play` and `hearts replay`, as people type them."""
+
+import io
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from env.playing import play_on
+from hearts_agents.cli import main
+from hearts_agents.table.sitting import Company, Sitting
+from hearts_env import Game, Rules
+from hearts_env.records import RecordWriter, read_games
+from table.guests import Client
+
+SCRIPTED = ["--against", "ducker", "random", "--hint", "heuristic", "--seed", "5"]
+
+
+@pytest.fixture
+def hearts(monkeypatch, capsys, tmp_path):
+    """Run a command in this process, with these lines typed at it."""
+
+    def run(*arguments, typed=()):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
+        return main(arguments), *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def test_a_whole_game_in_the_terminal(hearts):
+    twin = Sitting(Rules(target_score=30), Company(["ducker", "random"], "heuristic"), 5)
+    typed = ["save", "xx", "hint", "last"]
+    while not twin.over:
+        actions = [] if twin.view.phase == "done" else twin.hint()["actions"]
+        twin.act(actions) if actions else twin.deal()
+        typed.append(", ".join(actions).lower().replace("th", "10♥"))
+    arguments = ["play", "--terminal", "--set", "target_score=30", "--record", "all.jsonl", *SCRIPTED]
+    status, out, _ = hearts(*arguments, typed=[*typed, "last", "scores", "save My game.jsonl", ""])
+    assert status == 0
+    for words in ("No hand is finished", "Choose 3 cards", "heuristic suggests", "You receive", twin.state()["result"]):
+        assert words in out
+    assert len(re.findall(r"takes? the trick", out)) == 13 * len(twin.history) + 1
+    for file in ("all.jsonl", "My game.jsonl"):
+        (saved,) = read_games(file)
+        assert (saved.hands, saved.done) == (tuple(twin.history), True)
+        assert saved.players == ("human", "ducker", "random", "ducker")
+
+
+def test_heuristic_stands_in_where_there_is_no_expert(hearts):
+    status, out, _ = hearts("play", "--terminal", "--rules", "cancellation", "--set", "players=9")
+    assert status == 0
+    assert "heuristic stands in" in out
+    assert "Pass 3 to heuristic 1" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["play", "--against", "heuristc"], "did you mean 'heuristic'"),
+        (["play", "--against", *["random"] * 4], "4 opponents are too many for 4 players"),
+        (["play", *SCRIPTED, "--port", "70000"], "port must be a whole number"),
+        (["replay", "absent.jsonl"], "cannot read absent.jsonl"),
+        (["replay", "empty.jsonl"], "holds no whole game"),
+        (["replay", "one.jsonl", "--game", "2"], "there is no game 2"),
+        (["replay", "one.jsonl", "--agent", "nobody"], "'nobody' is no built-in"),
+        (["replay", "bad.jsonl"], "line 2: hand 1: dealer must be"),
+    ],
+)
+def test_a_mistake_gets_one_line(hearts, tmp_path, arguments, reason):
+    RecordWriter("empty.jsonl")
+    RecordWriter("one.jsonl").write("standard", "hand", play_on(Game(seed=0)).history)
+    line = (tmp_path / "one.jsonl").read_text()
+    (tmp_path / "bad.jsonl").write_text(line + line.replace('"dealer": ', '"dealer": 1'))
+    status, _, err = hearts(*arguments)
+    assert (status, err.count("\n")) == (2, 1)
+    assert reason in err
+
+
+def test_a_replay_in_the_terminal_keeps_names_as_text(hearts):
+    game, writer = play_on(Game(seed=0, pass_offset=1)), RecordWriter("games.jsonl")
+    writer.write(game.rules, "hand", game.history, ["[/red]", "\x1b[2J", ":smile:", "d"])
+    writer.path.write_bytes(writer.path.read_bytes() + b'{"format": "hea')
+    status, out, err = hearts("replay", "games.jsonl", "--terminal", "--agent", "ducker")
+    assert (status, err) == (0, "hearts replay: games.jsonl, line 2 is cut short, so its game is skipped\n")
+    assert out.count("ducker: ") == 64
+    assert "\x1b" not in out
+    assert all(name in out for name in ("[/red]", "\\x1b[2J", ":smile:"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_a_server_that_is_stopped_records_its_game(tmp_path):
+    command = [sys.executable, "-m", "hearts_agents.cli", "play", "--no-browser", "--record", "game.jsonl", *SCRIPTED]
+    with subprocess.Popen(command, cwd=tmp_path, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            client = Client(int(re.search(r"http://127.0.0.1:(\d+)/", process.stdout.readline())[1]))
+            assert "<title>Hearts</title>" in client.request("/")[1]
+            client.post("act", actions=client.post("hint")["actions"])
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert "Traceback" not in process.communicate(timeout=30)[1]
+    assert process.returncode == 0
+    (saved,) = read_games(tmp_path / "game.jsonl")
+    assert [len(cards) for cards in saved.unfinished.passes] == [3] * 4

@@ -1,0 +1,207 @@
+"""What the pages are told, and whom the server refuses."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from env.playing import VARIANTS
+from hearts_agents.table.apps import play_app, replay_app
+from hearts_agents.table.host import Host
+from hearts_agents.table.review import Review
+from hearts_agents.table.server import listen
+from hearts_agents.table.sitting import Company, Sitting
+from hearts_env import HeartsError, Rules, card_name, parse_card
+from hearts_env.records import read_games
+from table.guests import ALL_MOONS, guest, serving
+
+SCRIPTED = Company(["heuristic", "random"], "heuristic")
+FIXTURE = str(Path(__file__).parents[1] / "records" / "version-1.jsonl")
+
+
+def cards_in(text):
+    return {parse_card(card) for card in re.findall(r"(?<![\w.])(?:10|[2-9TJQKA])[CDHS♣♦♥♠](?!\w)", text)}
+
+
+def known_to(view):
+    return {*view.hand, *view.passed, *view.received, *view.leftovers, *(card for _, card in view.plays)}
+
+
+@pytest.mark.parametrize(
+    "rules", [Rules(target_score=30), Rules.preset("cancellation", players=9, target_score=30)], ids=["4", "9"]
+)
+def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
+    host = Host(rules, SCRIPTED, seed=1)
+    tables, secrets = host.sitting.tables, 0
+
+    def checked(answer):
+        nonlocal secrets
+        view = tables.view(0, 0)
+        # Finished hands' leftovers are on the sheet; their cards belong to an earlier deal.
+        text = json.dumps({key: value for key, value in answer.items() if key != "sheet"}, ensure_ascii=False)
+        assert cards_in(text) <= known_to(view)
+        assert len(answer.get("sheet", host.sitting.history)) == view.hands_played
+        for frame in [*answer.get("frames", ()), *filter(None, [answer.get("frame")])]:
+            assert not any(code for seat in frame["seats"][1:] for code in seat["hand"] + seat["passed"])
+            assert frame["turn"] == 0 or not frame["legal"]
+        secrets += len(set(rules.deck) - known_to(view))
+        return answer
+
+    with serving(play_app(host)) as client:
+        while not (game := checked(client.get("game")))["result"]:
+            if game["frame"]["phase"] == "done":
+                checked(client.post("deal"))
+                assert client.request("/api/saved")[1].count('"deal"') == len(game["sheet"])
+            else:
+                assert "error" not in checked(client.post("act", actions=checked(client.post("hint"))["actions"]))
+    assert len(game["sheet"]) > 1
+    assert secrets > 500
+
+
+def test_moving_the_hidden_cards_changes_no_response():
+    """This would catch a card that leaked as a number, or in an order, too."""
+    rules, answers = Rules.preset("cancellation", players=7), []
+    for moved in (False, True):
+        host = Host(rules, SCRIPTED, seed=3)
+        sitting = host.sitting
+        for _ in range(3):
+            sitting.act(sitting.hint()["actions"])
+        table = sitting.tables.data[0]
+        assert table["first_taker"] > 0
+        if moved:
+            for field in ("hand", "hand_twice", "passed", "passed_twice"):
+                table[field][[2, 3]] = table[field][[3, 2]]
+            table["leftovers"], table["leftovers_twice"], table["deck"] = 0b111111, 0, 0
+        with serving(play_app(host)) as client:
+            refusals = [
+                client.post("act", actions=[card_name(card)])
+                for card in range(0, 52, 3)
+                if card not in known_to(sitting.view)
+            ]
+            answers.append([client.get("game") | {"version": 0}, client.post("hint"), client.get("saved"), refusals])
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+def test_each_card_of_a_hand_gets_a_frame(rules):
+    sitting = Sitting(rules, SCRIPTED, seed=0)
+    frames = list(sitting.opening_frames)
+    while sitting.view.phase != "done":
+        frames += sitting.act(sitting.hint()["actions"])
+    played = [frame for frame in frames if frame["plays_made"]]
+    shown = [(frame["trick"] or frame["last_trick"]["plays"])[-1] for frame in played]
+    assert [(seat, parse_card(code)) for seat, code in shown] == list(sitting.history[0].plays)
+    assert frames[-1] == sitting.state()["frame"]
+    for frame in played[rules.players - 1 : -1 : rules.players]:
+        assert frame["last_trick"]["taker"] in (frame["turn"], None)
+        assert (frame["last_trick"]["taker"] is None) == any("wait" in fact for fact in frame["facts"])
+
+
+def test_the_moon_choice_is_the_persons():
+    sitting = next(
+        sitting
+        for seed in range(50)
+        if (sitting := play_until(Sitting(ALL_MOONS, SCRIPTED, seed))).view.phase == "moon"
+    )
+    assert sitting.state()["frame"]["legal"] == ["add", "subtract"]
+    with pytest.raises(HeartsError, match=r"^You shot the moon and must add it to the others or subtract it$"):
+        sitting.act(["2C"])
+    sitting.act(["subtract"])
+    assert sitting.state()["sheet"] == [{"scores": (-1, 0, 0), "shooter": 0, "leftovers": []}]
+
+
+def play_until(sitting):
+    while sitting.view.phase in ("pass", "play") and not sitting.over:
+        sitting.act(sitting.hint()["actions"])
+    return sitting
+
+
+def test_a_refused_request_changes_nothing():
+    with serving(play_app(Host(Rules(), SCRIPTED, seed=0))) as client:
+        before = client.get("game")
+        first, second, *_ = before["frame"]["seats"][0]["hand"]
+        for path, body, reason in [
+            ("act", {"actions": [first, second, second]}, "You do not hold"),
+            ("act", {"actions": [first]}, "Choose 3 cards to pass, not 1"),
+            ("act", {"actions": ["?", "", "add"]}, "is not a card"),
+            ("act", {"actions": 3}, "actions: "),
+            ("act", {"actions": [first], "version": "old"}, "moved on"),
+            ("deal", {}, "not finished"),
+            ("new", {"variant": "standard", "players": 5, "target_score": 50}, "do not divide evenly"),
+            ("new", {"variant": "standard", "players": 4, "target_score": 0}, "target_score must be"),
+            ("new", {"variant": "casual", "players": 4, "target_score": 9, "against": guest("Breaks")}, "against: "),
+            ("hint", {"agent": guest("Breaks")}, "agent: "),
+        ]:
+            assert reason in client.post(path, **body)["error"]
+        assert client.get("saved") == {"error": "No hand is finished yet."}
+        assert client.get("game") == before
+
+
+def test_only_its_own_pages_are_answered():
+    with serving(play_app(Host(Rules(), SCRIPTED))) as client:
+        own, hint = client.url.rstrip("/"), {"version": client.get("game")["version"]}
+        assert client.request("/api/hint", hint, Origin=own, Sec_Fetch_Site="same-origin")[0] == 200
+        assert client.request("/api/hint", hint, Host="localhost:9", Origin="http://localhost:9")[0] == 200  # A tunnel.
+        for headers in [
+            {"Host": "cards.example"},
+            {"Host": "localhost.cards.example", "Origin": "http://localhost.cards.example"},
+            {"Origin": "http://cards.example"},
+            {"Origin": "http://127.0.0.1:1"},
+            {"Origin": "null"},
+            {"Sec_Fetch_Site": "cross-site"},
+        ]:
+            for path, body in [("/", None), ("/static/play.js", None), ("/api/game", None), ("/api/hint", hint)]:
+                assert client.request(path, body, **headers)[0] == 403
+        assert client.request("/api/hint", hint, Content_Type="text/plain")[0] == 415
+        assert client.request("/api/act", hint | {"actions": ["2C"] * 1000})[0] == 413
+        assert {client.request(path)[0] for path in ("/static/../server.py", "/docs", "/openapi.json")} == {404}
+        with pytest.raises(HeartsError, match=f"cannot use port {client.port}"):
+            listen(client.port)
+    with listen(0) as listener:
+        assert listener.getsockname()[0] == "127.0.0.1"
+
+
+def test_an_agent_that_raises_is_named_and_the_game_is_kept(tmp_path):
+    host = Host(Rules(), Company([guest("Breaks")], "ducker"), 0, str(tmp_path / "recorded"))
+    with serving(play_app(host)) as client:
+        while not (game := client.get("game"))["failure"]:
+            client.post("act", actions=client.post("hint")["actions"])
+        assert "Breaks raised KeyError" in game["failure"]
+        assert client.post("act", actions=["2C"]) == {"error": "The game is over"}
+        (tmp_path / "downloaded").write_text(client.request("/api/saved")[1])
+        assert len(client.post("new", variant="cancellation", players=8, target_score=50)["names"]) == 8
+    (saved,) = read_games(tmp_path / "downloaded")
+    assert len(saved.unfinished.plays) == game["frame"]["plays_made"] > 9
+    assert list(read_games(tmp_path / "recorded")) == [saved]
+
+
+def test_an_opponent_with_a_memory_gets_an_instance_for_each_seat():
+    sitting = play_until(Sitting(Rules(), Company([guest("CountsTurns")], "ducker"), 0))
+    assert (sitting.failure, len(sitting.history)) == (None, 1)
+
+
+def test_a_replay_shows_every_hand_and_any_agents_probabilities():
+    agents = [guest("Spreads"), guest("CountsTurns"), guest("Miscounts")]
+    with serving(replay_app(Review(FIXTURE, agents))) as client:
+        assert client.get("file")["games"] == 5
+        hand = client.get("games/1/hands/1")
+        assert (len(hand["frames"]), len(hand["actions"]), hand["result"]) == (65, 64, "Zoë wins.")
+        assert sorted(parse_card(code) for seat in hand["frames"][0]["seats"] for code in seat["hand"]) == [*range(52)]
+        for move in (40, 13, 63, 0):  # Out of order, which an agent with a memory must not notice.
+            weights = {code: parse_card(code) + 1 for code in hand["frames"][move]["legal"]}
+            chances = client.get(f"games/1/hands/1/moves/{move}")
+            assert chances == pytest.approx({code: weight / sum(weights.values()) for code, weight in weights.items()})
+            assert client.get(f"games/1/hands/1/moves/{move}?agent=1")[max(weights, key=weights.get)] == 1
+        assert client.get("games/2/hands/1/moves/52").keys() == {"add", "subtract"}
+        assert len(client.get("games/3/hands/1")["frames"][0]["leftovers"]) == 6
+        assert client.get("games/5/hands/1")["result"] is None
+        for path, reason in [
+            ("games/1/hands/1/moves/0?agent=2", "Miscounts must give 54 probabilities"),
+            ("games/1/hands/1/moves/0?agent=-1", "no agent -1"),
+            ("games/1/hands/1/moves/0?agent=random", "agent: "),
+            ("games/1/hands/1/moves/64", "no move 64"),
+            ("games/1/hands/2", "no hand 2"),
+            ("games/0/hands/1", "no game 0; choose from 1 to 5"),
+        ]:
+            assert reason in client.get(path)["error"]
