@@ -1,8 +1,10 @@
+unexport PYTHONDONTWRITEBYTECODE
+
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PRINT_PACKAGES = import sysconfig; print(sysconfig.get_path("purelib"))
-PIP_INSTALL = pip install --quiet --no-compile --disable-pip-version-check
+PIP_INSTALL = pip install --quiet --disable-pip-version-check
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
 .PHONY: train test lint bench test-browser test-notebooks test-install test-examples
@@ -51,5 +53,5 @@ $(VENV)-examples/.made: $(VENV)/.with-test
 	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(PRINT_PACKAGES)')')" \
 		> "$$($(VENV)-examples/bin/python -c '$(PRINT_PACKAGES)')/shared.pth"
 	grep --invert-match '^gymnasium==' constraints.txt > $(VENV)-examples/constraints.txt
-	$(VENV)-examples/bin/python -m $(PIP_INSTALL) --constraint $(VENV)-examples/constraints.txt --editable '.[examples]' gymnasium==1.2.2
+	$(VENV)-examples/bin/python -m $(PIP_INSTALL) --no-compile --constraint $(VENV)-examples/constraints.txt --editable '.[examples]' gymnasium==1.2.2
 	@touch $@

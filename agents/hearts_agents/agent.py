@@ -37,6 +37,10 @@ class TableAgent(ABC):
     def check_rules(self, rules: Rules) -> None:  # noqa: B027
         """Raise `HeartsError` if the agent cannot play this variant."""
 
+    def belief(self, view: View) -> np.ndarray | None:
+        """`[players, 52]`: how likely each unseen card is to be with each seat, if the agent has learned that."""
+        return None
+
     def act(self, view: View) -> int:
         tables = self.table_for(view)
         return int(self.act_at(tables, tables.rows)[0])

@@ -49,5 +49,8 @@ class Expert(TableAgent):
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         return expert_for(tables.rules).act_at(tables, rows)
 
+    def belief(self, view: View) -> np.ndarray | None:
+        return expert_for(view.rules).belief(view)
+
     def probabilities(self, view: View) -> np.ndarray:
         return expert_for(view.rules).probabilities(view)

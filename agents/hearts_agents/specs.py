@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,12 +14,14 @@ from hearts_env import HeartsError, Rules
 from hearts_env.errors import suggestion, tidy_name
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
-BUILT_IN = (*STYLES, *EXPERTS)
+BUILT_IN = (*STYLES, *EXPERTS, "search")
+_SEARCH = re.compile(r"search(?:@(?P<budget>[0-9]{1,12}))?(?:\+(?P<policy>.+))?", re.IGNORECASE)
 
 
 def load(spec: AgentSpec, seed: int | None = None, *, network: str | type | None = None) -> Agent:
     """Make the agent that a spec names: a built-in, a checkpoint, a run folder, `module:Class` or `file.py:Class`.
 
+    `search@BUDGET+POLICY` searches on top of any other spec; both parts are optional.
     `network` names the class of a checkpoint's own network, which is never imported on the checkpoint's word.
     An object that already is an agent is returned as it is.
     """
@@ -31,6 +34,10 @@ def load(spec: AgentSpec, seed: int | None = None, *, network: str | type | None
         return ScriptedAgent(tidy_name(text), seed)
     if isinstance(spec, str) and tidy_name(text) in EXPERTS:
         return Expert(seed)
+    if isinstance(spec, str) and (search := _SEARCH.fullmatch(text.strip())):
+        from hearts_agents.search.agent import DEFAULT_BUDGET, Search
+
+        return Search(search["policy"] or "expert", int(search["budget"] or DEFAULT_BUDGET), seed, network=network)
     if names_a_class(text):
         return _make_users_agent(text, seed)
     if text and Path(text).expanduser().exists():

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import torch
 
 from hearts_agents.agent import TableAgent
+from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import load_checkpoint
 from hearts_agents.neural.policy import Policy
 from hearts_agents.scripted import ScriptedAgent
@@ -43,6 +45,15 @@ class NeuralAgent(TableAgent):
             moons = tables.data["phase"][rows] == CHOOSING_MOON
             actions[moons] = self._moon_chooser.act_at(tables, rows[moons])
         return actions
+
+    def belief(self, view: View) -> np.ndarray | None:
+        if not isinstance(self.policy, CardNetwork):
+            return None
+        tables = self.table_for(view)
+        with torch.inference_mode():
+            situations = self.policy.read(self.policy.choices(tables, tables.rows))[0]
+            to_the_left = self.policy.believe(situations)[0].exp().cpu().numpy()
+        return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 
     def probabilities(self, view: View) -> np.ndarray:
         """Cards that amount to the same play share its probability."""

@@ -99,8 +99,9 @@ class Session:
         if trainer.progress < 1:
             self.curves = Curves(self.folder.path / CURVES, trainer.hands)
             length = f"{config.hands:,} hands" if config.hands else f"{config.minutes:g} minutes"
+            start = f"Resuming at {trainer.hands:,} hands" if trainer.hands else "Training"
             self.display.say(
-                f"{f'Resuming at {trainer.hands:,} hands' if trainer.hands else 'Training'}: {config.rules} for {length}, "
+                f"{start}: {config.rules} for {length}, "
                 f"on {trainer.policy.device} with {self.ranks.count} × {config.threads} threads, in {self.folder.path}"
             )
 

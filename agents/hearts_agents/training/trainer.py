@@ -23,6 +23,7 @@ from hearts_agents.training.rollout import Dealer, Rollout, no_games
 from hearts_env import HeartsError
 
 WARM_UP_STEPS = 20
+COUNTERS = ("hands", "decisions", "batches", "steps")
 
 
 class TrainerState(NamedTuple):
@@ -39,7 +40,7 @@ class Trainer:
 
     def __init__(self, config: Config, network: str | type | None, lanes: Lanes, ranks: Ranks) -> None:
         self.config, self.lanes, self.ranks, self.rules = config, lanes, ranks, config.game_rules()
-        self.hands = self.batches = self.steps = 0
+        self.hands = self.decisions = self.batches = self.steps = 0
         self.seconds = 0.0
         self.phase_seconds: Counter[str] = Counter()
         torch.manual_seed(config.seed)
@@ -111,7 +112,7 @@ class Trainer:
         ]
         self.policy.eval()
 
-        self.hands, self.batches = self.hands + hands, self.batches + 1
+        self.hands, self.decisions, self.batches = self.hands + hands, self.decisions + int(decisions), self.batches + 1
         self.league.update(np.reshape(meetings, (-1, 2)), self.policy, self.hands)
         sums = dict(zip(ppo.MEASURES, np.sum(steps, axis=0).tolist(), strict=True))
         count, elapsed = max(sums["decisions"], 1), time.perf_counter() - began
@@ -184,14 +185,14 @@ class Trainer:
             tensors |= _prefixed(f"optimizer/{name}", stepper.state)
         for index, snapshot in enumerate(self.league.snapshots):
             tensors |= _prefixed(f"snapshot/{index}", snapshot.policy.state_dict())
-        counters = {name: getattr(self, name) for name in ("hands", "batches", "steps", "seconds")}
+        counters = {name: getattr(self, name) for name in (*COUNTERS, "seconds")}
         return TrainerState(
             counters | {"snapshots": [[each.hands, each.lead] for each in self.league.snapshots]}, tensors
         )
 
     def restore(self, state: TrainerState) -> None:
         counters, tensors = state
-        self.hands, self.batches, self.steps = (int(counters[name]) for name in ("hands", "batches", "steps"))
+        self.hands, self.decisions, self.batches, self.steps = (int(counters[name]) for name in COUNTERS)
         self.seconds = float(counters["seconds"])
         set_weights(self.policy, _under("policy", tensors))
         for name, stepper in self.steppers.items():

@@ -1,0 +1,71 @@
+"""Random play on each of the environments."""
+
+import random
+
+import gymnasium
+import numpy as np
+
+from hearts_agents.bench.race import Work
+from hearts_agents.lineup import Lineup
+from hearts_env import BatchEnv, env
+from hearts_env.tables import Tables, streams
+
+
+def batch_decisions(games: int, rules: str = "standard", threads: int = 1) -> Work:
+    batch = BatchEnv(games, rules, seed=0, threads=threads)
+    batch.reset()
+    hand = len(batch.rules.deck) + batch.rules.players * batch.rules.pass_count
+
+    def play_about_a_hand() -> int:  # So that every phase counts, even if there is time for one call only.
+        for _ in range(hand):
+            batch.step(batch.sample_actions())
+        return games * hand
+
+    return play_about_a_hand
+
+
+def compiled_hands(games: int = 256) -> Work:
+    tables = Tables(games)
+    tables.seed(streams(0, games))
+    lineup = Lineup(tables, ["random"])
+    lineup.seat(tables.rows, np.array(0))
+
+    def play_hands() -> int:
+        tables.start(tables.rows)
+        lineup.advance(tables.rows)
+        return games
+
+    return play_hands
+
+
+def aec_decisions() -> Work:
+    hearts, chance = env(), random.Random(0).random
+    hearts.reset(seed=0)
+
+    def play_hand() -> int:
+        hearts.reset()
+        decisions = 0
+        for _ in hearts.agent_iter():
+            observation, _, terminated, truncated, _ = hearts.last()
+            if terminated or truncated:
+                hearts.step(None)
+            else:
+                legal = observation["action_mask"].nonzero()[0]
+                hearts.step(legal[int(chance() * len(legal))])
+                decisions += 1
+        return decisions
+
+    return play_hand
+
+
+def vector_decisions(games: int) -> Work:
+    """The learner's decisions against three `heuristic` players. It plays a random legal card."""
+    envs = gymnasium.make_vec("hearts_env/Hearts-v0", games, opponents="heuristic")
+    envs.reset(seed=0)
+
+    def play_about_a_hand() -> int:
+        for _ in range(16):
+            envs.step(envs.sample_actions())  # type: ignore[attr-defined]
+        return games * 16
+
+    return play_about_a_hand

@@ -1,0 +1,81 @@
+"""What is raced against what."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hearts_agents.bench import environments
+from hearts_agents.bench.race import race
+from hearts_env import observation_layout
+from hearts_env.rules import PRESETS
+
+
+class Comparison(NamedTuple):
+    work: str
+    against: str
+    unit: str  # Of both rates, per second.
+    rate: float
+    rival_rate: float
+
+    @property
+    def ratio(self) -> float:
+        return self.rate / self.rival_rate
+
+
+def beside_openspiel(seconds: float) -> Iterator[Comparison]:
+    from hearts_agents.bench import openspiel
+
+    ours = {
+        "BatchEnv, 1,024 games": environments.batch_decisions(1024),
+        "Vector env, 1,024 games against heuristic": environments.vector_decisions(1024),
+        "AEC env": environments.aec_decisions(),
+    }
+    rates = race(ours | {"theirs": openspiel.python_decisions()}, seconds)
+    for work in ours:
+        yield Comparison(work, "OpenSpiel from Python", "decisions", rates[work], rates["theirs"])
+    rates = race({"ours": environments.compiled_hands(), "theirs": openspiel.compiled_hands()}, seconds)
+    yield Comparison("Random hands, compiled", "OpenSpiel's C++ loop", "hands", *rates.values())
+
+
+def two_threads(seconds: float) -> Iterator[Comparison]:
+    rates = race({str(threads): environments.batch_decisions(8192, threads=threads) for threads in (2, 1)}, seconds)
+    yield Comparison("BatchEnv, 8,192 games, two threads", "one thread", "decisions", *rates.values())
+
+
+def training(seconds: float) -> Iterator[Comparison]:
+    from hearts_agents.bench.training import default_trainer, network_decisions, training_decisions
+
+    with contextlib.ExitStack() as stack:
+        one, two, ready = (stack.enter_context(default_trainer(threads)) for threads in (1, 2, 1))
+        rivals = {"one": training_decisions(one), "two": training_decisions(two)}
+        rivals |= {"update": network_decisions(ready, acting=False), "all": network_decisions(ready, acting=True)}
+        rates = race(rivals, seconds)
+    yield Comparison("Training, one core", "its network's updates alone", "decisions", rates["one"], rates["update"])
+    yield Comparison("Training, one core", "those and the pass that plays", "decisions", rates["one"], rates["all"])
+    yield Comparison("Training, two cores", "one core", "decisions", rates["two"], rates["one"])
+
+
+def variants(seconds: float) -> Iterator[Comparison]:
+    rates = race({name: environments.batch_decisions(1024, name) for name in PRESETS}, seconds)
+    standard = rates.pop("standard")
+    for name, rate in rates.items():
+        size = observation_layout(name).size / observation_layout().size
+        yield Comparison(f"BatchEnv, {name} (observation × {size:.2f})", "standard", "decisions", rate, standard)
+
+
+def sizes(seconds: float) -> Iterator[Comparison]:
+    rates = race(
+        {f"{games:,} games": environments.batch_decisions(games) for games in (1000, 10_000, 100_000)}, seconds
+    )
+    smallest = rates.pop("1,000 games")
+    for name, rate in rates.items():
+        yield Comparison(f"BatchEnv, {name}", "1,000 games", "decisions", rate, smallest)
+
+
+SUITES: dict[str, Callable[[float], Iterator[Comparison]]] = {
+    "openspiel": beside_openspiel,
+    "threads": two_threads,
+    "training": training,
+    "variants": variants,
+    "sizes": sizes,
+}

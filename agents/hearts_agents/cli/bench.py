@@ -1,0 +1,56 @@
+"""`hearts bench`."""
+
+import dataclasses
+import json
+import os
+import platform
+import sys
+from typing import Annotated
+
+import tyro
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from hearts_agents.bench.suites import SUITES, Comparison
+from hearts_agents.cli.judging import FLAG_STYLE
+from hearts_env import HeartsError
+from hearts_env.errors import one_of
+
+
+@dataclasses.dataclass
+class Bench:
+    """Measure speed. Each figure is a ratio to a rival that takes turns with it in the same run."""
+
+    only: Annotated[tuple[str, ...], tyro.conf.arg(metavar="SUITE [...]")] = tuple(SUITES)
+    """The suites to run."""
+    seconds: float = 2.0
+    """The least time for which each rival runs."""
+    json: bool = False
+    """Print one JSON object instead of a table."""
+
+
+def main(arguments: list[str]) -> None:
+    flags = tyro.cli(Bench, args=arguments, prog="hearts bench", config=FLAG_STYLE)
+    suites = [one_of("--only", name, SUITES) for name in flags.only]
+    if not 0 < flags.seconds <= 600:
+        raise HeartsError(f"--seconds must be above 0 and up to 600, not {flags.seconds}")
+    found: list[Comparison] = []
+    for name in suites:
+        print(f"Measuring: {name}", file=sys.stderr, flush=True)
+        found += SUITES[name](flags.seconds)
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    if flags.json:
+        print(
+            json.dumps(
+                {"machine": machine, "results": [row._asdict() | {"ratio": row.ratio} for row in found]}, indent=2
+            )
+        )
+        return
+    numbers = (Column(title, justify="right") for title in ("per second", "rival", "ratio"))
+    table = Table("work", "against", *numbers, box=box.SIMPLE_HEAD, caption=machine)
+    for row in found:
+        table.add_row(
+            row.work, row.against, f"{row.rate:,.0f} {row.unit}", f"{row.rival_rate:,.0f}", f"{row.ratio:.2f}×"
+        )
+    Console(width=None if sys.stdout.isatty() else 160).print(table)

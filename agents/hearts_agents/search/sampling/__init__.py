@@ -1,0 +1,1 @@
+"""Drawing deals that agree with all that a seat knows."""

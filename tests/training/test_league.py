@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from hearts_agents.lineup import CALLER
+from hearts_agents.neural.card_network import CardNetwork
+from hearts_agents.training.config import checked_config
+from hearts_agents.training.league import League
+from hearts_env import Rules
+
+POLICY = CardNetwork(Rules(), False, 2, 1, 2)
+
+
+def league(**settings):
+    return League(checked_config(settings), None)
+
+
+def test_seats_go_by_their_shares_and_every_table_has_a_learner():
+    mixed = league(current_share=0.6, snapshot_share=0.3, opponents={"ducker": 0.1})
+    mixed.add_snapshot(POLICY, 0)
+    seating = mixed.draw_seating(np.random.default_rng(0), 20_000)
+    assert [(seating == index).mean() for index in (CALLER, 0, 1)] == pytest.approx([0.6, 0.1, 0.3], abs=0.01)
+    assert (seating == CALLER).any(axis=1).all()
+
+
+def test_an_exploiter_holds_exactly_one_seat():
+    seating = league(exploit="heuristic").draw_seating(np.random.default_rng(0), 1000)
+    assert ((seating == CALLER).sum(axis=1) == 1).all()
+    assert ((seating == 0).sum(axis=1) == 3).all()
+
+
+def test_a_snapshot_that_beats_the_learner_is_met_more_often_and_kept():
+    pool = league(snapshot_share=0.5, opponents={}, snapshots=2, snapshot_hands=100)
+    pool.add_snapshot(POLICY, 100)
+    pool.add_snapshot(POLICY, 200)
+    seating = np.tile([CALLER, CALLER, 0, 0], (1000, 1))
+    first_wins, second_loses = np.tile([8, 8, 5, 5], (1000, 1)), np.tile([5, 5, 8, 8], (1000, 1))
+    pool.update(pool.meetings(0, seating, first_wins) + pool.meetings(1, seating, second_loses), POLICY, 250)
+    rng = np.random.default_rng(0)
+    assert np.mean([pool.draw_opponents(rng)[1] == 0 for _ in range(200)]) > 0.85
+    pool.update(np.zeros((2, 2)), POLICY, 300)
+    assert [snapshot.hands for snapshot in pool.snapshots] == [100, 300]

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import hearts_agents
+from hearts_agents.cli import main
+from hearts_agents.neural.checkpoint import load_checkpoint, read_header, run_checkpoints
+from hearts_agents.training.config_file import BUILT_IN_FOLDER, read_config
+from hearts_agents.training.optimizer import Stepper
+from hearts_agents.training.outlook import win_chances
+from hearts_env import Game, HeartsError, Rules
+from hearts_env.rules import PRESETS
+from hearts_env.tables import Tables
+from training_kit import OWN_NETWORK, TINY, flags, same_weights
+
+
+def test_a_short_run_learns_and_leaves_curves(tmp_path):
+    settings = {"width": 32, "card_width": 32, "batch_hands": 128, "learning_rate": 0.01, "baselines": ["random"]}
+    untrained = hearts_agents.train(**TINY | settings | {"hands": 1, "out": tmp_path / "untrained"})
+    run = hearts_agents.train(**TINY | settings | {"hands": 1500, "out": tmp_path / "run", "evaluations": 2})
+    for result in hearts_agents.evaluate(run, ["random", untrained], deals=100).results:
+        assert result.margin - result.ci95 > 2
+    tags = set(EventAccumulator(str(run / "tensorboard")).Reload().Tags()["scalars"])
+    wanted = {"loss/policy", "loss/value", "policy/entropy", "policy/kl", "speed/decisions_per_second"}
+    assert wanted | {"play/moon_rate", "margin/random", "time/play"} <= tags
+
+
+@pytest.mark.parametrize("config", sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.toml")))
+def test_every_built_in_config_trains_an_agent_that_plays_whole_games(config, tmp_path):
+    settings = {key: value for key, value in TINY.items() if not (config.endswith("exploit") and "width" in key)}
+    if "init" in read_config(BUILT_IN_FOLDER / f"{config}.toml"):
+        del settings["width"], settings["card_width"]
+    run = hearts_agents.train(config, **settings, hands=70, out=tmp_path / "run", snapshot_hands=20)
+    header = read_header(run_checkpoints(run)[-1])
+    assert header.hands == 70
+    assert header.rules == Rules.preset(config if config in PRESETS else "standard")
+    assert hearts_agents.evaluate(run, "random", games=2, threads=1).results[0].games > 0
+
+
+def test_the_command_ends_with_a_table(tmp_path, capfd):
+    assert main(["train", *flags(hands=40, out=tmp_path / "run", final_deals=4)]) == 0
+    table = capfd.readouterr().out
+    assert all(word in table for word in ("margin", "random", "ducker", "heuristic"))
+
+
+def test_the_seed_decides_the_weights(tmp_path):
+    runs = [
+        hearts_agents.train(**TINY | {"threads": 2}, hands=64, seed=seed, out=tmp_path / str(place))
+        for place, seed in enumerate([1, 1, 2])
+    ]
+    assert same_weights(runs[0], runs[1])
+    assert not same_weights(runs[0], runs[2])
+
+
+def test_init_starts_from_the_checkpoint_and_takes_its_shape_and_rules(tmp_path):
+    rules = Rules.preset("omnibus", target_score=50)
+    first = hearts_agents.train(**TINY, rules=rules, hands=64, out=tmp_path / "first")
+    tuned = hearts_agents.train(init=first, hands=8, learning_rate=1e-9, seed=5, evaluations=0, out=tmp_path / "tuned")
+    (_, before), (header, after) = load_checkpoint(first), load_checkpoint(tuned)
+    assert header.rules == rules
+    torch.testing.assert_close(after.state_dict(), before.state_dict(), atol=1e-6, rtol=0)
+    with pytest.raises(HeartsError, match=r"width is 16, but .* was built with 8"):
+        hearts_agents.train(init=first, width=16, out=tmp_path / "refused")
+    with pytest.raises(HeartsError, match="trained for 4 players"):
+        hearts_agents.train(init=first, rules="five_player", out=tmp_path / "refused")
+    assert not (tmp_path / "refused").exists()
+
+
+def test_only_a_policy_trained_on_whole_games_reads_the_totals(tmp_path):
+    hands = hearts_agents.train(**TINY, hands=200, out=tmp_path / "hands")
+    games = hearts_agents.train("whole_games", **TINY, init=hands, hands=200, out=tmp_path / "games")
+    views = [Game("standard", "game", 0, totals=totals).view(0) for totals in ([0, 0, 0, 0], [90, 10, 50, 99])]
+    assert np.array_equal(*map(hearts_agents.load(hands).probabilities, views))
+    assert not np.array_equal(*map(hearts_agents.load(games).probabilities, views))
+    assert not load_checkpoint(hands)[1].table.weight[:, :15].any()
+
+
+def test_win_chances_follow_the_totals():
+    tables = Tables(1, "standard", "game")
+    tables.data["scores"][0, :4] = 26, 0, 0, 0
+    level, ahead, ending = win_chances(tables, np.array([[0, 0, 0, 0], [0, 60, 60, 60], [99, 99, 99, 98]]), luck=1)
+    assert level == pytest.approx([0.25] * 4, abs=0.07)
+    assert ahead[0] > 0.8
+    assert ending == pytest.approx([1 / 12, 1 / 12, 1 / 12, 3 / 4], abs=0.07)
+
+
+@pytest.mark.parametrize("observation", ["summary", "history"])
+def test_a_users_own_network_trains_and_loads_only_when_named(observation, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_NETWORK)
+    network = f"{tmp_path}/mine.py:Net"
+    options = {"network": network, "network_options": {"hidden": 5}, "observation": observation}
+    run = hearts_agents.train(**TINY, **options, hands=64, out=tmp_path / "run")
+    agent = hearts_agents.load(run, network=network)
+    assert agent.policy.module.body.out_features == 5
+    assert hearts_agents.evaluate(run, "random", deals=2, network=network).results[0].hands == 12
+    with pytest.raises(HeartsError, match="name it with --network"):
+        hearts_agents.load(run)
+    with pytest.raises(HeartsError, match=r"must return logits \[batch, 54\]"):
+        hearts_agents.train(**TINY, network=f"{tmp_path}/mine.py:Misshapen", out=tmp_path / "refused")
+
+
+def test_without_rotation_the_optimiser_is_adam():
+    torch.manual_seed(0)
+    ours = torch.randn(4, 3)
+    theirs = ours.clone().requires_grad_()
+    stepper, adam = Stepper(ours, rotate=False), torch.optim.AdamW([theirs], 0.01, (0.9, 0.99), weight_decay=0.1)
+    for steps in range(1, 20):
+        theirs.grad = torch.randn(4, 3)
+        stepper.step(theirs.grad, steps, 0.01, 0.1)
+        adam.step()
+    torch.testing.assert_close(ours, theirs.detach())
+
+
+def test_rotation_solves_a_correlated_problem_sooner():
+    torch.manual_seed(0)
+    inputs = torch.randn(256, 1) + 0.1 * torch.randn(256, 16)
+    targets, errors = inputs @ torch.randn(16, 4), {}
+    for rotate in (False, True):
+        weights = torch.zeros(4, 16)
+        stepper = Stepper(weights, rotate)
+        for steps in range(1, 200):
+            stepper.step((inputs @ weights.T - targets).T @ inputs / 256, steps, 0.05, 0)
+        errors[rotate] = (inputs @ weights.T - targets).square().mean()
+    assert errors[True] < errors[False] / 3
