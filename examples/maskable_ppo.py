@@ -85,7 +85,7 @@ def make_model(env: VecEnv, seed: int) -> MaskablePPO:
         "MlpPolicy",
         env,
         n_steps=32,
-        batch_size=1024,
+        batch_size=512,
         n_epochs=1,  # Fresh hands cost less than a second look at old ones.
         gamma=1.0,
         gae_lambda=0.8,
@@ -103,8 +103,10 @@ def main(
     out.parent.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(threads)
     torch.distributions.Distribution.set_default_validate_args(False)
-    model = make_model(VecMonitor(HeartsVecEnv(256, opponents=opponents, on_illegal="raise")), seed)
-    model.learn(total_timesteps=2**62, callback=Clock(minutes), log_interval=50)
+    # Paid trick by trick, it learns much sooner than from the margin at the end of the hand.
+    env = HeartsVecEnv(128, opponents=opponents, reward="trick", on_illegal="raise")
+    model = make_model(VecMonitor(env), seed)
+    model.learn(total_timesteps=2**62, callback=Clock(minutes), log_interval=100)
     model.save(out)
     print(f"Saved {out} after {model.num_timesteps:,} decisions.")
     return model

@@ -54,8 +54,9 @@ def main(iterations: int = 20, hands: int = 128, opponents: str = "random", seed
     ppo = PPO(policy=policy, critic=Critic(), optim=optimiser, gamma=1.0, gae_lambda=0.8, return_scaling=True)
     collector = Collector(ppo, envs, VectorReplayBuffer(32 * max(hands, GAMES), GAMES))
     for iteration in range(1, iterations + 1):
+        collector.reset()  # Also empties the buffer, which `collect` would keep.
         with policy_within_training_step(policy):
-            played = collector.collect(n_episode=hands, reset_before_collect=True)
+            played = collector.collect(n_episode=hands)
             ppo.update(collector.buffer, batch_size=256, repeat=2)
         print(f"{iteration * hands} hands: mean reward {played.returns.mean():+.2f}")
 
