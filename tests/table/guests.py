@@ -7,9 +7,23 @@ import threading
 
 from env.playing import short_deck
 from hearts_agents.table.server import listen, server_for
+from hearts_agents.table.sitting import Company, Sitting
+from hearts_env import card_name
 
 # With one penalty card, whoever takes it shoots the moon.
-ALL_MOONS = short_deck("2C 3C 4C 5C 6C AH", players=3, target_score=2, pass_offsets=[1], pass_count=1)
+ALL_MOONS = short_deck("2C 3C 4C 5C 6C AH", players=3, target_score=1, pass_offsets=[1], pass_count=1)
+SCRIPTED = Company(["heuristic", "random"], "heuristic")
+
+
+def to_the_moon_choice():
+    """A seed at which a person who always picks their highest card shoots the first moon, and that sitting."""
+    for seed in range(100):
+        sitting = Sitting(ALL_MOONS, SCRIPTED, seed)
+        while sitting.view.phase in ("pass", "play"):
+            sitting.act([card_name(sitting.view.legal_actions[-1])])
+        if sitting.view.phase == "moon":
+            return seed, sitting
+    raise AssertionError("no moon in 100 deals")
 
 
 class Breaks:

@@ -15,11 +15,10 @@ from hearts_agents.table.review import Review
 from hearts_agents.table.sitting import Company
 from hearts_env import Rules, parse_card
 from hearts_env.records import RecordWriter, read_games
-from table.guests import ALL_MOONS, guest, serving
+from table.guests import ALL_MOONS, SCRIPTED, guest, serving, to_the_moon_choice
 
 pytestmark = pytest.mark.browser
 
-SCRIPTED = Company(["heuristic"], "heuristic")
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 700}
 
@@ -71,7 +70,7 @@ def click(card, **options):
 
 def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
     host = Host(Rules(), SCRIPTED, seed=3)
-    page, sitting = visit(play_app(host), motion="no-preference"), host.sitting
+    page, sitting = visit(play_app(host)), host.sitting
     for place in (0, 5, 9):
         click(page.locator(".held").nth(place))
     picked = cards(page, ".picked")
@@ -79,12 +78,15 @@ def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
     assert stage(page) == "play"
     assert (picked, cards(page, ".received")) == (sitting.view.passed, sitting.view.received)
 
-    click(page.locator(".barred").first, force=True)
-    assert re.match("You (must|may not)", page.wait_for_selector("#warning:not(:empty)").text_content())
+    refusal = None
     while stage(page) == "play":
+        if not refusal and cards(page, ".barred"):
+            click(page.locator(".barred").first, force=True)
+            refusal = page.wait_for_selector("#warning:not(:empty)").text_content()
         assert (cards(page, ".held"), cards(page, ".legal")) == (sitting.view.hand, sitting.view.legal_actions)
         assert cards(page, ".played") == tuple(sorted(card for _, card in sitting.view.trick))
         click(page.locator(".legal").first)
+    assert re.match("You (must|may not)", refusal)
     (hand,) = sitting.history
     assert page.locator("#sheet tbody td").all_inner_texts() == ["1", *map(str, hand.scores)]
     with page.expect_download() as download:
@@ -96,12 +98,14 @@ def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
 
     page = visit(replay_app(Review(str(file), [guest("Spreads"), "ducker"])))
     assert cards(page, "#hands .card") == tuple(range(52))
-    for action in hand.actions:
-        assert cards(page, "#hands .hinted") == (action,)
-        page.keyboard.press("ArrowRight")
+    for move in range(0, 64, 4):
+        assert cards(page, "#hands .hinted") == (hand.actions[move],)
+        page.keyboard.press("ArrowDown")
     assert page.inner_text("#status") == "The hand is over."
     page.keyboard.press("Home")
     page.get_by_role("button", name="Forward").click()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft")
     page.reload()
     page.wait_for_selector(".meter:not(:empty)")
     held = sorted(set(hand.deal[0]) - {hand.actions[0]})
@@ -113,7 +117,7 @@ def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
 
 def test_by_keyboard_and_across_reloads(visit):
     host = Host(Rules(), SCRIPTED, seed=4)
-    page = visit(play_app(host))
+    page = visit(play_app(host), motion="no-preference")
 
     def press(keys):
         for key in keys.split():
@@ -146,7 +150,7 @@ def test_by_keyboard_and_across_reloads(visit):
 
 
 def test_the_moon_choice_and_the_end_of_a_game(visit):
-    host = Host(ALL_MOONS, SCRIPTED, seed=0)
+    host = Host(ALL_MOONS, SCRIPTED, seed=to_the_moon_choice()[0])
     page = visit(play_app(host), PHONE)
     while (now := stage(page)) != "done" or not host.sitting.over:
         if now == "moon":

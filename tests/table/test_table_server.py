@@ -1,5 +1,6 @@
 """What the pages are told, and whom the server refuses."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from env.playing import VARIANTS
+from hearts_agents import load
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.host import Host
 from hearts_agents.table.review import Review
@@ -14,9 +16,8 @@ from hearts_agents.table.server import listen
 from hearts_agents.table.sitting import Company, Sitting
 from hearts_env import HeartsError, Rules, card_name, parse_card
 from hearts_env.records import read_games
-from table.guests import ALL_MOONS, guest, serving
+from table.guests import SCRIPTED, guest, serving, to_the_moon_choice
 
-SCRIPTED = Company(["heuristic", "random"], "heuristic")
 FIXTURE = str(Path(__file__).parents[1] / "records" / "version-1.jsonl")
 
 
@@ -29,7 +30,9 @@ def known_to(view):
 
 
 @pytest.mark.parametrize(
-    "rules", [Rules(target_score=30), Rules.preset("cancellation", players=9, target_score=30)], ids=["4", "9"]
+    "rules",
+    [Rules(target_score=30), Rules.preset("cancellation", players=9, target_score=53, max_hands=3)],
+    ids=["4", "9"],
 )
 def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     host = Host(rules, SCRIPTED, seed=1)
@@ -63,10 +66,10 @@ def test_moving_the_hidden_cards_changes_no_response():
     """This would catch a card that leaked as a number, or in an order, too."""
     rules, answers = Rules.preset("cancellation", players=7), []
     for moved in (False, True):
-        host = Host(rules, SCRIPTED, seed=3)
+        host = Host(rules, Company(["random"], "heuristic"), seed=3)
         sitting = host.sitting
-        for _ in range(3):
-            sitting.act(sitting.hint()["actions"])
+        for count in (3, 1, 1):
+            sitting.act([card_name(card) for card in sitting.view.legal_actions[:count]])
         table = sitting.tables.data[0]
         assert table["first_taker"] > 0
         if moved:
@@ -89,7 +92,7 @@ def test_each_card_of_a_hand_gets_a_frame(rules):
     frames = list(sitting.opening_frames)
     while sitting.view.phase != "done":
         frames += sitting.act(sitting.hint()["actions"])
-    played = [frame for frame in frames if frame["plays_made"]]
+    played = [frame for before, frame in itertools.pairwise(frames) if frame["plays_made"] > before["plays_made"]]
     shown = [(frame["trick"] or frame["last_trick"]["plays"])[-1] for frame in played]
     assert [(seat, parse_card(code)) for seat, code in shown] == list(sitting.history[0].plays)
     assert frames[-1] == sitting.state()["frame"]
@@ -98,12 +101,20 @@ def test_each_card_of_a_hand_gets_a_frame(rules):
         assert (frame["last_trick"]["taker"] is None) == any("wait" in fact for fact in frame["facts"])
 
 
+def test_the_expert_sits_in_and_gives_the_hints_by_default():
+    sitting, expert = Sitting(Rules(target_score=50), Company(), seed=0), load("expert")
+    assert (sitting.players, sitting.note) == (["human", "expert", "expert", "expert"], None)
+    sitting.act(sitting.hint()["actions"])
+    while sitting.view.phase == "play":
+        hint = sitting.hint()
+        assert parse_card(*hint["actions"]) == expert.act(sitting.view)
+        assert sum(hint["chances"].values()) == pytest.approx(1, abs=0.13)  # Those under 1% are left out.
+        sitting.act(hint["actions"])
+    assert (sitting.failure, len(sitting.history)) == (None, 1)
+
+
 def test_the_moon_choice_is_the_persons():
-    sitting = next(
-        sitting
-        for seed in range(50)
-        if (sitting := play_until(Sitting(ALL_MOONS, SCRIPTED, seed))).view.phase == "moon"
-    )
+    _, sitting = to_the_moon_choice()
     assert sitting.state()["frame"]["legal"] == ["add", "subtract"]
     with pytest.raises(HeartsError, match=r"^You shot the moon and must add it to the others or subtract it$"):
         sitting.act(["2C"])

@@ -18,18 +18,18 @@ const SUITS = {
   },
 };
 
-const pairs = (...rows) => rows.flatMap((y) => [[35, y], [65, y]]);
+const pairs = (...rows) => rows.flatMap((y) => [[36, y], [64, y]]);
 const middles = (...rows) => rows.map((y) => [50, y]);
 const PIPS = {
-  2: middles(34, 106),
-  3: middles(34, 70, 106),
-  4: pairs(34, 106),
-  5: [...pairs(34, 106), ...middles(70)],
-  6: pairs(34, 70, 106),
-  7: [...pairs(34, 70, 106), ...middles(52)],
-  8: [...pairs(34, 70, 106), ...middles(52, 88)],
-  9: [...pairs(31, 57, 83, 109), ...middles(70)],
-  T: [...pairs(31, 57, 83, 109), ...middles(44, 96)],
+  2: middles(30, 110),
+  3: middles(30, 70, 110),
+  4: pairs(30, 110),
+  5: [...pairs(30, 110), ...middles(70)],
+  6: pairs(30, 70, 110),
+  7: [...pairs(30, 70, 110), ...middles(50)],
+  8: [...pairs(30, 70, 110), ...middles(50, 90)],
+  9: [...pairs(26, 55, 85, 114), ...middles(70)],
+  T: [...pairs(26, 55, 85, 114), ...middles(41, 99)],
 };
 
 const HEADS = {
@@ -68,36 +68,31 @@ function court(rank) {
     <rect class="gold" x="25" y="68" width="50" height="4"/>`;
 }
 
-function corner(rank, suit, x, size) {
+function corner(rank, suit, x, size, pipSize) {
   const narrow = rank === "T" ? `textLength="${size * 0.86}" lengthAdjust="spacingAndGlyphs"` : "";
   return `<text class="ink" x="${x}" y="${size}" font-size="${size}" ${narrow}>${rankText(rank)}</text>
-    ${pip(suit, x, size * 1.55, size * 0.74)}`;
+    ${pip(suit, x, size * 1.15 + pipSize / 2, pipSize)}`;
 }
 
 function fullFace(rank, suit) {
-  const pips = PIPS[rank]?.map(([x, y]) => pip(suit, x, y, "9T".includes(rank) ? 18.5 : 21, y > 70)).join("");
-  return bothWaysUp(corner(rank, suit, 13.5, 24)) + (pips ?? (rank === "A" ? pip(suit, 50, 70, 50) : court(rank)));
+  const pips = PIPS[rank]?.map(([x, y]) => pip(suit, x, y, "9T".includes(rank) ? 19 : 21, y > 70)).join("");
+  return bothWaysUp(corner(rank, suit, 13, 24, 13.5)) + (pips ?? (rank === "A" ? pip(suit, 50, 70, 50) : court(rank)));
 }
 
 // Small cards get a jumbo index instead of pips that nobody could count.
-const plainFace = (rank, suit) => corner(rank, suit, 25, 44) + pip(suit, 66, 106, 48);
+const plainFace = (rank, suit) => corner(rank, suit, 25, 44, 32) + pip(suit, 66, 106, 48);
 
-export function drawCard(element, code) {
+export function drawCard(element, code, small = false) {
   const [rank, suit] = code;
   if (!RANKS.includes(rank) || !SUITS[suit]) throw new Error(`${code} is not a card`);
   element.classList.add("card", `suit-${suit}`);
   element.dataset.card = code;
   element.setAttribute("aria-label", `${RANK_WORDS[rank] ?? rank} of ${SUITS[suit].word}`);
   if (element.tagName !== "BUTTON") element.setAttribute("role", "img");
-  element.innerHTML = `<svg viewBox="0 0 100 140" aria-hidden="true">
-    <g class="full">${fullFace(rank, suit)}</g><g class="plain">${plainFace(rank, suit)}</g></svg>`;
+  element.innerHTML = `<svg viewBox="0 0 100 140" aria-hidden="true">${(small ? plainFace : fullFace)(rank, suit)}</svg>`;
   return element;
 }
 
-export function smallCard(code) {
-  const card = drawCard(document.createElement("span"), code);
-  card.classList.add("small");
-  return card;
-}
+export const smallCard = (code) => drawCard(document.createElement("span"), code, true);
 
 export const actionName = (code) => (SUITS[code[1]] ? rankText(code[0]) + SUITS[code[1]].symbol : code);

@@ -99,7 +99,7 @@ export class Felt {
   #lay(key, spot) {
     let card = this.cards.get(key);
     if (!card) {
-      card = drawCard(make("button"), spot.code);
+      card = make("button", "card");
       card.dataset.key = key;
       card.addEventListener("click", () => card.classList.contains("held") && this.onCard(card));
       this.cards.set(key, card);
@@ -107,8 +107,10 @@ export class Felt {
       move(card, { ...spot.from, width: spot.width * 0.5, angle: 0 }, 0);
       card.getBoundingClientRect(); // The browser must see the start before it can glide from there.
     }
+    const tiny = spot.width < 58;
+    if (!card.firstChild || tiny !== card.classList.contains("tiny")) drawCard(card, spot.code, tiny);
     const marks = Object.keys(spot.marks).filter((mark) => spot.marks[mark]);
-    card.className = ["card", `suit-${spot.code[1]}`, spot.width < 58 ? "tiny" : "", ...marks].join(" ");
+    card.className = ["card", `suit-${spot.code[1]}`, tiny ? "tiny" : "", ...marks].join(" ");
     card.dataset.badge = spot.badge || "";
     card.tabIndex = spot.marks.legal ? 0 : -1;
     card.ariaDisabled = String(!spot.marks.legal);

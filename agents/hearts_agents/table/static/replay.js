@@ -26,7 +26,7 @@ async function go(change) {
     draw();
     if (place.move === hand.actions.length) return;
     const chances = await ask(`games/${place.game}/hands/${place.hand}/moves/${place.move}?agent=${place.agent}`);
-    if (current()) drawHands(chances);
+    if (current()) showChances(chances);
   } catch (error) {
     if (current()) byId("warning").textContent = error.message;
   }
@@ -62,13 +62,13 @@ function describe(frame, action) {
 
 const neighbour = (frame) => hand.names[(frame.turn + frame.pass_offset) % hand.names.length];
 
-function drawHands(chances) {
+function drawHands() {
   const frame = hand.frames[place.move];
   const listed = (label, codes) => codes.length > 0 && make("small", "", `${label} ${codes.map(actionName).join(" ")}`);
   const rows = frame.seats.map(({ hand: cards, passed }, seat) => {
     const acting = seat === frame.turn && place.move < hand.actions.length;
     const choices = acting && frame.phase === "moon" ? frame.legal : cards;
-    const slots = choices.map((code, order) => slot(code, acting && choices.indexOf(code) === order, acting, chances));
+    const slots = choices.map((code, order) => slot(code, acting && choices.indexOf(code) === order, acting));
     const heading = make("h3", "", hand.names[seat], listed("passed", passed));
     return make("section", acting ? "open-hand turn" : "open-hand", heading, make("div", "slots", ...slots));
   });
@@ -79,17 +79,21 @@ function drawHands(chances) {
   byId("hands").replaceChildren(...rows);
 }
 
-function slot(code, firstCopy, acting, chances) {
+function slot(code, firstCopy, acting) {
   const legal = hand.frames[place.move].legal.includes(code);
   const card = code.length === 2 ? smallCard(code) : make("span", "fact", code);
   card.classList.toggle("barred", Boolean(acting && !legal));
   card.classList.toggle("hinted", Boolean(firstCopy && code === hand.actions[place.move]));
   const meter = make("span", "meter");
-  if (firstCopy && legal && chances) {
-    meter.append(percent(chances[code]));
-    meter.style.setProperty("--chance", chances[code]);
-  }
+  if (firstCopy && legal) meter.dataset.action = code;
   return make("div", code.length === 2 ? "slot" : "slot wide", card, meter);
+}
+
+function showChances(chances) {
+  for (const meter of document.querySelectorAll(".meter[data-action]")) {
+    meter.textContent = percent(chances[meter.dataset.action]);
+    meter.style.setProperty("--chance", chances[meter.dataset.action]);
+  }
 }
 
 function step(moves) {
