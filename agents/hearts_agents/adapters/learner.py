@@ -10,17 +10,16 @@ import numpy as np
 from hearts_agents.adapters.opponents import Opponents, OpponentSpecs
 from hearts_env import Game, HeartsError, IllegalActionError, View, observation_layout
 from hearts_env.cards import ACTIONS
-from hearts_env.errors import one_of, suggestion, whole_number
+from hearts_env.errors import one_of, whole_number
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.kernels.batching import draw_actions
 from hearts_env.kernels.table import ENDED, RUNNING, SCORED, TRUNCATED
 from hearts_env.layout import Observation
-from hearts_env.opening import OPTIONS, read_opening
+from hearts_env.opening import read_options
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.refusals import not_an_action, why_illegal
 from hearts_env.tables import Tables, streams
 
-RESET_OPTIONS = (*OPTIONS, "seat")
 DRAWN = -1
 
 
@@ -123,10 +122,6 @@ class LearnerSeats:
         """A copy, so that nobody can move the opponents' cards through it."""
         return Game._at(self.started().take(np.array([row])), self._history.get(row, ()))
 
-    def close(self) -> None:
-        if self._writer is not None:
-            self._writer.close()
-
     def started(self) -> Tables:
         if not self.ready:
             raise HeartsError("call reset() first")
@@ -178,13 +173,11 @@ class LearnerSeats:
                 del self._opponents[number]
 
     def _read_options(self, options: Mapping[str, Any] | None) -> tuple[np.ndarray, int]:
-        options = {} if options is None else options
-        if not isinstance(options, Mapping):
-            raise HeartsError(f"options must be a dict, not {type(options).__name__}")
-        for key in options.keys() - RESET_OPTIONS:
-            warnings.warn(f"reset ignores the option {key!r}; {suggestion(key, RESET_OPTIONS)}", stacklevel=4)
-        opening = read_opening(self.rules, **{key: options.get(key) for key in OPTIONS})
-        return opening, self._read_seat(options.get("seat"), self._usual_seat)
+        seat = None
+        if isinstance(options, Mapping):
+            options = dict(options)
+            seat = options.pop("seat", None)
+        return read_options(self.rules, options), self._read_seat(seat, self._usual_seat)
 
     def _read_seat(self, seat: int | None, default: int) -> int:
         return default if seat is None else whole_number("seat", seat, 0, self.rules.players - 1)

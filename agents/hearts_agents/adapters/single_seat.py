@@ -83,9 +83,6 @@ class HeartsSeatEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         return render_as(self.render_mode, self.game)
 
-    def close(self) -> None:
-        self._learner.close()
-
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()

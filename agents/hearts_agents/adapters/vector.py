@@ -98,9 +98,6 @@ class HeartsVectorEnv(VectorEnv):
     def render(self) -> tuple[Any, ...]:
         return tuple(render_as(self.render_mode, self._learner.game(row)) for row in range(self.num_envs))
 
-    def close_extras(self, **kwargs: Any) -> None:
-        self._learner.close()
-
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()

@@ -1,0 +1,4 @@
+import os
+
+# Starting Ray probes cloud metadata addresses. Ray reads this on import, and Tianshou imports it too.
+os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
