@@ -50,10 +50,13 @@ def test_a_whole_game_in_the_terminal(hearts):
 
 
 def test_heuristic_stands_in_where_there_is_no_expert(hearts):
-    status, out, _ = hearts("play", "--terminal", "--rules", "cancellation", "--set", "players=9")
+    status, out, _ = hearts(
+        "play", "--terminal", "--rules", "cancellation", "--set", "players=9", "card_points={JD=-10}"
+    )
     assert status == 0
     assert "heuristic stands in" in out
     assert "Pass 3 to heuristic 1" in out
+    assert "Points: a heart 1, J♦ -10, Q♠ 13." in out
 
 
 @pytest.mark.parametrize(

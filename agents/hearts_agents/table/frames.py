@@ -8,7 +8,7 @@ from typing import Any
 
 from hearts_agents.evaluation.wording import printable
 from hearts_env import Game, HeartsError, Rules, View, card_name, parse_card
-from hearts_env.cards import card_code
+from hearts_env.cards import HEARTS, card_code
 from hearts_env.history import FinishedHand
 from hearts_env.opening import rest_of_deck
 from hearts_env.records.notation import MOON_CHOICES
@@ -86,6 +86,7 @@ def game_facts(
         "hand_size": rules.hand_size,
         "pass_count": rules.pass_count,
         "moon_points": rules.moon_points,
+        "card_values": card_values(rules),
         "totals": totals,
         "sheet": [
             {
@@ -96,6 +97,12 @@ def game_facts(
             for hand in hands
         ],
     }
+
+
+def card_values(rules: Rules) -> str:
+    usual = {card: int(card // 13 == HEARTS) for card in sorted(set(rules.deck))}
+    others = (f"{card_name(card)} {rules.points[card]}" for card in usual if rules.points[card] != usual[card])
+    return f"Points: {', '.join(['a heart 1', *others])}."
 
 
 def result(names: Sequence[str], totals: Sequence[int], truncated: bool) -> str:

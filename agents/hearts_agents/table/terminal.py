@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hearts_agents.evaluation.wording import printable
-from hearts_agents.table.frames import Json, action_name
+from hearts_agents.table.frames import Json, action_name, card_values
 from hearts_agents.table.host import Host
 from hearts_agents.table.review import GameReview
 from hearts_env import HeartsError
@@ -53,7 +53,7 @@ class TerminalGame:
 
     def run(self) -> None:
         """Play until the game is over, or the person quits."""
-        self._say("\n".join(filter(None, [self._sitting.note, HELP])))
+        self._say("\n".join(filter(None, [self._sitting.note, card_values(self._sitting.rules), HELP])))
         self._watch(self._sitting.opening_frames)
         while True:
             try:

@@ -30,6 +30,7 @@ function draw(gathering = false) {
   ]);
   felt.show(game, frame, { gathering, active: myTurn(), picked, hinted: hint?.actions, badges });
   byId("headline").textContent = headline(game, frame);
+  byId("values").textContent = game.card_values;
   const facts = [
     ...frame.facts,
     frame.leftovers.length > 0 && `Leftovers: ${frame.leftovers.map(actionName).join(" ")}`,
