@@ -41,8 +41,8 @@ def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     def checked(answer):
         nonlocal secrets
         view = tables.view(0, 0)
-        # Finished hands' leftovers are on the sheet; their cards belong to an earlier deal.
-        text = json.dumps({key: value for key, value in answer.items() if key != "sheet"}, ensure_ascii=False)
+        # The sheet names the leftovers of finished hands, and the rules name the queen.
+        text = json.dumps(answer | {"sheet": None}, ensure_ascii=False).replace("Points: a heart 1, Q♠ 13.", "")
         assert cards_in(text) <= known_to(view)
         assert len(answer.get("sheet", host.sitting.history)) == view.hands_played
         for frame in [*answer.get("frames", ()), *filter(None, [answer.get("frame")])]:
