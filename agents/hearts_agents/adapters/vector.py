@@ -75,14 +75,9 @@ class HeartsVectorEnv(VectorEnv):
         """Start every game anew. `seed` and `options` can each be a list, with an entry for each game."""
         if isinstance(options, dict) and "reset_mask" in options:
             raise HeartsError("reset_mask is not supported: finished games restart by themselves")
-        for name, given in {"seed": seed, "options": options}.items():
-            if isinstance(given, list | tuple) and len(given) != self.num_envs:
-                raise HeartsError(
-                    f"a list as {name} needs an entry for each of {self.num_envs} games, not {len(given)}"
-                )
-        seeds, count = (seed, 1) if isinstance(seed, list | tuple) else ([seed], self.num_envs)
-        pairs = None if seed is None else np.concatenate([streams(each, count) for each in seeds])
-        self._learner.reset(pairs, options if isinstance(options, list | tuple) else [options])
+        seeds = self._for_all_or_each("seed", seed)
+        pairs = None if seed is None else np.concatenate([streams(each, self.num_envs // len(seeds)) for each in seeds])
+        self._learner.reset(pairs, self._for_all_or_each("options", options))
         super().reset(seed=None if seeds[0] is None else int(seeds[0]))
         return self._observe()
 
@@ -97,6 +92,13 @@ class HeartsVectorEnv(VectorEnv):
 
     def render(self) -> tuple[Any, ...]:
         return tuple(render_as(self.render_mode, self._learner.game(row)) for row in range(self.num_envs))
+
+    def _for_all_or_each(self, name: str, given: Any) -> Sequence[Any]:
+        if not isinstance(given, list | tuple):
+            return [given]
+        if len(given) != self.num_envs:
+            raise HeartsError(f"a list as {name} needs an entry for each of {self.num_envs} games, not {len(given)}")
+        return given
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
