@@ -63,17 +63,22 @@ class Lineup:
 
     def advance(self, rows: np.ndarray) -> np.ndarray:
         """Play until each table's hand is scored or the turn is the caller's. Return the rows where it is."""
-        tables, waiting = self.tables, [rows[:0]]
+        waiting = [rows[:0]]
         while len(rows):
-            play_scripted(tables.data, tables.packed, rows, self.seating, self._styles, tables.reward, tables.rewards)
-            rows = rows[tables.data["legal"][rows] != 0]
-            to_act = self.seating[rows, tables.data["turn"][rows]]
-            waiting.append(rows[to_act == CALLER])
-            rows, to_act = rows[to_act != CALLER], to_act[to_act != CALLER]
-            for index in np.unique(to_act).tolist():
-                theirs = rows[to_act == index]
-                tables.step(theirs, self._actions(index, theirs))
+            callers, rows = self.advance_once(rows)
+            waiting.append(callers)
         return np.sort(np.concatenate(waiting))
+
+    def advance_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Play the scripts on, then one move of any other agent. Return the caller's rows, and those that so moved."""
+        tables = self.tables
+        play_scripted(tables.data, tables.packed, rows, self.seating, self._styles, tables.reward, tables.rewards)
+        rows = rows[tables.data["legal"][rows] != 0]
+        to_act = self.seating[rows, tables.data["turn"][rows]]
+        for index in np.bincount(to_act - CALLER)[1:].nonzero()[0].tolist():
+            theirs = rows[to_act == index]
+            tables.step(theirs, self._actions(index, theirs))
+        return rows[to_act == CALLER], rows[to_act != CALLER]
 
     def _actions(self, index: int, rows: np.ndarray) -> np.ndarray:
         agent = self.agents[index]

@@ -8,12 +8,11 @@ from hearts_agents.neural.choices import Choices
 from hearts_agents.neural.features.cards import CARD_SIZE, MOON_FACTS
 from hearts_agents.neural.features.choices import describe
 from hearts_agents.neural.features.hidden import describe_hidden, describe_holders, hidden_size
-from hearts_agents.neural.features.table import standings_size, table_size
+from hearts_agents.neural.features.table import NOTES, standings_size, table_size
 from hearts_agents.neural.policy import Judgement, Policy
 from hearts_env import Rules
 
 BELIEF_STRIDE = 16  # Neighbouring decisions hide much the same cards, so the belief learns from one in so many.
-BELIEF_WIDTH = 96
 
 
 class CardNetwork(Policy):
@@ -32,8 +31,8 @@ class CardNetwork(Policy):
         self.critic_hidden = nn.Linear(hidden_size(rules.players), width, bias=False)
         self.critic = nn.Linear(width, width // 2)
         self.value = nn.Linear(width // 2, 1)
-        self.belief_table = nn.Linear(self.table.in_features, BELIEF_WIDTH)
-        self.belief = nn.Linear(BELIEF_WIDTH, (rules.players - 1) * 52)
+        self.belief_table = nn.Linear(self.table.in_features, width)
+        self.belief = nn.Linear(width, (rules.players - 1) * 52)
         with torch.no_grad():
             self.logit.weight *= 0.1
             # Single hands never reach these weights, so a later tuning on whole games starts from the same play.
@@ -45,7 +44,7 @@ class CardNetwork(Policy):
         tables, rows, players = choices.tables, choices.rows, choices.tables.rules.players
         situations = np.empty((len(rows), self.table.in_features), np.float32)
         cards = np.empty((len(choices.equals), CARD_SIZE), np.float32)
-        scratch = np.empty((players, 4)), np.empty((players, 4, 4))
+        scratch = np.empty((players, 4)), np.empty((players, 4, NOTES))
         describe(
             tables.data,
             tables.packed,

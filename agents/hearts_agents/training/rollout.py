@@ -10,7 +10,7 @@ from hearts_agents.training.config import Config
 from hearts_agents.training.league import League
 from hearts_agents.training.outlook import win_chances
 from hearts_env.kernels.moves import OPENING, UNSET
-from hearts_env.kernels.table import NOBODY, RUNNING
+from hearts_env.kernels.table import NOBODY, RUNNING, TABLE
 from hearts_env.tables import RAW_TABLE, Tables
 
 NO_DECISION = -1
@@ -37,13 +37,14 @@ class Rollout(NamedTuple):
 
 
 class Dealer:
-    """Runs one lane's tables."""
+    """Runs one lane's tables. A rollout's arrays hold until the next."""
 
     def __init__(self, config: Config, league: League, most_tables: int) -> None:
         self.config, self.league, self.rules = config, league, league.rules
-        most_decisions = self.rules.players * (self.rules.hand_size + self.rules.pass_count)
+        most_decisions = most_tables * self.rules.players * (self.rules.hand_size + self.rules.pass_count)
         self._positions = Tables(1, self.rules, config.episode)
-        self._positions.data = np.empty(most_tables * most_decisions, self._positions.data.dtype)
+        self._positions.data = np.empty(most_decisions, TABLE)
+        self._places, self._log_probabilities = np.empty(most_decisions, np.int64), np.empty(most_decisions, np.float32)
 
     def play(self, policy: Policy, games: np.ndarray, rng: np.random.Generator) -> Rollout:
         """Play the next hand of each game, and move `games` on in place."""
@@ -52,40 +53,43 @@ class Dealer:
         lineup = Lineup(tables, opponents, int(rng.integers(2**31)), caller_skips_forced=True)
         lineup.seat(tables.rows, games[:, TOTALS + players :])
 
-        steps, made = [], 0
-        rows = lineup.advance(tables.rows)
+        decisions, seats, made, rows = [], [], 0, tables.rows
         while len(rows):
-            choices = policy.choices(tables, rows)
-            real = choices.counts > 1
-            actions = choices.pick(np.zeros(len(choices.equals), np.float32), explore=True).actions
-            if real.any():
-                asked = rows[real]
-                choices = policy.choices(tables, asked)
-                self._positions.data.view(RAW_TABLE)[made : made + len(asked)] = tables.data.view(RAW_TABLE)[asked]
-                picks = choices.pick(policy.logits(choices), explore=True)
-                actions[real] = picks.actions
-                steps.append((asked, tables.data["turn"][asked], picks))
-                made += len(asked)
-            tables.step(rows, actions)
-            rows = lineup.advance(rows)
+            # One move at a time for the learner and its opponents alike, which keeps their batches large.
+            mine, theirs = lineup.advance_once(rows)
+            asked, turns = self._move_learner(policy, tables, mine, made)
+            decisions.append(np.full(len(tables), NO_DECISION))
+            seats.append(np.full(len(tables), NO_DECISION))
+            decisions[-1][asked], seats[-1][asked] = np.arange(made, made + len(asked)), turns
+            made, rows = made + len(asked), np.concatenate([mine, theirs])
 
-        decisions, seats = np.full((2, len(steps), len(tables)), NO_DECISION)
-        places, log_probabilities, made = np.empty(made, np.int64), np.empty(made, np.float32), 0
-        for step, (asked, turns, picks) in enumerate(steps):
-            numbers = np.arange(made, made := made + len(asked))
-            decisions[step, asked], seats[step, asked] = numbers, turns
-            places[numbers], log_probabilities[numbers] = picks.places, picks.log_probabilities
         shooters = tables.data["shooter"]
         return Rollout(
             self._positions,
-            places,
-            log_probabilities,
-            decisions,
-            seats,
+            self._places[:made],
+            self._log_probabilities[:made],
+            np.array(decisions),
+            np.array(seats),
             self._settle(tables, games, rng),
             self.league.meetings(drawn, lineup.seating, tables.data["scores"][:, :players]),
             int(((shooters != NOBODY) & (lineup.seating[tables.rows, shooters] == CALLER)).sum()),
         )
+
+    def _move_learner(
+        self, policy: Policy, tables: Tables, rows: np.ndarray, made: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows that had a real choice, and their seats. Their decisions are kept from number `made` on."""
+        choices = policy.choices(tables, rows)
+        real = choices.counts > 1
+        asked, logits = rows[real], np.zeros(len(choices.equals), np.float32)
+        if len(asked):
+            logits[real[choices.owners]] = policy.logits(policy.choices(tables, asked))
+        kept, turns = slice(made, made + len(asked)), tables.data["turn"][asked]
+        self._positions.data.view(RAW_TABLE)[kept] = tables.data.view(RAW_TABLE)[asked]
+        picks = choices.pick(logits, explore=True)
+        self._places[kept], self._log_probabilities[kept] = picks.places[real], picks.log_probabilities[real]
+        tables.step(rows, picks.actions)
+        return asked, turns
 
     def _deal(self, games: np.ndarray, rng: np.random.Generator) -> Tables:
         players, fresh = self.rules.players, games[:, HANDS_PLAYED] == 0

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hearts_agents.neural.features.common import append, chance_of_none, suit_shape
+from hearts_agents.neural.features.moons import write_moon_effect
 from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SPADES
 from hearts_env.kernels.bits import (
     THE_QUEEN,
@@ -22,7 +23,7 @@ from hearts_env.kernels.table import CHOOSING_MOON, PASSING, PLAYING, PackedRule
 from hearts_env.kernels.tricks import top_card
 
 MOON_FACTS = 4
-CARD_SIZE = 56
+CARD_SIZE = 64
 
 
 @helper
@@ -129,5 +130,6 @@ def write_card(
     takes, lands = odds[0], odds[3]
     at = append(out, at, (takes * stake * 0.2, takes * (stake > 0), takes * odds[2], 2 * takes * lands))
     at = append(out, at, (tops and table.trick_size == rules.players - 1, playing and not tops and points > 0))
+    at = write_moon_effect(table, rules, card, unseen, tops, odds[1], out, at)
     twin = cancels or holds(table.hand_twice[seat], card)
     return append(out, at, (not playing and card == rules.opening_card, holds(unseen, card), twin, cancels))

@@ -52,7 +52,7 @@ def describe(
     situations: np.ndarray,
     cards: np.ndarray,
 ) -> None:
-    """Fill `situations` and `cards`. `shares`, `[players, 4]`, and `notes`, `[players, 4, 4]`, are scratch space."""
+    """Fill `situations` and `cards`. `shares`, `[players, 4]`, and `notes`, `[players, 4, NOTES]`, are scratch space."""
     rules = packed[0]
     for i in range(len(rows)):
         table = tables[rows[i]]

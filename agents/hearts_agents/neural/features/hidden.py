@@ -3,6 +3,7 @@
 import numpy as np
 
 from hearts_agents.neural.features.common import append, suit_shape
+from hearts_agents.neural.features.moons import ANYBODY, all_losers, may_shoot
 from hearts_agents.neural.features.table import HIGH_SPADES
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.kernels.bits import THE_QUEEN, above, below, count, whole_suit
@@ -13,7 +14,7 @@ from hearts_env.kernels.tricks import top_card
 
 
 def hidden_size(players: int) -> int:
-    return players * (4 * 6 + 10)
+    return players * (4 * 6 + 13)
 
 
 @helper
@@ -29,6 +30,7 @@ def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hi
     for i in range(len(rows)):
         table, out, at = tables[rows[i]], hidden[i], 0
         live, top = rules.in_play & ~(table.gone if rules.decks == 1 else table.gone_twice), top_card(table)
+        shooter = may_shoot(table, rules)
         for step in range(rules.players):
             seat = seat_after(rules, table.turn, step)
             hand = coming_hand(table, rules, seat)
@@ -38,6 +40,8 @@ def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hi
                 at = append(out, at, (count(hand & cards) * 0.3, hand & cards == 0, first, second, over, height))
             queen, high, guards = hand & THE_QUEEN != 0, count(hand & HIGH_SPADES), count(hand & below(QUEEN_OF_SPADES))
             at = append(out, at, (queen, high, queen / (1 + guards), high * (live & THE_QUEEN != 0) / (1 + guards)))
+            alive, (losers, heart_losers) = shooter in (ANYBODY, seat), all_losers(hand, live & ~hand)
+            at = append(out, at, (alive * 2 / (1 + losers), alive * (heart_losers == 0), losers * 0.15))
             to_play = top >= 0 and table.trick_card[seat] == NO_CARD
             void = to_play and hand & table.led == 0
             must_top, can_top = to_play and not void and hand & below(top) == 0, to_play and hand & above(top) != 0

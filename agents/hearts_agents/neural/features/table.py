@@ -3,6 +3,7 @@
 import numpy as np
 
 from hearts_agents.neural.features.common import append, chance_of_none, suit_shape
+from hearts_agents.neural.features.moons import write_moon_outlook
 from hearts_env.cards import QUEEN_OF_SPADES, SPADES
 from hearts_env.kernels.bits import (
     ALL_HEARTS,
@@ -23,7 +24,7 @@ from hearts_env.kernels.tricks import top_card, top_seat
 
 HIGH_SPADES = 3 << QUEEN_OF_SPADES + 1
 # What `read_plays` notes for each seat and suit.
-SKIPPED, LED, DISCARDED, LAST_HEIGHT = range(4)
+SKIPPED, LED, DISCARDED, LAST_HEIGHT, BOLD_TAKES, LOW_DISCARDS, NOTES = range(7)
 
 
 def standings_size(players: int) -> int:
@@ -31,7 +32,7 @@ def standings_size(players: int) -> int:
 
 
 def table_size(players: int, decks: int) -> int:
-    return standings_size(players) + 104 * decks + 4 * 16 + 9 * players + 30 * (players - 1) + 22
+    return standings_size(players) + 104 * decks + 4 * 16 + 9 * players + 32 * (players - 1) + 31
 
 
 @helper
@@ -71,22 +72,26 @@ def read_plays(table: Table, rules: PackedRules, unseen: int, notes: np.ndarray)
     """`notes[step, suit]`: what a seat's choices hint about the rest of its suit."""
     for step in range(rules.players):
         for suit in range(4):
-            for note in range(4):
+            for note in range(NOTES):
                 notes[step, suit, note] = 0
     top = place = 0
     for play in range(table.play_count):
         card = np.int64(table.play_cards[play])
         step, suit = seat_from(rules, table.turn, table.play_seats[play]), suit_of(card)
         notes[step, suit, LAST_HEIGHT] = (1 + count(unseen & below(card))) / (1 + count(unseen & whole_suit(suit)))
+        height = (card - 13 * suit - 6) * 0.08
         if place == 0:
             notes[step, suit, LED] += 0.5
+            notes[step, suit, BOLD_TAKES] += height
             top = card
         elif suit != suit_of(top):
             notes[step, suit, DISCARDED] += 0.5
+            notes[step, suit, LOW_DISCARDS] -= height + 0.5 * holds(rules.penalty_cards, card)
         elif card < top:  # A player who ducks tends to use the highest card that does.
             notes[step, suit, SKIPPED] = count(unseen & above(card) & below(top)) * 0.4
         else:  # One who overtakes often has nothing lower.
             notes[step, suit, SKIPPED] = count(unseen & below(top)) * -0.3
+            notes[step, suit, BOLD_TAKES] += height * holds(rules.penalty_cards, card)
             top = card
         place = 0 if place + 1 == rules.players else place + 1
 
@@ -119,12 +124,14 @@ def write_seats(
             queen = 1.0 if sure & THE_QUEEN else shares[step, SPADES] * holds(unseen & ~passed, QUEEN_OF_SPADES)
             at = append(out, at, (queen, holds(table.played[seat], QUEEN_OF_SPADES)))
             write_suits(out, at, table.voids[seat])
-            at += 4
+            at, bold_takes, low_discards = at + 4, 0.0, 0.0
             for suit in range(4):
                 cards, note = whole_suit(suit), notes[step, suit]
                 void = chance_of_none(cards & (unseen & ~passed | sure), sure, shares[step, suit])
                 at = append(out, at, (void, count(table.played[seat] & cards) * 0.3, note[SKIPPED], note[LED]))
                 at = append(out, at, (note[DISCARDED], note[LAST_HEIGHT]))
+                bold_takes, low_discards = bold_takes + note[BOLD_TAKES], low_discards + note[LOW_DISCARDS]
+            at = append(out, at, (bold_takes, low_discards))  # Both give a shooter away.
     return at
 
 
@@ -170,4 +177,5 @@ def write_table(
     at = write_own_suits(table, rules, unseen, passed, out, at + 104 * rules.decks)
     read_plays(table, rules, unseen, notes)
     at = write_seats(table, rules, unseen, passed, shares, notes, out, at)
+    at = write_moon_outlook(table, rules, unseen, out, at)
     return write_moment(table, rules, unseen, passed, out, at)
