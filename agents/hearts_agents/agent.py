@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from hearts_env import HeartsError, Rules, View
-from hearts_env.cards import player_name
+from hearts_env.cards import ACTIONS, ADD_MOON, SUBTRACT_MOON, player_name
 from hearts_env.tables import Tables, streams
 
 
@@ -50,12 +50,22 @@ class TableAgent(ABC):
             raise HeartsError(f"it is not {player_name(view.seat)}'s turn")
         self.check_rules(view.rules)
         tables = Tables.of_view(view)
+        _check_turn(view)
         tables.data["luck"] = self._luck.bit_generator.random_raw()
         return tables
+
+
+def _check_turn(view: View) -> None:
+    """Kernels size their arrays by the hand, so a view that was made by hand must add up."""
+    spent = len(view.passed) if view.phase == "pass" else sum(seat == view.seat for seat, _ in view.plays)
+    allowed = {"moon": (ADD_MOON, SUBTRACT_MOON), "done": ()}.get(view.phase, view.hand)
+    fits_phase = not view.plays if view.phase == "pass" else view.leader is not None
+    if not fits_phase or len(view.hand) + spent != view.rules.hand_size or set(view.legal_actions) - set(allowed):
+        raise HeartsError("the view contradicts itself: its hand, plays and legal actions do not add up")
 
 
 def probabilities(agent: Agent, view: View) -> np.ndarray:
     """The agent's own probabilities, or else certainty of the action that it takes."""
     if hasattr(agent, "probabilities"):
         return np.asarray(agent.probabilities(view), float)
-    return np.eye(54)[agent.act(view)]
+    return np.eye(ACTIONS)[agent.act(view)]

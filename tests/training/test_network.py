@@ -1,3 +1,4 @@
+import dataclasses
 import random
 
 import numpy as np
@@ -70,3 +71,20 @@ def test_asking_for_an_expert_that_is_not_shipped_says_how_to_train_one():
     game = Game(Rules.preset("cancellation", players=9), seed=0)
     with pytest.raises(HeartsError, match="train one with `hearts train"):
         hearts_agents.load("expert").act(game.view(game.turn))
+
+
+@pytest.mark.parametrize("spec", ["expert", "heuristic", "search@4"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"legal_actions": tuple(range(54))},
+        {"hand": tuple(range(52))},
+        {"phase": "moon"},
+        {"dealer": 9},
+        {"hand": (99,)},
+    ],
+)
+def test_a_view_that_does_not_add_up_never_reaches_a_kernel(spec, change):
+    view = dataclasses.replace(Game(seed=0, pass_offset=1).view(0), **change)
+    with pytest.raises(HeartsError, match="the view"):
+        hearts_agents.load(spec).act(view)

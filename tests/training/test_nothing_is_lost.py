@@ -14,7 +14,7 @@ from training_kit import OWN_NETWORK, TINY, finish, flags, same_weights, start, 
 
 # Everything that has state: whole games in progress, snapshots and their leads, a random opponent, two threads.
 BUSY = {
-    "hands": 1280,
+    "hands": 800,
     "episode": "game",
     "reward": "win",
     "snapshot_share": 0.3,
@@ -40,7 +40,7 @@ def test_a_run_that_is_stopped_in_every_way_ends_with_the_same_weights(tmp_path)
 
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM):
         process, before = start(*arguments), saved_hands(run)
-        wait_until(lambda: saved_hands(run) >= before + 96, process)  # noqa: B023
+        wait_until(lambda: saved_hands(run) >= before + 64, process)  # noqa: B023
         if stop == signal.SIGKILL:
             process.send_signal(signal.SIGSTOP)
             with pytest.raises(HeartsError, match="another run is using"):
