@@ -1,7 +1,7 @@
 """The PettingZoo environment."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -12,13 +12,17 @@ from hearts_env.cards import ACTIONS, player_name
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestion
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import Game
+from hearts_env.kernels.single import DECLINED, step_unpaid
 from hearts_env.layout import Observation, observation_layout, state_bounds
 from hearts_env.opening import read_options
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.render import RENDER_MODES, render_as
 from hearts_env.rules import Rules
-from hearts_env.tables import Reward, Tables, streams
+from hearts_env.tables import NO_OPENINGS, Reward, Tables, streams
 from hearts_env.view import Episode
+
+_PLAIN_INTEGERS = {int, np.int64, np.int32}
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
 
 
 class HeartsEnv(AECEnv):
@@ -52,6 +56,7 @@ class HeartsEnv(AECEnv):
         self.possible_agents = [player_name(seat) for seat in range(self.rules.players)]
         self._seats = {agent: np.array([seat]) for seat, agent in enumerate(self.possible_agents)}
         self._forfeited = False
+        self._unread: dict[str, dict[str, np.ndarray]] = {}  # What the last step observed, until it is asked for.
         self._no_rewards = dict.fromkeys(self.possible_agents, 0.0)
         self._writer = None if record is None else open_record(record)
         self.agents: list[str] = []
@@ -81,7 +86,7 @@ class HeartsEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        opening = read_options(self.rules, options)
+        opening = NO_OPENINGS if options is None else read_options(self.rules, options)
         tables = self._tables.take(self._tables.rows)  # Whoever kept the last game keeps it whole.
         if seed is not None:
             tables.seed(streams(seed, 1))
@@ -89,7 +94,7 @@ class HeartsEnv(AECEnv):
         tables.rewards[:] = 0
         self._tables, self._game, self._forfeited = tables, Game._at(tables), False
 
-        self.agents = list(self.possible_agents)
+        self.agents, self._unread = list(self.possible_agents), {}
         self.rewards, self._cumulative_rewards = self._no_rewards.copy(), self._no_rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
@@ -100,48 +105,27 @@ class HeartsEnv(AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
-        game = self.game
         if not self.agents:
-            raise IllegalActionError("the game is over; call reset()")
+            raise IllegalActionError("the game is over; call reset()" if self._game else "call reset() first")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             if action is not None:
                 raise IllegalActionError(f"the game is over, so the only action left to {agent} is None")
             self._was_dead_step(None)
             return
-        try:
-            game.step(action)
-        except IllegalActionError as error:
-            if self.on_illegal == "raise":
-                raise
-            warnings.warn(f"{agent} forfeits: {error}", stacklevel=2)
-            self._forfeit(agent)
-
-        earned = self._tables.rewards.tolist()[0]
-        self._cumulative_rewards[agent] = 0.0
-        if any(earned):
-            self.rewards = dict(zip(self.agents, earned, strict=True))
-            self._tables.rewards[:] = 0
-            self._accumulate_rewards()
-        else:
-            self.rewards = self._no_rewards.copy()
-        turn = game.turn
-        if turn is None or self._forfeited:
-            self.terminations = dict.fromkeys(self.agents, not game.truncated)
-            self.truncations = dict.fromkeys(self.agents, game.truncated)
-            if self._writer and game.done:
-                self._writer.write(self.rules, game.episode, game.history)
-        else:
-            self.agent_selection = self.possible_agents[turn]
+        if not self._step_unpaid(action):
+            self._step_in_full(self.game, agent, action)
         if self.render_mode == "human":
             self.render()
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         if self._game is None:  # It would otherwise be a loop that silently never runs.
             raise HeartsError("call reset() first")
-        return super().agent_iter(max_iter)
+        return self._turns(max_iter)
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if agent in self._unread:
+            return self._unread.pop(agent)
         if agent not in self._seats:
             raise HeartsError(f"there is no agent {agent!r}; {suggestion(agent, self.possible_agents)}")
         tables = self.game._tables
@@ -162,6 +146,48 @@ class HeartsEnv(AECEnv):
     def close(self) -> None:
         if self._writer:
             self._writer.close()
+
+    def _turns(self, left: int) -> Iterator[str]:
+        while self.agents and left > 0:
+            left -= 1
+            yield self.agent_selection
+
+    def _step_unpaid(self, action: Any) -> bool:
+        """The quick way, for the many moves that pay nobody. False, with nothing changed, for any other."""
+        if type(action) not in _PLAIN_INTEGERS or not 0 <= (number := int(action)) < ACTIONS:
+            return False
+        tables, layout = self._tables, self.layout
+        observation, mask = np.empty(layout.size, _FLOAT), np.empty(ACTIONS, _BYTE)
+        turn = step_unpaid(tables.data, tables.packed, layout._places, tables.reward, number, observation, mask)
+        if turn == DECLINED:
+            return False
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.rewards = self._no_rewards.copy()
+        self.agent_selection = self.possible_agents[turn]
+        self._unread = {self.agent_selection: {"observation": observation, "action_mask": mask}}
+        return True
+
+    def _step_in_full(self, game: Game, agent: str, action: Any) -> None:
+        try:
+            game.step(action)
+        except IllegalActionError as error:
+            if self.on_illegal == "raise":
+                raise
+            warnings.warn(f"{agent} forfeits: {error}", stacklevel=3)
+            self._forfeit(agent)
+        self._unread = {}
+        self.rewards = dict(zip(self.agents, self._tables.rewards.tolist()[0], strict=True))
+        self._tables.rewards[:] = 0
+        self._cumulative_rewards[agent] = 0.0
+        self._accumulate_rewards()
+        turn = game.turn
+        if turn is None or self._forfeited:
+            self.terminations = dict.fromkeys(self.agents, not game.truncated)
+            self.truncations = dict.fromkeys(self.agents, game.truncated)
+            if self._writer and game.done:
+                self._writer.write(self.rules, game.episode, game.history)
+        else:
+            self.agent_selection = self.possible_agents[turn]
 
     def _forfeit(self, agent: str) -> None:
         self._forfeited = True

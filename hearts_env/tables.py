@@ -21,7 +21,7 @@ MAX_TABLES = 1_000_000
 PHASES: tuple[Phase, ...] = get_args(Phase)
 FIELDS = TABLE.names or ()
 RAW_TABLE = np.dtype((np.void, TABLE.itemsize))  # NumPy copies a record field by field, and this at once.
-_NO_OPENINGS = np.zeros(0, moves.OPENING)
+NO_OPENINGS = np.zeros(0, moves.OPENING)
 
 
 def streams(seed: int | None, count: int) -> np.ndarray:
@@ -68,7 +68,7 @@ class Tables:
         """Set each table's streams; see `streams`."""
         self.data["deal_stream"], self.data["luck"] = pairs[:, :1], pairs[:, 1:]
 
-    def start(self, rows: np.ndarray, openings: np.ndarray = _NO_OPENINGS) -> None:
+    def start(self, rows: np.ndarray, openings: np.ndarray = NO_OPENINGS) -> None:
         """Begin new games, with a record from `read_opening` for each row, or none."""
         moves.start_games(self.data, self.packed, rows, openings)
 

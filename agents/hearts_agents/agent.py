@@ -27,6 +27,8 @@ class TableAgent(ABC):
     Its random choices come from each table's `luck`, so that a deal plays out the same in any batch.
     """
 
+    thread_safe = True
+
     def __init__(self, seed: int | None = None) -> None:
         self._luck = np.random.default_rng(streams(seed, 1)[0])
 

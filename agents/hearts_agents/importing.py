@@ -3,11 +3,17 @@
 import hashlib
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
 
 from hearts_env import HeartsError
+
+
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, this takes an unknown `~name` as it stands."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def names_a_class(spec: str) -> bool:
@@ -20,10 +26,10 @@ def import_class(spec: str) -> type:
     if not names_a_class(spec):
         raise HeartsError(f"{spec!r} does not name a class; write module:Class or path/file.py:Class")
     home, _, name = spec.rpartition(":")
-    if home.endswith(".py") and not Path(home).expanduser().is_file():
+    if home.endswith(".py") and not user_path(home).is_file():
         raise HeartsError(f"there is no file {home}")
     try:
-        module = _import_file(Path(home).expanduser().resolve()) if home.endswith(".py") else _import_module(home)
+        module = _import_file(user_path(home).resolve()) if home.endswith(".py") else _import_module(home)
     except Exception as error:
         raise HeartsError(f"cannot import {home}: {type(error).__name__}: {error}") from error
     found = getattr(module, name, None)

@@ -3,12 +3,13 @@
 import inspect
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
 from hearts_agents.agent import Agent, TableAgent
 from hearts_agents.expert import EXPERTS, Expert, shipped_model
-from hearts_agents.importing import import_class, names_a_class
+from hearts_agents.importing import import_class, names_a_class, user_path
 from hearts_agents.scripted import STYLES, ScriptedAgent
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import suggestion, tidy_name
@@ -40,10 +41,10 @@ def load(spec: AgentSpec, seed: int | None = None, *, network: str | type | None
         return Search(search["policy"] or "expert", int(search["budget"] or DEFAULT_BUDGET), seed, network=network)
     if names_a_class(text):
         return _make_users_agent(text, seed)
-    if text and Path(text).expanduser().exists():
+    if text and user_path(text).exists():
         from hearts_agents.neural.agent import NeuralAgent
 
-        return NeuralAgent.from_path(Path(text).expanduser(), seed=seed, network=network)
+        return NeuralAgent.from_path(user_path(text), seed=seed, network=network)
     raise HeartsError(f"{text!r} is no built-in agent, checkpoint, run folder or class; {suggestion(text, BUILT_IN)}")
 
 
@@ -56,11 +57,18 @@ def load_for_tables(spec: AgentSpec, rules: Rules, *, network: str | type | None
     return agent
 
 
-def weights_of(spec: str, rules: Rules) -> Path | None:
-    """The checkpoint or run folder behind a spec, if it has one."""
+def imports_code(spec: str) -> bool:
+    """Whether `load` would import something for this spec."""
+    if search := _SEARCH.fullmatch(spec.strip()):
+        return imports_code(search["policy"] or "expert")
+    return names_a_class(spec)
+
+
+def weights_of(spec: str, rules: Callable[[], Rules]) -> Path | None:
+    """The checkpoint or run folder behind a spec, if it has one. Only a shipped model depends on the rules."""
     if tidy_name(spec) in EXPERTS:
-        return shipped_model(rules)
-    path = Path(spec).expanduser()
+        return shipped_model(rules())
+    path = user_path(spec)
     return path if tidy_name(spec) not in BUILT_IN and path.exists() else None
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from hearts_env.kernels.bits import draw_card
 from hearts_env.kernels.dealing import deal, next_hand, open_game
-from hearts_env.kernels.encoding import write_observation
+from hearts_env.kernels.encoding import BYTES_AHEAD, write_observation
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.moves import is_legal, take_action
 from hearts_env.kernels.stores import prefetch, write_actions
-from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TRUNCATED
+from hearts_env.kernels.table import ENDED, RUNNING, SCORED, TABLE_BYTES, TRUNCATED
 
 
 @kernel
@@ -46,7 +46,8 @@ def step_games(
     rules = packed[0]
     for row in range(start, stop):
         table = tables[row]
-        prefetch(tables, row + 1, BUSY_BYTES)
+        prefetch(tables, row + 1, TABLE_BYTES)
+        prefetch(observations, (row + 1) * observations.shape[1], BYTES_AHEAD)
         for seat in range(rules.players):
             rewards[row, seat] = 0
         take_action(table, rules, actions[row], reward, rewards[row])

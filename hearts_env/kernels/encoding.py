@@ -6,12 +6,13 @@ import numpy as np
 
 from hearts_env.kernels.bits import lowest, suit_of, without_lowest
 from hearts_env.kernels.jit import helper, inlined, kernel
-from hearts_env.kernels.stores import put, write_actions, write_plane, write_suits
+from hearts_env.kernels.stores import prefetch, put, write_actions, write_plane, write_suits
 from hearts_env.kernels.table import (
     NO_CARD,
     NOBODY,
     PackedRules,
     Table,
+    fetch_ahead,
     leftovers_seen_by,
     received_by,
     seat_after,
@@ -21,6 +22,7 @@ from hearts_env.kernels.table import (
 Places: TypeAlias = Any  # A record of dtype PLACES.
 
 ABSENT = -1
+BYTES_AHEAD = 2496  # Of the next observation, to fetch while this one is written: all of a four-player summary.
 _SLICES = [
     "hand",
     "passed",
@@ -123,6 +125,8 @@ def observe(
 ) -> None:
     for i in range(len(rows)):
         table = tables[rows[i]]
+        fetch_ahead(tables, rows, i)
+        prefetch(observations, (i + 1) * observations.shape[1], BYTES_AHEAD)
         write_observation(table, packed[0], places[0], seats[i], observations[i])
         write_actions(masks[i], 0, table.legal if seats[i] == table.turn else 0)
 

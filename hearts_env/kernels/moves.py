@@ -8,7 +8,7 @@ from hearts_env.kernels.dealing import clear_hand, deal, next_hand, open_game, p
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.legal import legal_actions
 from hearts_env.kernels.scoring import TRICK, finish_hand, pay, score_hand
-from hearts_env.kernels.table import ENDED, MAX_CARDS, PASSING, PLAYING, SCORED, PackedRules, Table
+from hearts_env.kernels.table import ENDED, MAX_CARDS, PASSING, PLAYING, SCORED, PackedRules, Table, fetch_ahead
 from hearts_env.kernels.tricks import all_cards_played, play_card
 from hearts_env.rules import MAX_PLAYERS
 
@@ -26,7 +26,7 @@ OPENING = np.dtype(
 
 
 @helper
-def take_action(table: Table, rules: PackedRules, action: int, reward: int, rewards: np.ndarray) -> None:
+def move(table: Table, rules: PackedRules, action: int) -> None:
     """Apply a legal action. A finished hand stays on the table, SCORED, until the next is dealt."""
     if table.phase == PLAYING:
         play_card(table, rules, action)
@@ -38,6 +38,12 @@ def take_action(table: Table, rules: PackedRules, action: int, reward: int, rewa
         table.moon_action = action
         score_hand(table, rules, action == SUBTRACT_MOON)
     table.legal = legal_actions(table, rules)
+
+
+@helper
+def take_action(table: Table, rules: PackedRules, action: int, reward: int, rewards: np.ndarray) -> None:
+    """Move, and add to `rewards` what that pays."""
+    move(table, rules, action)
     if table.phase == SCORED or (reward == TRICK and table.trick_size == 0):
         pay(table, rules, reward, rewards)
 
@@ -84,6 +90,7 @@ def take_actions(
         if not is_legal(tables[rows[i]].legal, actions[i]):
             return i
     for i in range(len(rows)):
+        fetch_ahead(tables, rows, i)
         take_action(tables[rows[i]], packed[0], actions[i], reward, rewards[rows[i]])
     return -1
 

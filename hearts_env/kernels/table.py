@@ -8,12 +8,14 @@ import numpy as np
 from hearts_env.cards import to_bitboards
 from hearts_env.kernels.bits import joined, taken_out
 from hearts_env.kernels.jit import helper
+from hearts_env.kernels.stores import prefetch
 from hearts_env.rules import MAX_CYCLE, MAX_PLAYERS, Rules
 
 Table: TypeAlias = Any  # A record of dtype TABLE.
 PackedRules: TypeAlias = Any  # A record of dtype RULES.
 
 MAX_CARDS = 104
+DEAR_POINTS = 5  # What makes a card as feared as Q♠, as K♠ and A♠ are in Black Maria.
 NOBODY = -1
 NO_CARD = -1
 PASSING, PLAYING, CHOOSING_MOON, SCORED = range(4)
@@ -70,7 +72,7 @@ TABLE = np.dtype(
         ("passed_twice", np.int64, _PER_SEAT),
         ("pick_cards", np.int8, (MAX_CARDS,)),
         ("deck", np.int8, (MAX_CARDS,)),  # Where a deal is shuffled.
-        # Public, and seldom read, so kept off the cache lines above.
+        # Public again.
         ("played_twice", np.int64, _PER_SEAT),
         ("play_cards", np.int8, (MAX_CARDS,)),
         ("play_seats", np.int8, (MAX_CARDS,)),
@@ -78,7 +80,7 @@ TABLE = np.dtype(
     align=True,
 )
 
-BUSY_BYTES = TABLE.fields["hand_twice"][1]  # type: ignore[index]  # What every move of a one-deck game touches.
+TABLE_BYTES = TABLE.itemsize
 
 _NUMBERS = [
     "players",
@@ -96,6 +98,7 @@ _NUMBERS = [
     "in_play_twice",
     "penalty_cards",
     "bonus_cards",
+    "dear_cards",
     "opening_card",
 ]
 _SWITCHES = [
@@ -133,6 +136,7 @@ def pack_rules(rules: Rules) -> np.ndarray:
         "in_play_twice": in_play_twice,
         "penalty_cards": to_bitboards(card for card in rules.deck if rules.points[card] > 0)[0],
         "bonus_cards": to_bitboards(card for card in rules.deck if rules.points[card] < 0)[0],
+        "dear_cards": to_bitboards(card for card in rules.deck if rules.points[card] >= DEAR_POINTS)[0],
         "opening_card": rules.deck[0],
         "moon_counts": rules.moon != "off" and rules.moon_points > 0,
         "moon_is_chosen": rules.moon == "choose",
@@ -150,6 +154,12 @@ def pack_rules(rules: Rules) -> np.ndarray:
     packed["deck"][0, : len(rules.deck)] = rules.deck
     packed["pass_offsets"][0, : len(rules.pass_offsets)] = rules.pass_offsets
     return packed
+
+
+@helper
+def fetch_ahead(tables: np.ndarray, rows: np.ndarray, i: int) -> None:
+    """Start loading the table after `rows[i]`. Many tables do not fit the cache, and the wait would outlast a move."""
+    prefetch(tables, rows[min(i + 1, len(rows) - 1)], TABLE_BYTES)
 
 
 @helper

@@ -127,3 +127,13 @@ def test_search_beats_a_weak_policy():
 def test_a_wrong_budget_is_refused():
     with pytest.raises(HeartsError, match="budget must be a whole number from 1 to 100,000"):
         hearts_agents.load("search@0+heuristic")
+
+
+def test_a_users_policy_that_fails_is_named(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Broken:\n    def act(self, view): raise KeyError\nclass Mindful(Broken):\n    def reset(self): pass\n"
+    )
+    with pytest.raises(HeartsError, match="Broken failed in its policy: KeyError"):
+        hearts_agents.evaluate(f"search@4+{tmp_path}/mine.py:Broken", "random", deals=1)
+    with pytest.raises(HeartsError, match="play-outs start mid-hand"):
+        hearts_agents.load(f"search+{tmp_path}/mine.py:Mindful")

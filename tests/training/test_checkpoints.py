@@ -65,7 +65,7 @@ def huge(path, good):
         (rewritten({"rules": {"players": 40}}), "players must be"),
         (rewritten({"architecture": {"width": 10**9}}), "architecture.width"),
         (rewritten({"architecture": {"width": 9, "card_width": 8}}), "do not fit the network"),
-        (rewritten(tensors={"value.bias": torch.tensor([torch.nan])}), "not finite"),
+        (rewritten(tensors={"value.bias": torch.tensor([torch.inf])}), "not finite"),
     ],
 )
 def test_a_bad_checkpoint_gets_one_line_that_names_the_cause(write, message, tmp_path, capfd):
@@ -90,3 +90,18 @@ def test_a_run_folder_gets_no_code_imported(tmp_path):
     assert code == 2
     assert "code is never imported" in output
     assert not (tmp_path / "mine.imported").exists()
+
+
+def test_a_class_behind_search_counts_as_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURES / "run", tmp_path / "run"))
+    Path("search+mine.py:Net").touch()
+    Path("config.toml").write_text(Path("config.toml").read_text().replace('"ducker"', '"search+mine.py:Net"'))
+    with pytest.raises(HeartsError, match="code is never imported"):
+        hearts_agents.train(out=".", resume=True)
+
+
+def test_impossible_games_in_a_run_folder_never_reach_a_kernel(tmp_path):
+    state = shutil.copytree(FIXTURES / "run", tmp_path / "run") / "resume.safetensors"
+    rewritten(tensors={"games": storage.read_tensors(state)["games"] + 10**9})(state, state)
+    with pytest.raises(HeartsError, match="games in progress are impossible"):
+        hearts_agents.train(out=state.parent, resume=True)

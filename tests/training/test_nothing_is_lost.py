@@ -123,3 +123,24 @@ def test_memory_and_disk_stay_bounded_over_a_run_ten_times_as_long(tmp_path):
     assert sizes[1] < 1.1 * sizes[0]
     assert saved_hands(run) == 2560
     assert int(run_checkpoints(run)[0].stem) < 1280
+
+
+def test_a_failing_baseline_loses_no_training(tmp_path):
+    (tmp_path / "mine.py").write_text("class Broken:\n    def act(self, view): raise KeyError\n")
+    settings = TINY | {"evaluations": 2, "baselines": [f"{tmp_path}/mine.py:Broken"]}
+    with pytest.raises(HeartsError, match="Broken raised KeyError"):
+        hearts_agents.train(**settings, hands=64, out=tmp_path / "run")
+    assert saved_hands(tmp_path / "run") == 32
+
+
+def test_an_opponent_stays_frozen_while_its_own_run_moves_on(tmp_path):
+    (tmp_path / "mine.py").write_text("class Broken:\n    def act(self, view): raise KeyError\n")
+    rival = hearts_agents.train(**TINY, hands=8, out=tmp_path / "rival")
+    settings = TINY | {"hands": 64, "opponents": {rival: 1}}
+    straight = hearts_agents.train(**settings, out=tmp_path / "straight")
+    with pytest.raises(HeartsError, match="Broken"):  # A way to stop half-way.
+        hearts_agents.train(
+            **settings | {"evaluations": 2}, baselines=[f"{tmp_path}/mine.py:Broken"], out=tmp_path / "run"
+        )
+    (rival / "checkpoints/000000000099.safetensors").write_bytes(run_checkpoints(straight)[-1].read_bytes())
+    assert same_weights(hearts_agents.train(out=tmp_path / "run", resume=True, baselines=[]), straight)

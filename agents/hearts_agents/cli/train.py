@@ -61,8 +61,10 @@ def _is_table(key: str) -> bool:
 
 
 def _table(key: str, pairs: list[str]) -> dict[str, Any]:
-    if key != "opponents":
+    if key == "rule_changes":
         return dict(map(read_change, pairs))
+    if key == "network_options":  # A keyword keeps its case.
+        return {pair.partition("=")[0]: read_change(pair)[1] for pair in pairs}
     # A spec keeps its case, and with no share it gets a whole one.
     return {spec or share: share if spec else 1 for spec, _, share in (pair.rpartition("=") for pair in pairs)}
 

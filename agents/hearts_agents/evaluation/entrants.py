@@ -22,7 +22,7 @@ class Entrant:
     @property
     def shareable(self) -> bool:
         """Whether one instance may play on many threads at once. A user's class is never trusted to."""
-        return isinstance(self.agent, TableAgent) and not hasattr(self.agent, "reset")
+        return isinstance(self.agent, TableAgent) and self.agent.thread_safe and not hasattr(self.agent, "reset")
 
     def check_rules(self, rules: Rules) -> None:
         if isinstance(self.agent, TableAgent):

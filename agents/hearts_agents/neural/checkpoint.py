@@ -87,7 +87,7 @@ def load_checkpoint(path: Path, network: str | type | None = None) -> tuple[Head
 
 
 def set_weights(policy: Policy, weights: Mapping[str, torch.Tensor]) -> None:
-    wanted = policy.state_dict()
+    wanted, learned = policy.state_dict(), dict(policy.named_parameters())  # A mask may rightly be infinite.
     for name in sorted(wanted.keys() | weights.keys()):
         if name not in weights or name not in wanted:
             lacker = "the file" if name in wanted else "the network"
@@ -95,7 +95,7 @@ def set_weights(policy: Policy, weights: Mapping[str, torch.Tensor]) -> None:
         if weights[name].shape != wanted[name].shape:
             shapes = f"{list(weights[name].shape)} in the file and {list(wanted[name].shape)} in the network"
             raise HeartsError(f"the weights do not fit the network: {name!r} is {shapes}")
-        if weights[name].float().isnan().any():
+        if weights[name].float().isnan().any() or (name in learned and not weights[name].isfinite().all()):
             raise HeartsError(f"the weights are damaged: {name!r} is not finite")
     policy.load_state_dict(weights)
 

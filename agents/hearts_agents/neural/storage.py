@@ -37,8 +37,8 @@ def write_tensors(path: Path, header: Mapping[str, Any], tensors: Mapping[str, T
     write_atomically(path, safetensors.torch.save(plain, {_KEY: json.dumps(header)}))
 
 
-def read_json_header(path: Path) -> dict[str, Any]:
-    _check_frame(path)
+def read_json_header(path: Path, limit: int = MAX_FILE_BYTES) -> dict[str, Any]:
+    _check_frame(path, limit)
     try:
         with safetensors.safe_open(path, "pt") as file:
             text = (file.metadata() or {}).get(_KEY)
@@ -73,12 +73,12 @@ def check_format(path: Path, header: Mapping[str, Any], kind: str, newest: int) 
         )
 
 
-def _check_frame(path: Path) -> None:
+def _check_frame(path: Path, limit: int) -> None:
     if not path.is_file():
         raise HeartsError(f"there is no file {path}")
     size = path.stat().st_size
-    if size > MAX_FILE_BYTES:
-        raise HeartsError(f"{path} has {size:,} bytes; the limit for a checkpoint is {MAX_FILE_BYTES:,}")
+    if size > limit:
+        raise HeartsError(f"{path} has {size:,} bytes; the limit for a checkpoint is {limit:,}")
     with path.open("rb") as file:
         start = file.read(9)
     if len(start) < 9:

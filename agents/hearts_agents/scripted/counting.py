@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from hearts_env.kernels.bits import count, lowest, only, without_lowest
+from hearts_env.kernels.bits import count
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.table import NOBODY, PackedRules, Table, passed_and_unplayed, seat_after, unseen_by
-
-QUEEN_POINTS = 5  # Any card that costs this much is a "queen" to the tactics, as K♠ and A♠ are in Black Maria.
 
 
 class Mind(NamedTuple):
@@ -16,7 +14,7 @@ class Mind(NamedTuple):
     hand_twice: int
     unseen: int  # The cards that other seats may hold.
     unseen_twice: int
-    queens: int  # Those still to be played, from any hand.
+    queens: int  # The dear cards still to be played, from any hand. To the tactics each is a queen.
     receiver: int
     given: int  # The cards of the seat's pass that the receiver has yet to play.
     taker: int  # A seat that has taken penalty cards, or NOBODY.
@@ -28,11 +26,7 @@ def survey(table: Table, rules: PackedRules) -> Mind:
     seat = table.turn
     hand = table.hand[seat]
     unseen, unseen_twice = unseen_by(table, rules, seat)
-    queens, rest = 0, rules.penalty_cards & (hand | unseen)
-    while rest:
-        if rules.points[lowest(rest)] >= QUEEN_POINTS:
-            queens |= only(lowest(rest))
-        rest = without_lowest(rest)
+    queens = rules.dear_cards & (hand | unseen)
     taker, takers = NOBODY, 0
     for other in range(rules.players):
         if table.penalty[other]:

@@ -9,7 +9,7 @@ from hearts_agents.scripted.moon import moon_choice
 from hearts_env.kernels.bits import count, draw_card, lowest
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.moves import take_action
-from hearts_env.kernels.table import CHOOSING_MOON, PackedRules, Table
+from hearts_env.kernels.table import CHOOSING_MOON, PackedRules, Table, fetch_ahead
 
 STYLES = ("random", "ducker", "heuristic", "shooter")
 RANDOM, DUCKER, HEURISTIC, SHOOTER = range(len(STYLES))
@@ -62,6 +62,7 @@ def _move(
     for i in range(len(rows)):
         row = rows[i]
         table = tables[row]
+        fetch_ahead(tables, rows, i)
         while table.legal:
             style, forced = styles[0 if only_choose else seating[row, table.turn]], count(table.legal) == 1
             if style == UNSCRIPTED or (style == FORCED_ONLY and not forced):

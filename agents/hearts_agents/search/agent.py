@@ -3,11 +3,11 @@
 import numpy as np
 
 from hearts_agents.agent import TableAgent, probabilities
-from hearts_agents.lineup import Lineup
+from hearts_agents.lineup import AgentError, Lineup
 from hearts_agents.neural.choices import Choices
 from hearts_agents.search.sampling.deals import sample_positions
 from hearts_agents.specs import AgentSpec, load, spec_name
-from hearts_env import Rules, View
+from hearts_env import HeartsError, Rules, View
 from hearts_env.cards import from_bitboards
 from hearts_env.errors import whole_number
 from hearts_env.tables import Tables
@@ -22,7 +22,7 @@ CLEARLY_BEHIND = 1.2  # Standard errors.
 
 
 class Search(TableAgent):
-    """Plays for the margin of the current hand. `budget` is the most play-outs that one decision may take."""
+    """Plays for the margin of the current hand. `budget` is the play-outs for one decision."""
 
     tables_at_once = 6
 
@@ -37,6 +37,9 @@ class Search(TableAgent):
         super().__init__(seed)
         self.budget = whole_number("the search's budget", budget, 1, MAX_BUDGET)
         self.policy = load(policy, seed, network=network)
+        if hasattr(self.policy, "reset"):
+            raise HeartsError(f"search cannot use {spec_name(policy)}: it has reset(), and play-outs start mid-hand")
+        self.thread_safe = isinstance(self.policy, TableAgent) and self.policy.thread_safe
         self.name = f"search@{self.budget}+{spec_name(policy)}"
         if hasattr(self.policy, "rules"):
             self.rules = self.policy.rules
@@ -46,14 +49,18 @@ class Search(TableAgent):
             self.policy.check_rules(rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        # Nothing passes from the tables to the search but a view and a seed.
-        seeds = tables.data["luck"][rows, 0].tolist()
-        views = [tables.view(row) for row in rows.tolist()]
-        rngs = (
-            np.random.default_rng([seed, view.hands_played, view.pick_count, len(view.plays)])
-            for seed, view in zip(seeds, views, strict=True)
-        )
-        return np.array(list(map(self._decide, views, rngs)), np.int64)
+        actions = np.empty(len(rows), np.int64)
+        for place, row in enumerate(rows.tolist()):
+            # Nothing passes from the table to the search but a view and a seed.
+            view, luck = tables.view(row), tables.data["luck"][row].item()
+            rng = np.random.default_rng([luck, view.hands_played, view.pick_count, len(view.plays)])
+            try:
+                actions[place] = self._decide(view, rng)
+            except Exception as error:
+                if self.thread_safe:  # No user's code is involved.
+                    raise
+                raise AgentError(f"{self.name} failed in its policy: {type(error).__name__}: {error}", row) from error
+        return actions
 
     def _decide(self, view: View, rng: np.random.Generator) -> int:
         if view.phase == "moon":
@@ -88,7 +95,7 @@ class Search(TableAgent):
         ):  # A script, which ranks nothing.
             return actions, SCRIPT_BONUS * chances
         best = np.argsort(-chances)[:MOST_CANDIDATES]
-        best = best[chances[best] >= LEAST_CHANCE]
+        best = best[chances[best] >= LEAST_CHANCE * chances.sum()]
         return actions[best], PRIOR_WEIGHT * np.log(chances[best])
 
     def _play_out(self, positions: Tables, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:

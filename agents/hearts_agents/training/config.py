@@ -63,8 +63,13 @@ class Config(Architecture):
             raise HeartsError("give minutes or hands, not both")
         if self.current_share + self.snapshot_share + sum(self.opponents.values()) == 0 and not self.exploit:
             raise HeartsError("current_share, snapshot_share and opponents are all zero, which leaves the seats empty")
-        self.game_rules()
+        if self.network is None and (self.network_options or self.observation != "summary"):
+            raise HeartsError("network_options and observation are for your own network, and no network is named")
         return self
+
+    def progress(self, hands: int, seconds: float) -> float:
+        """From 0 to 1."""
+        return min(hands / self.hands if self.hands else seconds / 60 / (self.minutes or DEFAULT_MINUTES), 1.0)
 
     def game_rules(self) -> Rules:
         return Rules.preset(self.rules, **self.rule_changes)

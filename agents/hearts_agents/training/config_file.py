@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hearts_agents.importing import user_path
 from hearts_agents.training.config import checked_config
 from hearts_env import HeartsError, Rules
+from hearts_env.cards import card_name
 from hearts_env.errors import suggestion, tidy_name
 from hearts_env.rules import PRESETS
 
@@ -31,7 +33,9 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     if isinstance(changes := overrides.get("rule_changes"), Mapping):
         overrides["rule_changes"] = settings.get("rule_changes", {}) | dict(changes)
     settings |= overrides
-    checked_config(with_network_named(settings))
+    checked = checked_config(with_network_named(settings))
+    if "rules" in settings or not (checked.init or checked.exploit):  # Or else the checkpoint will bring them.
+        checked.game_rules()
     return settings
 
 
@@ -54,7 +58,7 @@ def rules_as_settings(rules: Rules) -> dict[str, Any]:
 
 
 def find_config(config: str | os.PathLike[str]) -> Path:
-    path = Path(config).expanduser()
+    path = user_path(config)
     if path.exists() and not path.is_dir():
         return path
     built_in = {found.stem: found for found in sorted(BUILT_IN_FOLDER.glob("*.toml"))}
@@ -90,7 +94,7 @@ def _decoded(content: bytes) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise HeartsError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")  # Web pages paste no-break spaces.
 
 
 def _tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -103,4 +107,8 @@ def _tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {card_name(key) if isinstance(key, int) else _plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -42,6 +42,9 @@ class League:
     def snapshot_index(self) -> int:
         return len(self._named)
 
+    def named_policies(self) -> list[Policy]:
+        return [agent.policy for agent in self._named if isinstance(agent, NeuralAgent)]
+
     def draw_seating(self, rng: np.random.Generator, tables: int) -> np.ndarray:
         seating = CALLER + rng.choice(len(self._shares), (tables, self.rules.players), p=self._shares)
         seating[np.arange(tables), rng.integers(self.rules.players, size=tables)] = CALLER
@@ -76,7 +79,7 @@ class League:
             snapshot.lead += (lead - met * snapshot.lead) / (met + LEAD_MEMORY)
         last = self.snapshots[-1].hands if self.snapshots else 0
         if self._keeps_snapshots and hands - last >= self.config.snapshot_hands:
-            if len(self.snapshots) == self.config.snapshots:
+            while len(self.snapshots) >= self.config.snapshots:
                 del self.snapshots[int(self.snapshot_chances().argmin())]
             self.add_snapshot(policy, hands)
 

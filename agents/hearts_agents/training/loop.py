@@ -45,19 +45,21 @@ def run(given: dict[str, Any], resume: bool, quiet: bool) -> Outcome:
 
         plan = ranks.by_writer(prepare)
         config = plan.config
+        if plan.finished:
+            display.say(f"{folder.path} has already finished.")
+            return Outcome(folder.path, config, False)
         trainer = Trainer(config, given.get("network"), stack.enter_context(open_lanes(config.threads or 1)), ranks)
         _take_up(trainer, plan, folder)
         session = Session(trainer, folder, display, given.get("network"))
         ranks.by_writer(session.open)
-        if trainer.progress == 1:
-            display.say(f"{folder.path} has already finished, after {trainer.hands:,} hands.")
-            return Outcome(folder.path, config, False)
         with display.live():
             session.train(stop)
         if trainer.progress < 1:
             display.say(f"Stopped and saved after {trainer.hands:,} hands. Go on with --out {folder.path} --resume")
             raise Stopped
         display.say(session.summary())
+        if stop.is_set():
+            raise Stopped
         return Outcome(folder.path, config, ranks.writes)
 
 
@@ -108,27 +110,33 @@ class Session:
     def train(self, stop: threading.Event) -> None:
         trainer, config = self.trainer, self.config
         trainer.warm_up()
-        saved_at, marked_at, measured, stopping = trainer.seconds, time.monotonic(), trainer.progress, False
+        saved_at, marked_at, stopping = trainer.seconds, time.monotonic(), False
         while trainer.progress < 1 and not stopping:
             before, points = trainer.progress, trainer.iterate()
             # The first rank's clock serves all, so that they agree on the schedules and on when to stop.
             elapsed, marked_at = time.monotonic() - marked_at, time.monotonic()
             elapsed, stopping = self.ranks.add_up_numbers([elapsed * self.ranks.writes, stop.is_set()]).tolist()
             trainer.seconds += elapsed
-            if _passed_a_mark(measured, trainer.progress, config.evaluations):
-                measured = trainer.progress
-                self.ranks.by_writer(self._measure)
             self.display.show(trainer.progress, trainer.hands, points)
             if self.curves and _passed_a_mark(before, trainer.progress, CURVE_POINTS):
                 self.curves.add(trainer.hands, points | self._phase_shares())
-            if stopping or trainer.progress == 1 or trainer.seconds - saved_at >= config.checkpoint_seconds:
+            measuring = not stopping and _passed_a_mark(before, trainer.progress, config.evaluations)
+            # Before measuring too, which may run a user's code.
+            if (
+                stopping
+                or measuring
+                or trainer.progress == 1
+                or trainer.seconds - saved_at >= config.checkpoint_seconds
+            ):
                 saved_at = trainer.seconds
                 self._save()
+            if measuring:
+                self.ranks.by_writer(self._measure)
 
     def summary(self) -> str:
         trainer = self.trainer
         phases = ", ".join(f"{name.removeprefix('time/')} {share:.0%}" for name, share in self._phase_shares().items())
-        return f"Trained on {trainer.hands:,} hands in {trainer.seconds:.0f} s ({phases}). Saved in {self.folder.path}"
+        return f"Trained on {trainer.hands:,} hands in {trainer.seconds:.0f} s: {phases}\nSaved in {self.folder.path}"
 
     def _phase_shares(self) -> dict[str, float]:
         seconds = self.trainer.phase_seconds

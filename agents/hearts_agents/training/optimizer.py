@@ -25,7 +25,7 @@ class Stepper:
         self.state = {"mean": torch.zeros_like(parameter), "variance": torch.zeros_like(parameter)}
         if self.rotates:
             for side, size in zip(("left", "right"), parameter.shape, strict=True):
-                self.state[side] = torch.eye(size, device=parameter.device)
+                self.state[side] = torch.eye(size).to(parameter)
                 self.state[f"{side}_statistics"] = parameter.new_zeros(size, size)
 
     @property

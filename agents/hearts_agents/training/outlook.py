@@ -1,7 +1,7 @@
 """Each seat's chance of winning a game from given totals.
 
 Hands are independent but for the totals. So a hand of a whole game can be paid the change that it makes in this chance:
-those payments add up to the `win` reward, less a constant, without waiting ten hands for it.
+in expectation those payments add up to the `win` reward, less a constant, without waiting ten hands for it.
 """
 
 import numpy as np

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from hearts_agents.importing import user_path
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.checkpoint import load_checkpoint
-from hearts_agents.specs import weights_of
+from hearts_agents.specs import imports_code, weights_of
 from hearts_agents.training.config import DEFAULT_MINUTES, Config, checked_config
 from hearts_agents.training.config_file import rules_as_settings, with_network_named
 from hearts_agents.training.ranks import Ranks
@@ -29,17 +30,19 @@ class Plan(NamedTuple):
     config: Config
     state: TrainerState | None = None
     weights: dict[str, Tensor] | None = None
+    finished: bool = False  # And saved whole, which leaves nothing to do.
 
 
 def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
     if "out" in given:
-        return RunFolder(Path(given["out"]).expanduser())
+        return RunFolder(user_path(given["out"]))
     if resume:
         raise HeartsError("--resume needs --out, the folder of the run to go on with")
-    rules = checked_config(with_network_named(given)).rules
+    config = checked_config(with_network_named(given))
+    label = "exploit" if config.exploit else "tuned" if config.init else config.rules
     if ranks.launch:  # A restart must find the same folder.
-        return RunFolder(Path("runs", f"{rules}-{ranks.launch.replace('/', '-')}"))
-    name = f"{rules}-{time.strftime('%Y%m%d-%H%M%S')}"
+        return RunFolder(Path("runs", f"{label}-{ranks.launch.replace('/', '-')}"))
+    name = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     return RunFolder(Path("runs", f"{name}-{os.getpid()}" if Path("runs", name).exists() else name))
 
 
@@ -53,7 +56,10 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
     stored = folder.settings()
     config = _resumed_config(stored, settings, folder)
     state = folder.load_state()
-    return Plan(config, state) if state else _starting(config.model_dump(exclude_none=True), network)
+    if state is None:
+        return _starting(config.model_dump(exclude_none=True), network)
+    hands, seconds = state.counters["hands"], state.counters["seconds"]
+    return Plan(config, state, finished=config.progress(hands, seconds) == 1 and folder.checkpoint_at(hands).exists())
 
 
 def _with_defaults(settings: dict[str, Any], ranks: Ranks) -> dict[str, Any]:
@@ -66,25 +72,30 @@ def _starting(settings: dict[str, Any], network: str | type | None) -> Plan:
     """A starting checkpoint brings its architecture, and its rules unless others are given."""
     config = checked_config(settings)
     source = config.init or config.exploit
-    path = source and weights_of(source, config.game_rules())
+    path = source and weights_of(source, config.game_rules)
     if not source or not path:
         if config.init:
-            raise HeartsError(
-                f"init must be a checkpoint, a run folder or a shipped model, and {config.init!r} is none"
-            )
+            raise HeartsError(f"init must be a checkpoint, a run folder or a shipped model, and {source!r} is none")
         return Plan(config)
     header, policy = load_checkpoint(path, network)
-    shape = header.architecture.model_dump(exclude_none=True)
-    if (config.network is None) != (header.architecture.network is None):
-        raise HeartsError(f"{source} has the built-in network, so its weights cannot start {config.network}")
-    for key, value in shape.items():
-        if key != "network" and key in settings and getattr(config, key) != value:
-            raise HeartsError(f"{key} is {getattr(config, key)!r}, but {source} was built with {value!r}")
     rules = {} if "rules" in settings else rules_as_settings(header.rules)
-    changes = rules.get("rule_changes", {}) | config.rule_changes
-    config = checked_config(shape | rules | settings | {"rule_changes": changes})
-    check_fit(source, policy, header.rules, config.game_rules())
-    return Plan(config, weights=policy.state_dict())
+    settings = rules | settings | {"rule_changes": rules.get("rule_changes", {}) | config.rule_changes}
+    check_fit(source, policy, header.rules, checked_config(settings).game_rules())
+    shape = header.architecture.model_dump(exclude_none=True)
+    if misfit := _misfit(config, settings, shape, source):
+        if config.init:
+            raise HeartsError(misfit)
+        return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
+    return Plan(checked_config(shape | settings), weights=policy.state_dict())
+
+
+def _misfit(config: Config, settings: dict[str, Any], shape: dict[str, Any], source: str) -> str | None:
+    if config.network and "network" not in shape:
+        return f"{source} has the built-in network, so its weights cannot start {config.network}"
+    for key in sorted(shape.keys() & settings.keys() - {"network"}):
+        if getattr(config, key) != shape[key]:
+            return f"{key} is {getattr(config, key)!r}, but {source} was built with {shape[key]!r}"
+    return None
 
 
 def _resumed_config(stored: dict[str, Any], settings: dict[str, Any], folder: RunFolder) -> Config:
@@ -98,8 +109,8 @@ def _resumed_config(stored: dict[str, Any], settings: dict[str, Any], folder: Ru
             )
     config = checked_config(stored | {key: settings[key] for key in settings.keys() & FREE_ON_RESUME})
     named = {*asked.named_agents(), asked.network}
-    for spec in filter(None, [config.network, *config.named_agents()]):
-        if ":" in spec and spec not in named and not Path(spec).exists():
+    for spec in filter(None, [config.network, *filter(imports_code, config.named_agents())]):
+        if spec not in named:
             raise HeartsError(
                 f"{folder.path} was trained with {spec!r}, and code is never imported on a run folder's word; "
                 "if you trust it, name it again, by the same flags or config file"

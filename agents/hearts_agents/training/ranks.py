@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import time
+import uuid
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -36,13 +38,29 @@ class Ranks:
             return
         with _peers_alive():
             store, _, _ = next(dist.rendezvous("env://"))
-            # torchrun's store outlives a restart, and still holds the dead ranks' addresses.
-            store = dist.PrefixStore(f"attempt-{self.attempt}", store)
+            store = dist.PrefixStore(self._agree_on_attempt(store), store)
             dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.count)
         try:
             yield
         finally:
             dist.destroy_process_group()
+
+    def _agree_on_attempt(self, store: dist.Store) -> str:
+        """A fresh name: torchrun's store outlives a restart, with the dead ranks' addresses in it.
+
+        Each machine counts its restarts alone, so the first rank makes one up, and answers calls until all have it.
+        """
+        name = uuid.uuid4().hex
+        if not self.writes:
+            store.set(f"call/{self.rank}", name)
+            name = store.get(f"answer/{name}").decode()
+            store.add(f"heard/{name}", 1)
+            return name
+        while store.add(f"heard/{name}", 0) < self.count - 1:
+            for rank in range(1, self.count):
+                store.set(f"answer/{store.get(f'call/{rank}').decode()}", name)
+            time.sleep(0.05)
+        return name
 
     def device(self, name: str) -> torch.device:
         if name == "auto":  # Not MPS: its launches cost more than this network's products.

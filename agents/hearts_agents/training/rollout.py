@@ -9,6 +9,7 @@ from hearts_agents.neural.policy import Policy
 from hearts_agents.training.config import Config
 from hearts_agents.training.league import League
 from hearts_agents.training.outlook import win_chances
+from hearts_env import HeartsError
 from hearts_env.kernels.moves import OPENING, UNSET
 from hearts_env.kernels.table import NOBODY, RUNNING, TABLE
 from hearts_env.tables import RAW_TABLE, Tables
@@ -21,6 +22,16 @@ HANDS_PLAYED, DEALER, PASS_INDEX, TOTALS = range(4)
 
 def no_games(count: int, players: int) -> np.ndarray:
     return np.zeros((count, TOTALS + 2 * players), np.int64)
+
+
+def check_games(games: np.ndarray, league: League) -> None:
+    """For games read from a file, on their way to the kernels."""
+    rules, seats = league.rules, league.rules.players
+    agents = league.snapshot_index + bool(league.snapshots)
+    least = [0, 0, 0, *[-(2**40)] * seats, *[CALLER] * seats]
+    beyond = [rules.max_hands, seats, len(rules.pass_offsets), *[2**40] * seats, *[agents] * seats]
+    if ((games < least) | (games >= beyond)).any():
+        raise HeartsError("its games in progress are impossible")
 
 
 class Rollout(NamedTuple):

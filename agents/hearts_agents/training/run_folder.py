@@ -16,6 +16,7 @@ from hearts_agents.training.trainer import Trainer, TrainerState
 from hearts_env import HeartsError
 
 FORMAT_VERSION = 1
+MAX_STATE_BYTES = 64 * storage.MAX_FILE_BYTES  # It holds the weights once more for each moment and snapshot.
 LOCK, MARKER, CONFIG, STATE, CURVES = ".lock", "run.json", "config.toml", "resume.safetensors", "tensorboard"
 
 
@@ -79,8 +80,10 @@ class RunFolder:
             if run_checkpoints(self.path):
                 raise HeartsError(f"{path} is missing; to train on from the weights alone, give --init {self.path}")
             return None
-        header = storage.read_json_header(path)
+        header = storage.read_json_header(path, MAX_STATE_BYTES)
         storage.check_format(path, header, "training state", FORMAT_VERSION)
+        if type(header.get("hands")) is not int or type(header.get("seconds")) not in (int, float):
+            raise HeartsError(f"{path} is damaged: it does not say how far the run has come")
         return TrainerState(header, storage.read_tensors(path))
 
     def save(self, trainer: Trainer, state: TrainerState) -> None:
@@ -91,8 +94,11 @@ class RunFolder:
         storage.write_tensors(self.path / STATE, state.counters | stamp, state.tensors)
         self.add_checkpoint(trainer)
 
+    def checkpoint_at(self, hands: int) -> Path:
+        return self.path / CHECKPOINTS / f"{hands:012}.safetensors"
+
     def add_checkpoint(self, trainer: Trainer) -> None:
-        path = self.path / CHECKPOINTS / f"{trainer.hands:012}.safetensors"
+        path = self.checkpoint_at(trainer.hands)
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
             save_checkpoint(path, trainer.header(), trainer.policy)

@@ -19,7 +19,7 @@ from hearts_agents.training.lanes import Lanes
 from hearts_agents.training.league import League
 from hearts_agents.training.optimizer import Stepper
 from hearts_agents.training.ranks import Ranks
-from hearts_agents.training.rollout import Dealer, Rollout, no_games
+from hearts_agents.training.rollout import Dealer, Rollout, check_games, no_games
 from hearts_env import HeartsError
 
 WARM_UP_STEPS = 20
@@ -70,9 +70,7 @@ class Trainer:
 
     @property
     def progress(self) -> float:
-        """From 0 to 1."""
-        config = self.config
-        return min(self.hands / config.hands if config.hands else self.seconds / 60 / (config.minutes or 0), 1.0)
+        return self.config.progress(self.hands, self.seconds)
 
     @contextlib.contextmanager
     def timing(self, phase: str) -> Iterator[None]:
@@ -101,7 +99,9 @@ class Trainer:
         tallies = (np.r_[len(rollout.places), rollout.moons, rollout.meetings.ravel()] for rollout in played)
         decisions, moons, *meetings = ranks.add_up_numbers(sum(tallies, np.zeros(2 + 2 * len(self.league.snapshots))))
 
-        progress, parts = self.progress, max(round(decisions / ranks.count / config.minibatch), 1)
+        # A minibatch is made of whole hands, at least one from each lane.
+        parts = max(min(round(decisions / ranks.count / config.minibatch), hands // ranks.count // self.lanes.count), 1)
+        progress = self.progress
         entropy_bonus = config.entropy + progress * (config.final_entropy - config.entropy)
         learning_rate = config.learning_rate * (1 - progress)
         self.policy.train()
@@ -157,7 +157,9 @@ class Trainer:
     def step(self, total: Tensor, learning_rate: float) -> np.ndarray:
         """Apply the sum of `ppo.gradient`s, and return their measures."""
         measures = total[-len(ppo.MEASURES) :].cpu().numpy().astype(float)
-        gradient, decisions = total[: -len(ppo.MEASURES)], max(measures[0], 1)
+        gradient, decisions = total[: -len(ppo.MEASURES)], measures[0]
+        if not decisions:
+            return measures
         length = gradient.norm().item() / decisions
         if not (math.isfinite(length) and np.isfinite(measures).all()):
             raise HeartsError(
@@ -185,6 +187,8 @@ class Trainer:
             tensors |= _prefixed(f"optimizer/{name}", stepper.state)
         for index, snapshot in enumerate(self.league.snapshots):
             tensors |= _prefixed(f"snapshot/{index}", snapshot.policy.state_dict())
+        for index, opponent in enumerate(self.league.named_policies()):  # A run folder may train on meanwhile.
+            tensors |= _prefixed(f"opponent/{index}", opponent.state_dict())
         counters = {name: getattr(self, name) for name in (*COUNTERS, "seconds")}
         return TrainerState(
             counters | {"snapshots": [[each.hands, each.lead] for each in self.league.snapshots]}, tensors
@@ -200,8 +204,11 @@ class Trainer:
         for index, (hands, lead) in enumerate(counters["snapshots"]):
             snapshot = self.league.add_snapshot(self.policy, int(hands), float(lead))
             set_weights(snapshot.policy, _under(f"snapshot/{index}", tensors))
+        for index, opponent in enumerate(self.league.named_policies()):
+            set_weights(opponent, _under(f"opponent/{index}", tensors))
         if self.ranks.rank < len(tensors["games"]):  # A rank that is new to the run starts new games.
             self.games[:] = tensors["games"][self.ranks.rank].numpy()
+            check_games(self.games, self.league)
 
     def _rng(self, lane: int) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, self.batches, self.ranks.rank, lane])

@@ -10,7 +10,7 @@ from hearts_agents.neural.features.common import estimate_shares
 from hearts_agents.neural.features.table import write_table
 from hearts_env.kernels.bits import draw, draw_card, highest, only
 from hearts_env.kernels.jit import kernel
-from hearts_env.kernels.table import CHOOSING_MOON, passed_and_unplayed, unseen_by
+from hearts_env.kernels.table import CHOOSING_MOON, fetch_ahead, passed_and_unplayed, unseen_by
 
 RESOLUTION = 1 << 30
 
@@ -52,10 +52,11 @@ def describe(
     situations: np.ndarray,
     cards: np.ndarray,
 ) -> None:
-    """Fill `situations` and `cards`. `shares`, `[players, 4]`, and `notes`, `[players, 4, NOTES]`, are scratch space."""
+    """Fill `situations` and `cards`. `shares` [players, 4] and `notes` [players, 4, NOTES] are scratch space."""
     rules = packed[0]
     for i in range(len(rows)):
         table = tables[rows[i]]
+        fetch_ahead(tables, rows, i)
         unseen, twice = unseen_by(table, rules, table.turn)
         passed = passed_and_unplayed(table, rules, table.turn)[0]
         estimate_shares(table, rules, unseen & ~passed, shares)
