@@ -104,7 +104,8 @@ class Tables:
     def view(self, row: int, seat: int | None = None) -> View:
         """What a seat knows; by default the seat to act."""
         players = self.rules.players
-        table = dict(zip(FIELDS, self.data.item(row), strict=True))  # Far quicker than reading a record field by field.
+        # Far quicker than reading a record field by field.
+        table: dict[str, Any] = dict(zip(FIELDS, self.data.item(row), strict=True))
         phase, turn, offset = table["phase"], table["turn"], table["pass_offset"]
         seat = turn if seat is None else whole_number("seat", seat, 0, players - 1)
 

@@ -26,7 +26,7 @@ def play_matches(
     record: str | os.PathLike[str] | None = None,
 ) -> None:
     """Fill in each match's tally."""
-    threads = _cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+    threads = cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
     for match in matches:
         for entrant in match.entrants:
             entrant.check_rules(match.deals.rules)
@@ -93,5 +93,5 @@ def _torch_threads(limit: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -35,6 +35,7 @@ class Choices(NamedTuple):
         return self.starts[1:] - self.starts[:-1]
 
     def pick(self, logits: np.ndarray, explore: bool = False) -> Picks:
-        picks = Picks(*np.empty((2, len(self.rows)), np.int64), np.zeros(len(self.rows), np.float32))
+        actions, places = np.empty((2, len(self.rows)), np.int64)
+        picks = Picks(actions, places, np.zeros(len(self.rows), np.float32))
         kernels.pick(self.tables.data, self.rows, self.starts, self.equals, logits, explore, *picks)
         return picks

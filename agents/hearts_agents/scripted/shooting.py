@@ -21,7 +21,7 @@ KEEPING_LENGTH = 0.1
 
 @helper
 def goes_for_the_moon(table: Table, rules: PackedRules, mind: Mind) -> bool:
-    """It gives up once another seat has a point, or the hand is no longer dominant."""
+    """It gives up once another seat has a point, or the hand stops being dominant."""
     if not rules.moon_counts or mind.takers > 1 or (mind.takers == 1 and mind.taker != table.turn):
         return False
     allowed = LOSERS_ONCE_COMMITTED * table.penalty[table.turn] / rules.moon_points

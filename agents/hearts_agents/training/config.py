@@ -94,7 +94,7 @@ def checked_config(settings: Mapping[str, Any]) -> Config:
         names = PRESETS if key == "rules" else choices_of(key)
         tidied[key] = one_of(key, value, names) if names else value
     try:
-        return Config(**tidied)
+        return Config.model_validate(tidied)
     except ValidationError as error:
         first = error.errors()[0]
         if not first["loc"]:

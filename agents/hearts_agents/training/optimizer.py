@@ -72,5 +72,5 @@ def _eigenvectors(statistics: Tensor) -> Tensor:
     scaled.diagonal().add_(1e-5)
     try:
         return torch.linalg.eigh(scaled).eigenvectors
-    except torch.linalg.LinAlgError:  # type: ignore[attr-defined]
+    except torch.linalg.LinAlgError:
         return torch.linalg.eigh(scaled.double()).eigenvectors

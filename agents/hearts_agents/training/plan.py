@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from hearts_agents.evaluation.schedule import cores
 from hearts_agents.importing import user_path
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.checkpoint import load_checkpoint
@@ -63,8 +64,7 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
 
 
 def _with_defaults(settings: dict[str, Any], ranks: Ranks) -> dict[str, Any]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    defaults: dict[str, Any] = {"threads": min(max(cores // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)}
+    defaults: dict[str, Any] = {"threads": min(max(cores() // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)}
     return defaults | ({} if "hands" in settings else {"minutes": DEFAULT_MINUTES}) | settings
 
 

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ class Trainer:
         self.config, self.lanes, self.ranks, self.rules = config, lanes, ranks, config.game_rules()
         self.hands = self.decisions = self.batches = self.steps = 0
         self.seconds = 0.0
-        self.phase_seconds: Counter[str] = Counter()
+        self.phase_seconds: defaultdict[str, float] = defaultdict(float)
         torch.manual_seed(config.seed)
         self.policy = build_policy(self.header(), network).to(ranks.device(config.device))
         self.league = League(config, network)

@@ -76,7 +76,7 @@ def read_plays(table: Table, rules: PackedRules, unseen: int, notes: np.ndarray)
                 notes[step, suit, note] = 0
     top = place = 0
     for play in range(table.play_count):
-        card = np.int64(table.play_cards[play])
+        card = int(np.int64(table.play_cards[play]))
         step, suit = seat_from(rules, table.turn, table.play_seats[play]), suit_of(card)
         notes[step, suit, LAST_HEIGHT] = (1 + count(unseen & below(card))) / (1 + count(unseen & whole_suit(suit)))
         height = (card - 13 * suit - 6) * 0.08
