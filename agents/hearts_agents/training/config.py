@@ -37,7 +37,7 @@ class Config(Architecture):
     snapshot_hands: int = Field(10_000, ge=1, le=10**12, description="hands between snapshots")
     snapshots: int = Field(8, ge=1, le=64, description="snapshots to keep")
 
-    batch_hands: int = Field(512, ge=1, le=32_768, description="hands that each process plays between updates")
+    batch_hands: int = Field(1024, ge=1, le=32_768, description="hands that each process plays between updates")
     minibatch: int = Field(2048, ge=1, le=262_144, description="decisions in each process's optimiser step")
     epochs: int = Field(1, ge=1, le=32, description="passes over each batch")
     optimizer: Literal["soap", "adam"] = Field("soap", description="soap is Adam in each layer's own eigenbasis")
