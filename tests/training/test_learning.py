@@ -68,8 +68,9 @@ def test_init_starts_from_the_checkpoint_and_takes_its_shape_and_rules(tmp_path)
 
 
 def test_only_a_policy_trained_on_whole_games_reads_the_totals(tmp_path):
-    hands = hearts_agents.train(**TINY, hands=200, out=tmp_path / "hands")
-    games = hearts_agents.train("whole_games", **TINY, init=hands, hands=200, out=tmp_path / "games")
+    small = TINY | {"width": 32, "card_width": 32}
+    hands = hearts_agents.train(**small, hands=200, out=tmp_path / "hands")
+    games = hearts_agents.train("whole_games", **small, init=hands, hands=200, out=tmp_path / "games")
     views = [Game("standard", "game", 0, totals=totals).view(0) for totals in ([0, 0, 0, 0], [90, 10, 50, 99])]
     assert np.array_equal(*map(hearts_agents.load(hands).probabilities, views))
     assert not np.array_equal(*map(hearts_agents.load(games).probabilities, views))
