@@ -115,7 +115,11 @@ def test_a_tournament_writes_json_csv_and_html_that_agree(hearts, tmp_path):
 def test_ctrl_c_stops_every_thread(tmp_path):
     games = tmp_path / "games.jsonl"
     command = [sys.executable, SCRIPT, "random", "--deals", "1000000", "--threads", "3", "--record", games]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+
+    def heed_ctrl_c():  # A test run that was started in the background would pass on that it is ignored.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
         try:
             while process.poll() is None and not (games.exists() and games.stat().st_size):
                 time.sleep(0.05)
