@@ -12,7 +12,7 @@ from hearts_env.cards import from_bitboards
 from hearts_env.errors import whole_number
 from hearts_env.tables import Tables
 
-DEFAULT_BUDGET = 600
+DEFAULT_BUDGET = 400
 MAX_BUDGET = 100_000
 MOST_CANDIDATES, LEAST_CHANCE = 4, 0.005  # Of a policy that gives probabilities.
 PRIOR_WEIGHT = 0.2  # Points for each unit of the policy's log-probability.
