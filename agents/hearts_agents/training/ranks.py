@@ -63,7 +63,7 @@ class Ranks:
         return name
 
     def device(self, name: str) -> torch.device:
-        if name == "auto":  # Not MPS: its launches cost more than this network's products.
+        if name == "auto":  # Not MPS, where so small a network may well be slower.
             name = "cuda" if torch.cuda.device_count() >= self.on_this_machine else "cpu"
         if name == "mps" and not torch.backends.mps.is_available():
             raise HeartsError("device is mps, but this machine's torch has no MPS device")
