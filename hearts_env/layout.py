@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from hearts_env.errors import one_of
-from hearts_env.kernels.encoding import ABSENT, PLACES
+from hearts_env.kernels.encoding import ABSENT, FACE, PLACES
 from hearts_env.rules import Rules, as_rules
 
 Observation = Literal["summary", "history"]
@@ -46,8 +46,8 @@ def _layout(rules: Rules, observation: Observation) -> Layout:
         "passed": (52,),
         "received": (52,),
         "played": (seats, 52),
-        "trick": (seats, 52),
-        "phase": (4,),
+        "trick": (seats, FACE),
+        "phase": (4,),  # The kernel writes this and the next three as one.
         "pass_offset": (seats,),
         "dealer": (seats,),
         "leader": (seats,),
@@ -61,7 +61,7 @@ def _layout(rules: Rules, observation: Observation) -> Layout:
     if rules.decks == 2:
         shapes |= {"waiting": (52,), "leftovers": (52,), "first_taker": (seats,)}
     if observation == "history":
-        shapes["plays"] = (seats * rules.hand_size, 4 + 13 + seats)
+        shapes["plays"] = (seats * rules.hand_size, FACE + seats)
     shapes |= {"hidden_hands": (seats - 1, 52), "hidden_passes": (seats - 1, 52)}
     if rules.decks == 2:
         shapes["hidden_leftovers"] = (52,)

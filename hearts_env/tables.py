@@ -78,11 +78,14 @@ class Tables:
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Take an int64 action at each row, or none at all if one is illegal."""
+        if (place := self.try_step(rows, actions)) >= 0:
+            raise IllegalActionError(why_illegal(self.view(int(rows[place])), int(actions[place])))
+
+    def try_step(self, rows: np.ndarray, actions: np.ndarray) -> int:
+        """As `step`, but return the place of the first illegal action, or −1."""
         if actions.shape != rows.shape:
             raise HeartsError(f"expected {len(rows)} actions, not an array of shape {actions.shape}")
-        place = moves.take_actions(self.data, self.packed, rows, actions, self.reward, self.rewards)
-        if place >= 0:
-            raise IllegalActionError(why_illegal(self.view(int(rows[place])), int(actions[place])))
+        return moves.take_actions(self.data, self.packed, rows, actions, self.reward, self.rewards)
 
     def observe(
         self, layout: Layout, rows: np.ndarray, seats: np.ndarray, out: tuple[np.ndarray, np.ndarray] | None = None

@@ -40,6 +40,7 @@ class Lineup:
                 agent.check_rules(tables.rules)
         self.seating = np.full((len(tables), tables.rules.players), CALLER)
         self._styles = np.array([*map(_style, self.agents), FORCED_ONLY if caller_skips_forced else UNSCRIPTED])
+        self._all_scripted = all(isinstance(agent, ScriptedAgent) for agent in self.agents)
         self._with_memory = [index for index, agent in enumerate(self.agents) if hasattr(agent, "reset")]
         self._instances: dict[tuple[int, int, int], Agent] = {}
 
@@ -61,24 +62,28 @@ class Lineup:
                 except (Exception, SystemExit) as error:
                     raise self._blame(index, row, error) from error
 
-    def advance(self, rows: np.ndarray) -> np.ndarray:
-        """Play until each table's hand is scored or the turn is the caller's. Return the rows where it is."""
-        waiting = [rows[:0]]
+    def advance(self, rows: np.ndarray) -> None:
+        """Play until each table's hand is scored or the turn is the caller's."""
+        if self._all_scripted:
+            self._play_scripts(rows)
+            return
         while len(rows):
-            callers, rows = self.advance_once(rows)
-            waiting.append(callers)
-        return np.sort(np.concatenate(waiting))
+            rows = self.advance_once(rows)[1]
 
     def advance_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play the scripts on, then one move of any other agent. Return the caller's rows, and those that so moved."""
         tables = self.tables
-        play_scripted(tables.data, tables.packed, rows, self.seating, self._styles, tables.reward, tables.rewards)
+        self._play_scripts(rows)
         rows = rows[tables.data["legal"][rows] != 0]
         to_act = self.seating[rows, tables.data["turn"][rows]]
         for index in np.bincount(to_act - CALLER)[1:].nonzero()[0].tolist():
             theirs = rows[to_act == index]
             tables.step(theirs, self._actions(index, theirs))
         return rows[to_act == CALLER], rows[to_act != CALLER]
+
+    def _play_scripts(self, rows: np.ndarray) -> None:
+        tables = self.tables
+        play_scripted(tables.data, tables.packed, rows, self.seating, self._styles, tables.reward, tables.rewards)
 
     def _actions(self, index: int, rows: np.ndarray) -> np.ndarray:
         agent = self.agents[index]

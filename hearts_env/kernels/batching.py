@@ -4,11 +4,13 @@ import numpy as np
 
 from hearts_env.kernels.bits import draw_card
 from hearts_env.kernels.dealing import deal, next_hand, open_game
-from hearts_env.kernels.encoding import BYTES_AHEAD, write_observation
+from hearts_env.kernels.encoding import write_observation
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.moves import is_legal, take_action
 from hearts_env.kernels.stores import prefetch, write_actions
-from hearts_env.kernels.table import ENDED, RUNNING, SCORED, TABLE_BYTES, TRUNCATED
+from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TRUNCATED
+
+HALF_BYTES = 960  # Of a four-player summary. Asking for all of the next one at once would stall the move.
 
 
 @kernel
@@ -44,10 +46,10 @@ def step_games(
     truncated: np.ndarray,
 ) -> None:
     rules = packed[0]
-    for row in range(start, stop):
-        table = tables[row]
-        prefetch(tables, row + 1, TABLE_BYTES)
-        prefetch(observations, (row + 1) * observations.shape[1], BYTES_AHEAD)
+    for row in range(np.uint64(start), np.uint64(stop)):  # Unsigned, which spares a test at each use as an index.
+        table, following = tables[row], np.int64(row) + 1
+        prefetch(tables, following + 1, BUSY_BYTES)
+        prefetch(observations, following * observations.shape[1], HALF_BYTES)
         for seat in range(rules.players):
             rewards[row, seat] = 0
         take_action(table, rules, actions[row], reward, rewards[row])
@@ -59,6 +61,7 @@ def step_games(
         if table.outcome != RUNNING:
             open_game(table, rules)
             deal(table, rules)
+        prefetch(observations, following * observations.shape[1] + HALF_BYTES // 4, HALF_BYTES)
         legal[row], seats[row] = table.legal, table.turn
         write_observation(table, rules, places[0], table.turn, observations[row])
         write_actions(masks[row], 0, table.legal)

@@ -6,10 +6,10 @@ import numpy as np
 
 from hearts_env.kernels.bits import lowest, suit_of, without_lowest
 from hearts_env.kernels.jit import helper, inlined, kernel
-from hearts_env.kernels.stores import prefetch, put, write_actions, write_plane, write_suits
+from hearts_env.kernels.stores import put, write_actions, write_face, write_marks, write_plane, write_suits
 from hearts_env.kernels.table import (
-    NO_CARD,
     NOBODY,
+    PASSING,
     PackedRules,
     Table,
     fetch_ahead,
@@ -22,7 +22,8 @@ from hearts_env.kernels.table import (
 Places: TypeAlias = Any  # A record of dtype PLACES.
 
 ABSENT = -1
-BYTES_AHEAD = 2496  # Of the next observation, to fetch while this one is written: all of a four-player summary.
+FACE = 4 + 13  # A card as a one-hot suit and a one-hot rank.
+_FACES = np.array([1 << card // 13 | 16 << card % 13 if card < 52 else 0 for card in range(256)], np.int32)
 _SLICES = [
     "hand",
     "passed",
@@ -61,29 +62,52 @@ def write_pile(out: np.ndarray, start: int, once: int, twice: int) -> None:
 
 
 @inlined
-def write_observation(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
-    write_plane(out, places.hand, table.hand[seat])
-    write_plane(out, places.passed, table.passed[seat])
-    write_plane(out, places.received, received_by(table, rules, seat)[0])
-    for step in range(rules.players):
-        write_plane(out, places.played + 52 * step, table.played[seat_after(rules, seat, step)])
+def wrapped(seat: int, players: int) -> Any:
+    """A seat that may have gone once round the table. It is unsigned, which spares a test at each use as an index."""
+    return np.uint64(seat - players if seat >= players else seat)
 
-    for place in range(places.trick, len(out)):
-        put(out, place, 0)
-    put(out, places.phase + table.phase, 1)
-    put(out, places.pass_offset + table.pass_offset, 1)
-    put(out, places.dealer + seat_from(rules, seat, table.dealer), 1)
-    put(out, places.leader + seat_from(rules, seat, max(table.leader, 0)), table.leader != NOBODY)
+
+@inlined
+def write_summary(table: Table, rules: PackedRules, places: Places, seat: int, players: int, out: np.ndarray) -> None:
+    """Writes each number about once, in order. `players` is apart from the rules so that it can be a constant."""
+    write_plane(out, places.hand, table.hand[np.uint64(seat)])
+    write_plane(out, places.passed, table.passed[np.uint64(seat)])
+    giver = wrapped(seat + players - table.pass_offset, players)
+    write_plane(out, places.received, table.passed[giver] * (table.phase != PASSING))
+    for step in range(players):
+        write_plane(out, places.played + 52 * step, table.played[wrapped(seat + step, players)])
+    for step in range(players):
+        card = np.uint8(table.trick_card[wrapped(seat + step, players)])
+        write_face(out, places.trick + FACE * step, _FACES[card])
+
+    dealer = np.int64(wrapped(table.dealer + players - seat, players))
+    leader = np.int64(wrapped(max(table.leader, 0) + players - seat, players))
+    seats = 1 << table.pass_offset | 1 << players + dealer | (table.leader != NOBODY) << 2 * players + leader
+    write_marks(out, places.phase, 1 << table.phase | seats << 4)  # It may run over into what is written next.
     put(out, places.hearts_broken, table.hearts_broken)
-    for step in range(rules.players):
-        other = np.uint64(seat_after(rules, seat, step))
-        card = table.trick_card[other]
-        put(out, places.trick + 52 * step + max(card, 0), card != NO_CARD)
+    for step in range(players):
+        other = wrapped(seat + step, players)
         write_suits(out, places.voids + 4 * step, table.voids[other])
         put(out, places.penalty + step, np.float32(table.penalty[other]) * rules.per_penalty)
         put(out, places.bonus + step, np.float32(-table.bonus[other]) * rules.per_bonus)
         put(out, places.tricks + step, np.float32(table.tricks[other]) * rules.per_trick)
         put(out, places.totals + step, np.float32(table.totals[other]) * rules.per_total)
+
+
+@inlined
+def write_observation(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
+    if rules.players == 4:  # The usual table gets its loops unrolled.
+        write_summary(table, rules, places, seat, 4, out)
+    else:
+        write_summary(table, rules, places, seat, rules.players, out)
+    if rules.decks == 2 or places.plays != ABSENT:
+        write_extras(table, rules, places, seat, out)
+
+
+@helper
+def write_extras(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
+    for place in range(places.totals + rules.players, len(out)):
+        put(out, place, 0)
     if rules.decks == 2:
         write_second_deck(table, rules, places, seat, out)
     if places.plays != ABSENT:
@@ -107,10 +131,10 @@ def write_second_deck(table: Table, rules: PackedRules, places: Places, seat: in
 @helper
 def write_plays(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     for play in range(table.play_count):
-        start, card = places.plays + play * (4 + 13 + rules.players), table.play_cards[play]
+        start, card = places.plays + play * (FACE + rules.players), table.play_cards[play]
         put(out, start + suit_of(card), 1)
         put(out, start + 4 + card - 13 * suit_of(card), 1)
-        put(out, start + 4 + 13 + seat_from(rules, seat, table.play_seats[play]), 1)
+        put(out, start + FACE + seat_from(rules, seat, table.play_seats[play]), 1)
 
 
 @kernel
@@ -126,7 +150,6 @@ def observe(
     for i in range(len(rows)):
         table = tables[rows[i]]
         fetch_ahead(tables, rows, i)
-        prefetch(observations, (i + 1) * observations.shape[1], BYTES_AHEAD)
         write_observation(table, packed[0], places[0], seats[i], observations[i])
         write_actions(masks[i], 0, table.legal if seats[i] == table.turn else 0)
 

@@ -51,6 +51,9 @@ def _bit_writer(bits: int) -> Callable[[np.ndarray, int, int], None]:
 
 # Each is called as `(out, start, bits)`, and writes a zero or a one for each bit from `out[start]` on.
 write_suits = _bit_writer(4)
+write_ranks = _bit_writer(13)
+write_face = _bit_writer(17)
+write_marks = _bit_writer(34)
 write_plane = _bit_writer(52)
 write_actions = _bit_writer(54)
 

@@ -81,6 +81,7 @@ TABLE = np.dtype(
 )
 
 TABLE_BYTES = TABLE.itemsize
+BUSY_BYTES = (TABLE.fields or {})["deal_stream"][1]  # Nearly all that a move with one deck reads.
 
 _NUMBERS = [
     "players",

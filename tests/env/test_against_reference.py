@@ -48,12 +48,12 @@ def plain_state(reference, seat):
     def plane(cards):
         return np.bincount(np.array(cards, int), minlength=52)
 
-    def by_seat(plays):
-        return [plane([card for player, card in plays if player == other]) for other in around]
-
     def marked(someone):
         return [other == someone for other in around]
 
+    trick = np.zeros((players, 17))
+    for player, card in reference.trick:
+        trick[around.index(player), [card // 13, 4 + card % 13]] = 1
     plays = np.zeros((len(reference.deck) // players * players, 17 + players))
     for row, (player, card) in zip(plays, reference.plays, strict=False):
         row[[card // 13, 4 + card % 13, 17 + around.index(player)]] = 1
@@ -61,8 +61,8 @@ def plain_state(reference, seat):
         "hand": plane(reference.hands[seat]),
         "passed": plane(reference.passed[seat]),
         "received": plane(reference.received[seat]),
-        "played": by_seat(reference.plays),
-        "trick": by_seat(reference.trick),
+        "played": [plane([card for player, card in reference.plays if player == other]) for other in around],
+        "trick": trick,
         "phase": [reference.phase == phase for phase in ("pass", "play", "moon", "done")],
         "pass_offset": [reference.offset == offset for offset in range(players)],
         "dealer": marked(reference.dealer),

@@ -55,7 +55,8 @@ def seated(specs, seating, count=3):
 
 def played_out(specs, seating=(0, 1, 0, 1)):
     lineup = seated(specs, seating)
-    assert len(lineup.advance(lineup.tables.rows)) == 0
+    lineup.advance(lineup.tables.rows)
+    assert not lineup.tables.data["legal"].any()
     return [lineup.tables.finished_hand(row) for row in lineup.tables.rows]
 
 
@@ -140,7 +141,7 @@ def test_a_wrapped_scripted_player_plays_as_it_does_in_the_kernel():
 
 def test_the_lineup_stops_at_the_callers_turn():
     lineup = seated(["heuristic"], [0, 0, CALLER, 0])
-    assert lineup.advance(lineup.tables.rows).tolist() == [0, 1, 2]
+    lineup.advance(lineup.tables.rows)
     assert lineup.tables.data["turn"].tolist() == [2, 2, 2]
 
 

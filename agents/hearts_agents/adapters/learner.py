@@ -84,25 +84,19 @@ class LearnerSeats:
     def step(self, actions: np.ndarray) -> Outcome:
         """Take an int64 action at every table, none of which may be over."""
         tables = self.started()
-        rows = tables.rows
-        if (outside := (actions < 0) | (actions >= ACTIONS)).any():
-            raise IllegalActionError(self._at(outside.argmax(), not_an_action(int(actions[outside][0]))))
-        illegal = tables.data["legal"] >> actions & 1 == 0
-        if illegal.any():
-            self._forfeit(np.flatnonzero(illegal), actions)
-            rows, actions = rows[~illegal], actions[~illegal]
-        tables.step(rows, actions)
-        self._play_on(rows)
+        all_legal = tables.try_step(tables.rows, actions) < 0
+        self._play_on(tables.rows if all_legal else self._step_with_forfeits(actions))
         rewards = tables.rewards[tables.rows, self.seats]
-        tables.rewards[:] = 0
+        tables.rewards.fill(0)
         outcome = tables.data["outcome"].copy()
-        return Outcome(rewards, (outcome == ENDED) | illegal, outcome == TRUNCATED)
+        return Outcome(rewards, (outcome == ENDED) | self._forfeited, outcome == TRUNCATED)
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """Features, masks and infos, in fresh arrays."""
         seats, forfeited = self.seats[rows], self._forfeited[rows]
         features, masks = self.tables.observe(self.layout, rows, seats)
-        masks[forfeited] = 0
+        if forfeited.any():
+            masks[forfeited] = 0
         totals = self.tables.data["totals"][rows, : self.rules.players]
         return features, masks, {"action_mask": masks, "illegal": forfeited, "seat": seats, "totals": totals}
 
@@ -142,7 +136,9 @@ class LearnerSeats:
         self.ready = False  # An opponent that raises leaves the turn its own, which the learner must not take.
         while len(rows):
             for number, opponents in self._opponents.items():
-                opponents.play(rows[self._opponents_at[rows] == number])
+                opponents.play(rows[self._opponents_at[rows] == number] if len(self._opponents) > 1 else rows)
+            if tables.episode == "hand" and not self._keeps_history:
+                break
             rows = rows[tables.data["phase"][rows] == SCORED]
             for row in rows.tolist() if self._keeps_history else ():
                 self._keep_hand(row)
@@ -157,13 +153,23 @@ class LearnerSeats:
             hands = [kept.finished_hand(0) for kept in self._history[row]]
             self._writer.write(self.rules, self.tables.episode, hands, players)
 
+    def _step_with_forfeits(self, actions: np.ndarray) -> np.ndarray:
+        """Return the rows whose action was legal."""
+        if (outside := (actions < 0) | (actions >= ACTIONS)).any():
+            raise IllegalActionError(self._at(outside.argmax(), not_an_action(int(actions[outside][0]))))
+        illegal = self.tables.data["legal"] >> actions & 1 == 0
+        self._forfeit(np.flatnonzero(illegal), actions)
+        rows = np.flatnonzero(~illegal)
+        self.tables.step(rows, actions[rows])
+        return rows
+
     def _forfeit(self, rows: np.ndarray, actions: np.ndarray) -> None:
         reason = self._at(rows[0], why_illegal(self.view(int(rows[0])), int(actions[rows[0]])))
         if self.on_illegal == "raise":
             raise IllegalActionError(reason)
         # Python shows each wording once, so naming the cards every time would flood an unmasked run.
         detail = "" if self._explained_forfeit else f" ({reason})"
-        warnings.warn(f"an illegal action forfeits the episode{detail}; is the action mask in use?", stacklevel=4)
+        warnings.warn(f"an illegal action forfeits the episode{detail}; is the action mask in use?", stacklevel=5)
         self._explained_forfeit = self._forfeited[rows] = True
         self.tables.rewards[rows, self.seats[rows]] = [forfeit_reward(self.tables, row) for row in rows.tolist()]
 
