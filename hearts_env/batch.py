@@ -22,6 +22,7 @@ from hearts_env.view import Episode, View
 
 MAX_THREADS = 256
 MAX_BYTES = 8 * 2**30
+HEAD_START = 768  # Games that the calling thread can step while the others wake up.
 
 
 class Step(NamedTuple):
@@ -54,7 +55,9 @@ class BatchEnv:
         self.games = check_batch_size(games, self.layout)
         self._tables = Tables(self.games, self.rules, episode, reward)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.games)
-        self._shares = list(itertools.pairwise(self.games * share // threads for share in range(threads + 1)))
+        ahead = min(HEAD_START, (self.games - threads) // 2)
+        ends = (ahead + (self.games - ahead) * share // threads for share in range(1, threads + 1))
+        self._shares = list(itertools.pairwise([0, *ends]))
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
         self._seed(seed)
         self._started = False

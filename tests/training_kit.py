@@ -13,6 +13,7 @@ from hearts_agents.neural.checkpoint import load_checkpoint
 ROOT = Path(__file__).parents[1]
 TINY = {
     "width": 8,
+    "suit_width": 4,
     "card_width": 8,
     "batch_hands": 32,
     "minibatch": 512,

@@ -1,7 +1,7 @@
 """The records that kernels work on: one table's state, and the rules as plain numbers."""
 
 import functools
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -81,7 +81,7 @@ TABLE = np.dtype(
 )
 
 TABLE_BYTES = TABLE.itemsize
-BUSY_BYTES = (TABLE.fields or {})["deal_stream"][1]  # Nearly all that a move with one deck reads.
+BUSY_BYTES = cast(Any, TABLE).fields["deal_stream"][1]  # Nearly all that a move with one deck reads.
 
 _NUMBERS = [
     "players",

@@ -28,9 +28,8 @@ def test_a_short_run_learns_and_leaves_curves(tmp_path):
 
 @pytest.mark.parametrize("config", sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.toml")))
 def test_every_built_in_config_trains_an_agent_that_plays_whole_games(config, tmp_path):
-    settings = {key: value for key, value in TINY.items() if not (config.endswith("exploit") and "width" in key)}
-    if "init" in read_config(BUILT_IN_FOLDER / f"{config}.toml"):
-        del settings["width"], settings["card_width"]
+    inherits_shape = {"init", "exploit"} & read_config(BUILT_IN_FOLDER / f"{config}.toml").keys()
+    settings = {key: value for key, value in TINY.items() if not (inherits_shape and "width" in key)}
     run = hearts_agents.train(config, **settings, hands=70, out=tmp_path / "run", snapshot_hands=20)
     header = read_header(run_checkpoints(run)[-1])
     assert header.hands == 70
@@ -74,7 +73,7 @@ def test_only_a_policy_trained_on_whole_games_reads_the_totals(tmp_path):
     views = [Game("standard", "game", 0, totals=totals).view(0) for totals in ([0, 0, 0, 0], [90, 10, 50, 99])]
     assert np.array_equal(*map(hearts_agents.load(hands).probabilities, views))
     assert not np.array_equal(*map(hearts_agents.load(games).probabilities, views))
-    assert not load_checkpoint(hands)[1].table.weight[:, :15].any()
+    assert not load_checkpoint(hands)[1].reader.table.weight[:, :15].any()
 
 
 def test_win_chances_follow_the_totals():

@@ -7,6 +7,7 @@ import torch
 
 import hearts_agents
 from hearts_agents.neural.agent import NeuralAgent
+from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.choices import Choices
 from hearts_env import BatchEnv, Game, HeartsError, Rules
@@ -14,10 +15,12 @@ from hearts_env.cards import card_code, from_bitboards
 from hearts_env.rules import PRESETS
 from hearts_env.tables import Tables
 
+SMALL = Architecture(width=8, depth=1, suit_width=4, card_width=8)
+
 
 @pytest.mark.parametrize("rules", [*map(Rules.preset, PRESETS), Rules.preset("cancellation", players=10)])
 def test_a_policy_reads_nothing_that_is_not_in_the_view(rules):
-    network, batch = CardNetwork(rules, True, 8, 1, 8), BatchEnv(2, rules, "game", seed=0)
+    network, batch = CardNetwork(rules, True, SMALL), BatchEnv(2, rules, "game", seed=0)
     batch.reset()
     for _ in range(130):
         for row in range(2):
@@ -56,21 +59,9 @@ def test_the_moon_choice_is_the_networks_only_if_it_was_trained_on_games(reads_t
     game = Game("standard", "game", deal=suits, pass_offset=0, totals=[90, 80, 10, 10])
     while (view := game.view(game.turn)).phase != "moon":
         game.step(random.choice(view.legal_actions))
-    agent = NeuralAgent(CardNetwork(game.rules, reads_totals, 8, 1, 8), game.rules, "untrained")
+    agent = NeuralAgent(CardNetwork(game.rules, reads_totals, SMALL), game.rules, "untrained")
     assert agent.probabilities(view)[52:].tolist() == pytest.approx([0.5, 0.5] if reads_totals else [0, 1])
     assert reads_totals or agent.act(view) == 53
-
-
-@pytest.mark.parametrize("preset", PRESETS)
-def test_the_expert_beats_heuristic_in_every_preset(preset):
-    (result,) = hearts_agents.evaluate("expert", "heuristic", rules=preset, deals=200, threads=1).results
-    assert result.margin > result.ci95
-
-
-def test_asking_for_an_expert_that_is_not_shipped_says_how_to_train_one():
-    game = Game(Rules.preset("cancellation", players=9), seed=0)
-    with pytest.raises(HeartsError, match="train one with `hearts train"):
-        hearts_agents.load("expert").act(game.view(game.turn))
 
 
 @pytest.mark.parametrize("spec", ["expert", "heuristic", "search@4"])

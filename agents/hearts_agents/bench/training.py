@@ -39,7 +39,7 @@ def network_decisions(trainer: Trainer, acting: bool) -> Work:
         for batch in batches:
             if acting:
                 with torch.inference_mode():
-                    policy.score(*batch.inputs[:3])
+                    policy.score(*batch.inputs[:-2])
             # No learning rate, so that the batches stay on-policy; the step does the same work.
             trainer.step(ppo.gradient(policy, trainer.parameters, batch, config, config.entropy), 0.0)
         return len(rollout.places)

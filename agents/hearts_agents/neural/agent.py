@@ -51,8 +51,8 @@ class NeuralAgent(TableAgent):
             return None
         tables = self.table_for(view)
         with torch.inference_mode():
-            situations = self.policy.read(self.policy.choices(tables, tables.rows))[0]
-            to_the_left = self.policy.believe(situations)[0].exp().cpu().numpy()
+            suits, situations, *_ = self.policy.read(self.policy.choices(tables, tables.rows))
+            to_the_left = self.policy.belief(suits, situations)[0].exp().cpu().numpy()
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 
     def probabilities(self, view: View) -> np.ndarray:

@@ -10,6 +10,7 @@ class Architecture(BaseModel):
 
     width: int = Field(128, ge=2, le=2048, description="units in each layer of the built-in network's trunk")
     depth: int = Field(2, ge=1, le=12, description="layers in that trunk")
+    suit_width: int = Field(48, ge=2, le=1024, description="units in the layer that reads each suit")
     card_width: int = Field(64, ge=2, le=1024, description="units in its card scorer")
     network: str | None = Field(None, description="your own nn.Module, as module:Class or file.py:Class")
     network_options: dict[str, JsonValue] = Field({}, description="keyword arguments for your own network")

@@ -43,7 +43,7 @@ def build_policy(header: Header, network: str | type | None = None) -> Policy:
     """A network of the header's shape. `network` must come from the user, never from a file."""
     shape, reads_totals = header.architecture, header.episode == "game"
     if shape.network is None:
-        return CardNetwork(header.rules, reads_totals, shape.width, shape.depth, shape.card_width)
+        return CardNetwork(header.rules, reads_totals, shape)
     if network is None:
         raise HeartsError(
             f"it was trained with the network {shape.network!r}, and code is never imported on a file's word; "

@@ -15,7 +15,7 @@ from hearts_env.tables import Tables
 DEFAULT_BUDGET = 400
 MAX_BUDGET = 100_000
 MOST_CANDIDATES, LEAST_CHANCE = 4, 0.005  # Of a policy that gives probabilities.
-PRIOR_WEIGHT = 0.2  # Points for each unit of the policy's log-probability.
+PRIOR_WEIGHT = 0.3  # Points for each unit of the policy's log-probability.
 SCRIPT_BONUS = 0.4  # Points for the choice of a policy that gives none.
 FIRST_ROUND = 1 / 3  # Of the budget. The rest goes to the candidates that are not yet clearly behind.
 CLEARLY_BEHIND = 1.2  # Standard errors.

@@ -7,8 +7,9 @@ import numpy as np
 
 from hearts_agents.neural.features.cards import CARD_SIZE, equals_of, write_card, write_moon_choice
 from hearts_agents.neural.features.common import estimate_shares
+from hearts_agents.neural.features.suits import read_plays, write_suit
 from hearts_agents.neural.features.table import write_table
-from hearts_env.kernels.bits import draw, draw_card, highest, only
+from hearts_env.kernels.bits import draw, draw_card, highest, only, suit_of
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.table import CHOOSING_MOON, fetch_ahead, passed_and_unplayed, unseen_by
 
@@ -49,10 +50,15 @@ def describe(
     equals: np.ndarray,
     shares: np.ndarray,
     notes: np.ndarray,
+    suits: np.ndarray,
     situations: np.ndarray,
     cards: np.ndarray,
+    card_suits: np.ndarray,
 ) -> None:
-    """Fill `situations` and `cards`. `shares` [players, 4] and `notes` [players, 4, NOTES] are scratch space."""
+    """Fill the last four. `card_suits` is each choice's place among all the decisions' suits, laid end to end.
+
+    `shares` [players, 4] and `notes` [players, 4, NOTES] are scratch space.
+    """
     rules = packed[0]
     for i in range(len(rows)):
         table = tables[rows[i]]
@@ -60,9 +66,14 @@ def describe(
         unseen, twice = unseen_by(table, rules, table.turn)
         passed = passed_and_unplayed(table, rules, table.turn)[0]
         estimate_shares(table, rules, unseen & ~passed, shares)
-        written = write_table(table, rules, reads_totals, unseen, twice, passed, shares, notes, situations[i])
+        read_plays(table, rules, unseen, notes)
+        for suit in range(4):
+            written = write_suit(table, rules, suit, unseen, twice, passed, shares, notes, suits[i, suit])
+            assert written == suits.shape[2]
+        written = write_table(table, rules, reads_totals, unseen, passed, shares, notes, situations[i])
         assert written == situations.shape[1]
         for choice in range(starts[i], starts[i + 1]):
+            card_suits[choice] = 4 * i + suit_of(highest(equals[choice])) % 4  # A moon choice has none, so any will do.
             if table.phase == CHOOSING_MOON:
                 written = write_moon_choice(table, rules, highest(equals[choice]), cards[choice])
             else:

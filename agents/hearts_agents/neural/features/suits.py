@@ -1,0 +1,81 @@
+"""Each suit as the seat to act knows it. All four have the same facts, so that one layer can read them."""
+
+import numpy as np
+
+from hearts_agents.neural.features.common import append, chance_of_none, suit_shape
+from hearts_env.kernels.bits import above, below, count, highest, holds, only, suit_of, whole_suit
+from hearts_env.kernels.jit import helper
+from hearts_env.kernels.stores import write_ranks, write_suits
+from hearts_env.kernels.table import PackedRules, Table, received_by, seat_after, seat_from
+
+# What `read_plays` notes for each seat and suit.
+SKIPPED, LED, DISCARDED, LAST_HEIGHT, BOLD_TAKES, LOW_DISCARDS, NOTES = range(7)
+
+
+def suit_size(players: int, decks: int) -> int:
+    return 4 + 26 * decks + 18 + 7 * (players - 1)
+
+
+@helper
+def read_plays(table: Table, rules: PackedRules, unseen: int, notes: np.ndarray) -> None:
+    """`notes[step, suit]`: what a seat's choices hint about the rest of its suit."""
+    for step in range(rules.players):
+        for suit in range(4):
+            for note in range(NOTES):
+                notes[step, suit, note] = 0
+    top = place = 0
+    for play in range(table.play_count):
+        card = int(np.int64(table.play_cards[play]))
+        step, suit = seat_from(rules, table.turn, table.play_seats[play]), suit_of(card)
+        notes[step, suit, LAST_HEIGHT] = (1 + count(unseen & below(card))) / (1 + count(unseen & whole_suit(suit)))
+        height = (card - 13 * suit - 6) * 0.08
+        if place == 0:
+            notes[step, suit, LED] += 0.5
+            notes[step, suit, BOLD_TAKES] += height
+            top = card
+        elif suit != suit_of(top):
+            notes[step, suit, DISCARDED] += 0.5
+            notes[step, suit, LOW_DISCARDS] -= height + 0.5 * holds(rules.penalty_cards, card)
+        elif card < top:  # A player who ducks tends to use the highest card that does.
+            notes[step, suit, SKIPPED] = count(unseen & above(card) & below(top)) * 0.4
+        else:  # One who overtakes often has nothing lower.
+            notes[step, suit, SKIPPED] = count(unseen & below(top)) * -0.3
+            notes[step, suit, BOLD_TAKES] += height * holds(rules.penalty_cards, card)
+            top = card
+        place = 0 if place + 1 == rules.players else place + 1
+
+
+@helper
+def write_suit(
+    table: Table,
+    rules: PackedRules,
+    suit: int,
+    unseen: int,
+    unseen_twice: int,
+    passed: int,
+    shares: np.ndarray,
+    notes: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    cards = whole_suit(suit)
+    mine, mine_twice, theirs = table.hand[table.turn] & cards, table.hand_twice[table.turn] & cards, unseen & cards
+    write_suits(out, 0, only(suit))
+    write_ranks(out, 4, mine >> 13 * suit)
+    write_ranks(out, 17, theirs >> 13 * suit)
+    if rules.decks == 2:
+        write_ranks(out, 30, mine_twice >> 13 * suit)
+        write_ranks(out, 43, (unseen_twice & cards) >> 13 * suit)
+    at, length = 4 + 26 * rules.decks, count(mine) + count(mine_twice)
+    at = append(out, at, (length * 0.3, length == 0, length == 1, length == 2, count(theirs) * 0.15, theirs == 0))
+    at = append(out, at, suit_shape(mine, theirs))
+    received = received_by(table, rules, table.turn)[0] & cards
+    at = append(out, at, (count(received) * 0.5, max(highest(received) - 13 * suit + 1, 0) / 13))
+    at = append(out, at, (count(passed & cards) * 0.5, max(highest(passed & cards) - 13 * suit + 1, 0) / 13))
+    at = append(out, at, (table.led == cards, rules.dear_cards & ~table.gone & cards != 0))
+    for step in range(1, rules.players):
+        seat, note = seat_after(rules, table.turn, step), notes[step, suit]
+        sure = passed if step == table.pass_offset else 0
+        void = chance_of_none(cards & (unseen & ~passed | sure), sure, shares[step, suit])
+        at = append(out, at, (holds(table.voids[seat], suit), void, count(table.played[seat] & cards) * 0.3))
+        at = append(out, at, (note[SKIPPED], note[LED], note[DISCARDED], note[LAST_HEIGHT]))
+    return at

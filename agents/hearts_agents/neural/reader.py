@@ -1,0 +1,28 @@
+"""The first layers of the built-in network, and of its belief."""
+
+import torch
+from torch import Tensor, nn
+
+from hearts_agents.neural.features.suits import suit_size
+from hearts_agents.neural.features.table import standings_size, table_size
+from hearts_env import Rules
+
+
+class TableReader(nn.Module):
+    """One layer reads each suit, so that what it learns of one serves all four. The next reads the whole table."""
+
+    def __init__(self, rules: Rules, width: int, suit_width: int) -> None:
+        super().__init__()
+        self.suit = nn.Linear(suit_size(rules.players, rules.decks), suit_width)
+        self.suits = nn.Linear(4 * suit_width, width, bias=False)
+        self.table = nn.Linear(table_size(rules.players), width)
+        with torch.no_grad():
+            for layer in (self.suits, self.table):  # As large as if they were one layer.
+                layer.weight *= (layer.in_features / (self.suits.in_features + self.table.in_features)) ** 0.5
+            # Single hands never reach these weights, so a later tuning on whole games starts from the same play.
+            self.table.weight[:, : standings_size(rules.players)] = 0
+
+    def forward(self, suits: Tensor, situations: Tensor) -> tuple[Tensor, Tensor]:
+        """`[decisions × 4, suit_width]` and `[decisions, width]`."""
+        suits = self.suit(suits.flatten(0, 1)).relu_()
+        return suits, self.table(situations).addmm_(suits.view(len(situations), -1), self.suits.weight.T).relu_()
