@@ -1,16 +1,17 @@
 """Many games stepped at once."""
 
-import itertools
-import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import functools
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hearts_env.cards import ACTIONS
+from hearts_env.crew import Crew
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
 from hearts_env.kernels import batching
+from hearts_env.kernels.jit import bound
 from hearts_env.kernels.table import TABLE
 from hearts_env.layout import Layout, Observation, observation_layout
 from hearts_env.opening import OPTIONS, Deal, read_opening
@@ -22,7 +23,7 @@ from hearts_env.view import Episode, View
 
 MAX_THREADS = 256
 MAX_BYTES = 8 * 2**30
-HEAD_START = 768  # Games that the calling thread can step while the others wake up.
+_WHOLE = np.dtype(np.int64)
 
 
 class Step(NamedTuple):
@@ -34,6 +35,15 @@ class Step(NamedTuple):
     rewards: np.ndarray  # [games, players] float32, for the action just taken.
     done: np.ndarray  # [games] bool: that action ended or truncated the game, and a new one has begun.
     truncated: np.ndarray  # [games] bool.
+
+
+class Kernels(NamedTuple):
+    """Bound to one batch's arrays. Each step leaves the cache cold, which makes every line of Python slow."""
+
+    actions: np.ndarray
+    draw_actions: Callable[[np.ndarray], None]
+    first_illegal: Callable[[], int]
+    step_games: Callable[[], None]
 
 
 class BatchEnv:
@@ -54,11 +64,9 @@ class BatchEnv:
         self.layout = observation_layout(self.rules, observation)
         self.games = check_batch_size(games, self.layout)
         self._tables = Tables(self.games, self.rules, episode, reward)
-        threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.games)
-        ahead = min(HEAD_START, (self.games - threads) // 2)
-        ends = (ahead + (self.games - ahead) * share // threads for share in range(1, threads + 1))
-        self._shares = list(itertools.pairwise([0, *ends]))
-        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+        blocks = math.ceil(self.games / batching.BLOCK)
+        self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), blocks)
+        self._luck = np.zeros(1, np.uint64)
         self._seed(seed)
         self._started = False
         self._legal = np.zeros(self.games, np.int64)
@@ -75,7 +83,12 @@ class BatchEnv:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_pool": None}
+        return {name: value for name, value in self.__dict__.items() if name != "_kernels"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_shares" in state:  # The first release's.
+            state["_threads"] = len(state.pop("_shares"))
+        self.__dict__.update(state)
 
     def reset(
         self,
@@ -103,22 +116,24 @@ class BatchEnv:
 
     def step(self, actions: Any) -> Step:
         """Take one action in each game. If any is illegal, no game moves."""
-        tables, actions = self._running(), read_actions(actions, self.games)
-        if (game := batching.first_illegal(self._legal, actions)) >= 0:
-            raise IllegalActionError(f"game {game}: {why_illegal(tables.view(game), int(actions[game]))}")
+        kernels = self._kernels
+        if type(actions) is not np.ndarray or actions.dtype is not _WHOLE or actions.shape != (self.games,):
+            actions = read_actions(actions, self.games)
+        kernels.actions[...] = actions
+        if (game := kernels.first_illegal()) >= 0:
+            raise IllegalActionError(f"game {game}: {why_illegal(self.view(game), int(actions[game]))}")
         if self._recorder is None:
-            self._move(actions)
+            kernels.step_games()
         else:
-            ending = self._recorder.look_ahead(tables, actions)
-            self._move(actions)
+            ending = self._recorder.look_ahead(self._tables, kernels.actions)
+            kernels.step_games()
             self._recorder.save(*ending)
         return self._step
 
     def sample_actions(self) -> np.ndarray:
         """A uniformly random legal action for each game."""
-        self._running()
-        actions = np.empty(self.games, np.int64)
-        batching.draw_actions(self._legal, self._luck, actions)
+        actions = np.empty(len(self._legal), _WHOLE)
+        self._kernels.draw_actions(actions)
         return actions
 
     def view(self, game: int, seat: int | None = None) -> View:
@@ -139,33 +154,33 @@ class BatchEnv:
 
     def close(self) -> None:
         """Stop the worker threads. A later step starts them again."""
-        if self._pool is not None and self._pool[0] == os.getpid():
-            self._pool[1].shutdown()
-        self._pool = None
+        if "_kernels" in self.__dict__ and isinstance(crew := self._kernels.step_games, Crew):
+            crew.close()
 
-    def _move(self, actions: np.ndarray) -> None:
-        tables = self._tables
+    @functools.cached_property
+    def _kernels(self) -> Kernels:
+        tables, actions = self._running(), np.zeros(self.games, _WHOLE)
         arguments: tuple[Any, ...] = (tables.data, tables.packed, self.layout._places, tables.reward, actions)
-        arguments += (self._legal, self._cut_short.data, *self._step)
-        others = [self._workers().submit(batching.step_games, *share, *arguments) for share in self._shares[1:]]
-        batching.step_games(*self._shares[0], *arguments)
-        for other in others:
-            other.result()
+        # Views of our own, whose shapes no user can change.
+        arguments += (self._legal, self._cut_short.data, *(array.view() for array in self._step))
+        return Kernels(
+            actions,
+            bound(batching.draw_actions, self._legal, self._luck, then=(actions,)),
+            bound(batching.first_illegal, self._legal, actions),
+            bound(batching.step_games, 0, self.games, *arguments)
+            if self._threads == 1
+            else Crew(self._threads, bound(batching.step_blocks, self.games, arguments, then=(actions,))),
+        )
 
     def _seed(self, seed: int | None) -> None:
         pairs = streams(seed, self.games)
         self._tables.seed(pairs)
-        self._luck = pairs[0, 1:].copy()
+        self._luck[:] = pairs[0, 1:]
 
     def _running(self) -> Tables:
         if not self._started:
             raise HeartsError("call reset() first")
         return self._tables
-
-    def _workers(self) -> ThreadPoolExecutor:
-        if self._pool is None or self._pool[0] != os.getpid():  # Threads do not survive a fork.
-            self._pool = os.getpid(), ThreadPoolExecutor(len(self._shares) - 1)
-        return self._pool[1]
 
     def _openings(self, given: dict[str, Any]) -> list[np.ndarray]:
         given = {option: listed(option, values) for option, values in given.items()}
@@ -201,4 +216,4 @@ def read_actions(actions: Any, games: int) -> np.ndarray:
         raise IllegalActionError(
             f"expected {games} whole numbers, one action for each game, not {actions.dtype} of shape {actions.shape}"
         )
-    return np.array(actions, np.int64)  # A copy: the caller's array could be one that the step writes to.
+    return actions.astype(_WHOLE)  # A copy: the caller's array could be one that the step writes to.

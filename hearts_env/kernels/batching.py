@@ -1,21 +1,29 @@
 """`BatchEnv`'s step: move, restart and observe each table while it is in the cache."""
 
+from typing import Any
+
 import numpy as np
 
 from hearts_env.kernels.bits import draw_card
 from hearts_env.kernels.dealing import deal, next_hand, open_game
 from hearts_env.kernels.encoding import write_observation
-from hearts_env.kernels.jit import kernel
+from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.moves import is_legal, take_action
-from hearts_env.kernels.stores import prefetch, write_actions
-from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TRUNCATED
+from hearts_env.kernels.sharing import add_at_once, read_afresh
+from hearts_env.kernels.stores import loop_index, prefetch, put, write_actions
+from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TRUNCATED, PackedRules, Table
 
-HALF_BYTES = 960  # Of a four-player summary. Asking for all of the next one at once would stall the move.
+BLOCK = 128  # Games that a thread claims at a time.
+CLAIMED, STEPPED, COUNTERS = range(3)
+PATIENCE = 100_000  # Looks at the counter while another thread ends its block. To sleep and be woken takes longer.
 
 
 @kernel
 def first_illegal(legal: np.ndarray, actions: np.ndarray) -> int:
-    for row in range(len(legal)):
+    allowed = 0
+    for row in range(len(legal)):  # With no way out of it, this loop checks several at once.
+        allowed += is_legal(legal[row], actions[row])
+    for row in range(len(legal) if allowed < len(legal) else 0):
         if not is_legal(legal[row], actions[row]):
             return row
     return -1
@@ -25,6 +33,18 @@ def first_illegal(legal: np.ndarray, actions: np.ndarray) -> int:
 def draw_actions(legal: np.ndarray, stream: np.ndarray, actions: np.ndarray) -> None:
     for row in range(len(legal)):
         actions[row] = draw_card(stream, legal[row])
+
+
+@helper
+def carry_on(table: Table, rules: PackedRules, cut_short: np.ndarray, row: int) -> None:
+    """After a scored hand, deal the next, of this game or a new one."""
+    if table.outcome != ENDED:
+        next_hand(table, rules)
+    if table.outcome == TRUNCATED:
+        cut_short[row] = table
+    if table.outcome != RUNNING:
+        open_game(table, rules)
+        deal(table, rules)
 
 
 @kernel
@@ -46,22 +66,37 @@ def step_games(
     truncated: np.ndarray,
 ) -> None:
     rules = packed[0]
-    for row in range(np.uint64(start), np.uint64(stop)):  # Unsigned, which spares a test at each use as an index.
-        table, following = tables[row], np.int64(row) + 1
-        prefetch(tables, following + 1, BUSY_BYTES)
-        prefetch(observations, following * observations.shape[1], HALF_BYTES)
-        for seat in range(rules.players):
-            rewards[row, seat] = 0
+    for place in range(start * rules.players, stop * rules.players):
+        put(rewards, place, 0)
+    for game in range(start, stop):
+        put(done, game, False)
+        put(truncated, game, False)
+    for game in range(start, stop):
+        row = loop_index(game)
+        table = tables[row]
+        prefetch(tables, np.int64(row) + 2, BUSY_BYTES)
         take_action(table, rules, actions[row], reward, rewards[row])
-        done[row], truncated[row] = table.outcome != RUNNING, table.outcome == TRUNCATED
-        if table.phase == SCORED and table.outcome != ENDED:
-            next_hand(table, rules)
-        if table.outcome == TRUNCATED:
-            cut_short[row] = table
-        if table.outcome != RUNNING:
-            open_game(table, rules)
-            deal(table, rules)
-        prefetch(observations, following * observations.shape[1] + HALF_BYTES // 4, HALF_BYTES)
+        if table.phase == SCORED:
+            done[row], truncated[row] = table.outcome != RUNNING, table.outcome == TRUNCATED
+            carry_on(table, rules, cut_short, game)
         legal[row], seats[row] = table.legal, table.turn
         write_observation(table, rules, places[0], table.turn, observations[row])
         write_actions(masks[row], 0, table.legal)
+
+
+@kernel
+def step_blocks(games: int, arguments: tuple[Any, ...], counters: np.ndarray) -> bool:
+    """Claim and step blocks of games until none is left. False if another thread is still busy with one.
+
+    The threads of one step share `counters`, which start at zero. One that comes too late touches nothing else.
+    """
+    start = add_at_once(counters, CLAIMED, BLOCK)
+    while start < games:
+        stop = min(start + BLOCK, games)
+        step_games(start, stop, *arguments)
+        add_at_once(counters, STEPPED, stop - start)
+        start = add_at_once(counters, CLAIMED, BLOCK)
+    looks = 0
+    while read_afresh(counters, STEPPED) < games and looks < PATIENCE:
+        looks += 1
+    return looks < PATIENCE

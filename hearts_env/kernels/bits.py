@@ -18,6 +18,10 @@ ALL_SPADES = ONE_SUIT << 13 * SPADES
 THE_QUEEN = 1 << QUEEN_OF_SPADES
 
 _FALSE = ir.Constant(ir.IntType(1), 0)
+_SLOW_TO_DEPOSIT = ("bdver4", "znver1", "znver2")  # These run the `pdep` instruction in microcode.
+_TWOS = sum(1 << 13 * suit for suit in range(4))
+_ACES = _TWOS << 12
+_GATHER = sum(1 << 39 - 12 * suit for suit in range(4))
 
 
 @intrinsic
@@ -62,6 +66,13 @@ def whole_suit(suit: int) -> int:
 
 
 @helper
+def whole_suits_in(cards: int) -> int:
+    """A bit for each suit that has all its cards here. Adding its two carries to its ace, and a product gathers those."""
+    aces = (cards & ~_ACES) + _TWOS & cards & _ACES
+    return aces * _GATHER >> 51 & 15
+
+
+@helper
 def below(card: int) -> int:
     """The lower cards of the same suit."""
     return whole_suit(suit_of(card)) & only(card) - 1
@@ -90,9 +101,22 @@ def taken_out(once: int, twice: int, fewer_once: int, fewer_twice: int) -> tuple
     return (once & ~fewer_once | twice & ~fewer_twice), twice & ~fewer_once
 
 
-@helper
-def nth_card(cards: int, place: int) -> int:
-    """The card with `place` cards below it, found by halving, without a branch to mispredict."""
+@intrinsic
+def nth_card(typing: Any, cards: Any, place: Any) -> Any:
+    """The card with `place` cards below it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _, cpu, features = context.codegen().magic_tuple()
+        if "+bmi2" not in features or cpu in _SLOW_TO_DEPOSIT:
+            return context.compile_internal(builder, _nth_card_by_halving, signature, args)
+        word = args[0].type
+        deposit = builder.module.declare_intrinsic("llvm.x86.bmi.pdep.64", fnty=ir.FunctionType(word, [word, word]))
+        return builder.cttz(builder.call(deposit, [builder.shl(word(1), args[1]), args[0]]), _FALSE)
+
+    return types.int64(types.int64, types.int64), build
+
+
+def _nth_card_by_halving(cards: int, place: int) -> int:
     card = 0
     for half in range(5, -1, -1):
         further = card + (1 << half)

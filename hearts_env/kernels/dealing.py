@@ -3,6 +3,7 @@
 from hearts_env.kernels.bits import draw, holds, joined, only, taken_out
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.legal import legal_actions
+from hearts_env.kernels.stores import index
 from hearts_env.kernels.table import NO_CARD, NOBODY, PASSING, PLAYING, RUNNING, PackedRules, Table, seat_after
 
 
@@ -29,7 +30,7 @@ def next_hand(table: Table, rules: PackedRules) -> None:
 @helper
 def shuffle(table: Table, rules: PackedRules) -> None:
     for place in range(rules.deck_size):
-        other = draw(table.deal_stream, place + 1)
+        other = index(draw(table.deal_stream, place + 1))
         table.deck[place] = table.deck[other]
         table.deck[other] = rules.deck[place]
 
@@ -51,7 +52,7 @@ def clear_hand(table: Table, rules: PackedRules) -> None:
 def pile(table: Table, start: int, stop: int) -> tuple[int, int]:
     once = twice = 0
     for place in range(start, stop):
-        once, twice = joined(once, twice, only(table.deck[place]), 0)
+        once, twice = joined(once, twice, only(table.deck[index(place)]), 0)
     return once, twice
 
 
@@ -69,7 +70,8 @@ def deal(table: Table, rules: PackedRules) -> None:
 
 
 @helper
-def take_from_hand(table: Table, rules: PackedRules, seat: int, card: int) -> None:
+def take_from_hand(table: Table, rules: PackedRules, card: int) -> None:
+    seat = index(table.turn)
     if rules.decks == 1:
         table.hand[seat] &= ~only(card)
     else:
@@ -78,16 +80,18 @@ def take_from_hand(table: Table, rules: PackedRules, seat: int, card: int) -> No
 
 @helper
 def pick_for_pass(table: Table, rules: PackedRules, card: int) -> None:
-    seat = table.turn
-    take_from_hand(table, rules, seat, card)
-    table.passed[seat], table.passed_twice[seat] = joined(table.passed[seat], table.passed_twice[seat], only(card), 0)
-    table.pick_cards[table.pick_count] = card
+    seat = index(table.turn)
+    take_from_hand(table, rules, card)
+    if rules.decks == 2:
+        table.passed_twice[seat] |= table.passed[seat] & only(card)
+    table.passed[seat] |= only(card)
+    table.pick_cards[index(table.pick_count)] = card
     table.pick_count += 1
     if table.pick_count == rules.players * rules.pass_count:
         exchange(table, rules)
         start_play(table, rules)
-    elif table.pick_count == (seat + 1) * rules.pass_count:
-        table.turn = seat + 1
+    elif table.pick_count == (table.turn + 1) * rules.pass_count:
+        table.turn += 1
 
 
 @helper

@@ -6,7 +6,7 @@ import numpy as np
 
 from hearts_env.kernels.bits import lowest, suit_of, without_lowest
 from hearts_env.kernels.jit import helper, inlined, kernel
-from hearts_env.kernels.stores import put, write_actions, write_face, write_marks, write_plane, write_suits
+from hearts_env.kernels.stores import put, write_actions, write_face, write_four, write_marks, write_plane, write_plane_of, write_sixteen, write_suits
 from hearts_env.kernels.table import (
     NOBODY,
     PASSING,
@@ -23,7 +23,6 @@ Places: TypeAlias = Any  # A record of dtype PLACES.
 
 ABSENT = -1
 FACE = 4 + 13  # A card as a one-hot suit and a one-hot rank.
-_FACES = np.array([1 << card // 13 | 16 << card % 13 if card < 52 else 0 for card in range(256)], np.int32)
 _SLICES = [
     "hand",
     "passed",
@@ -64,44 +63,68 @@ def write_pile(out: np.ndarray, start: int, once: int, twice: int) -> None:
 @inlined
 def wrapped(seat: int, players: int) -> Any:
     """A seat that may have gone once round the table. It is unsigned, which spares a test at each use as an index."""
-    return np.uint64(seat - players if seat >= players else seat)
+    return np.uint64(seat & 3 if players == 4 else seat - players if seat >= players else seat)
 
 
 @inlined
-def write_summary(table: Table, rules: PackedRules, places: Places, seat: int, players: int, out: np.ndarray) -> None:
-    """Writes each number about once, in order. `players` is apart from the rules so that it can be a constant."""
-    write_plane(out, places.hand, table.hand[np.uint64(seat)])
-    write_plane(out, places.passed, table.passed[np.uint64(seat)])
+def write_by_seat(out: np.ndarray, at: int, values: np.ndarray, seat: int, players: int, scale: float) -> int:
+    if players == 4:
+        write_four(out, at, values, seat, scale)
+    else:
+        for step in range(players):
+            put(out, at + step, np.float32(values[wrapped(seat + step, players)]) * scale + np.float32(0))
+    return at + players
+
+
+@inlined
+def write_summary(table: Table, rules: PackedRules, seat: int, players: int, out: np.ndarray) -> None:
+    """In the layout's order. `players` is apart from the rules so that it, and with it each place, can be a constant."""
+    write_plane_of(out, 0, table.hand, seat)
+    write_plane_of(out, 52, table.passed, seat)
     giver = wrapped(seat + players - table.pass_offset, players)
-    write_plane(out, places.received, table.passed[giver] * (table.phase != PASSING))
+    write_plane(out, 2 * 52, table.passed[giver] & -np.int64(table.phase != PASSING))
+    at = 3 * 52
     for step in range(players):
-        write_plane(out, places.played + 52 * step, table.played[wrapped(seat + step, players)])
+        write_plane_of(out, at + 52 * step, table.played, wrapped(seat + step, players))
+    at += 52 * players
+    voids = 0
     for step in range(players):
-        card = np.uint8(table.trick_card[wrapped(seat + step, players)])
-        write_face(out, places.trick + FACE * step, _FACES[card])
+        write_face(out, at + FACE * step, table.trick_card[wrapped(seat + step, players)])
+        voids |= np.int64(np.uint8(table.voids[wrapped(seat + step, players)])) << 4 * step
+    at += FACE * players
 
     dealer = np.int64(wrapped(table.dealer + players - seat, players))
     leader = np.int64(wrapped(max(table.leader, 0) + players - seat, players))
     seats = 1 << table.pass_offset | 1 << players + dealer | (table.leader != NOBODY) << 2 * players + leader
-    write_marks(out, places.phase, 1 << table.phase | seats << 4)  # It may run over into what is written next.
-    put(out, places.hearts_broken, table.hearts_broken)
-    for step in range(players):
-        other = wrapped(seat + step, players)
-        write_suits(out, places.voids + 4 * step, table.voids[other])
-        put(out, places.penalty + step, np.float32(table.penalty[other]) * rules.per_penalty)
-        put(out, places.bonus + step, np.float32(-table.bonus[other]) * rules.per_bonus)
-        put(out, places.tricks + step, np.float32(table.tricks[other]) * rules.per_trick)
-        put(out, places.totals + step, np.float32(table.totals[other]) * rules.per_total)
+    marks = 1 << table.phase | seats << 4
+    if players == 4:
+        write_sixteen(out, at, marks)
+        write_sixteen(out, at + 16, voids)
+    else:
+        write_marks(out, at, marks)  # It may run over into what is written next.
+        for step in range(players):
+            write_suits(out, at + 4 + 3 * players + 4 * step, voids >> 4 * step)
+    at += 4 + 7 * players
+    put(out, at, table.hearts_broken)
+    at = write_by_seat(out, at + 1, table.penalty, seat, players, rules.per_penalty)
+    at = write_by_seat(out, at, table.bonus, seat, players, -rules.per_bonus)
+    at = write_by_seat(out, at, table.tricks, seat, players, rules.per_trick)
+    write_by_seat(out, at, table.totals, seat, players, rules.per_total)
 
 
 @inlined
 def write_observation(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     if rules.players == 4:  # The usual table gets its loops unrolled.
-        write_summary(table, rules, places, seat, 4, out)
+        write_summary(table, rules, seat, 4, out)
     else:
-        write_summary(table, rules, places, seat, rules.players, out)
+        write_any_summary(table, rules, seat, out)
     if rules.decks == 2 or places.plays != ABSENT:
         write_extras(table, rules, places, seat, out)
+
+
+@helper
+def write_any_summary(table: Table, rules: PackedRules, seat: int, out: np.ndarray) -> None:
+    write_summary(table, rules, seat, rules.players, out)
 
 
 @helper

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,12 +23,19 @@ _CORE = Path(__file__).parent
 
 def helper(function: Function) -> Function:
     """A function for compiled code alone, built into the kernels that call it."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return _for_kernels(function)
 
 
 def inlined(function: Function) -> Function:
     """A helper on the hottest path, which LLVM would find too long to inline by itself."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return _for_kernels(function, forceinline=True)
+
+
+def _for_kernels(function: Function, **options: bool) -> Function:
+    """Python still sees the plain function. `register_jitable` would compile it anew for each kind of caller."""
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    vars(function).update(compiled=compiled, _numba_type_=numba.typeof(compiled))
+    return function
 
 
 def kernel(function: Function) -> Function:
@@ -41,6 +47,15 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=cache is not None, nogil=True, **_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = users_own
+
+
+def bound(function: Callable[..., Any], *arguments: Any, then: tuple[Any, ...] = ()) -> Callable[..., Any]:
+    """A kernel with its first arguments fixed, for calls that cost less than a look at their types.
+
+    Nothing is checked, so any further arguments must have the very types of those in `then`.
+    """
+    compiled = cast(Any, function).compile(tuple(map(numba.typeof, (*arguments, *then))))
+    return functools.partial(compiled, *arguments)
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
 from hearts_env.kernels.bits import ALL_CARDS, ALL_CLUBS, ALL_HEARTS, THE_QUEEN, holds, only
 from hearts_env.kernels.jit import helper, inlined
+from hearts_env.kernels.stores import index
 from hearts_env.kernels.table import CHOOSING_MOON, PASSING, PLAYING, RUNNING, PackedRules, Table
 
 MOON_CHOICES = 1 << ADD_MOON | 1 << SUBTRACT_MOON
@@ -48,9 +49,9 @@ def legal_actions(table: Table, rules: PackedRules) -> int:
     if table.outcome != RUNNING:
         return 0
     if table.phase == PLAYING:
-        return legal_plays(table, rules, table.hand[table.turn])
+        return legal_plays(table, rules, table.hand[index(table.turn)])
     if table.phase == PASSING:
-        return table.hand[table.turn]
+        return table.hand[index(table.turn)]
     return MOON_CHOICES if table.phase == CHOOSING_MOON else 0
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from hearts_env.cards import ACTIONS, SUBTRACT_MOON
 from hearts_env.kernels.bits import holds
 from hearts_env.kernels.dealing import clear_hand, deal, next_hand, open_game, pick_for_pass
-from hearts_env.kernels.jit import helper, kernel
+from hearts_env.kernels.jit import helper, inlined, kernel
 from hearts_env.kernels.legal import legal_actions
 from hearts_env.kernels.scoring import TRICK, finish_hand, pay, score_hand
 from hearts_env.kernels.table import ENDED, MAX_CARDS, PASSING, PLAYING, SCORED, PackedRules, Table, fetch_ahead
@@ -25,7 +25,7 @@ OPENING = np.dtype(
 )
 
 
-@helper
+@inlined
 def move(table: Table, rules: PackedRules, action: int) -> None:
     """Apply a legal action. A finished hand stays on the table, SCORED, until the next is dealt."""
     if table.phase == PLAYING:
@@ -40,7 +40,7 @@ def move(table: Table, rules: PackedRules, action: int) -> None:
     table.legal = legal_actions(table, rules)
 
 
-@helper
+@inlined
 def take_action(table: Table, rules: PackedRules, action: int, reward: int, rewards: np.ndarray) -> None:
     """Move, and add to `rewards` what that pays."""
     move(table, rules, action)
@@ -50,7 +50,7 @@ def take_action(table: Table, rules: PackedRules, action: int, reward: int, rewa
 
 @helper
 def is_legal(legal: int, action: int) -> bool:
-    return 0 <= action < ACTIONS and holds(legal, action)
+    return (0 <= action) & (action < ACTIONS) & holds(legal, action & 63)
 
 
 @kernel

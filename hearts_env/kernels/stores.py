@@ -7,13 +7,32 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
-from numba.np.numpy_support import as_dtype
 
-_BITS_OF_BYTE = np.arange(256)[:, None] >> np.arange(8) & 1
+from hearts_env.cards import ACTIONS
+from hearts_env.kernels.vectors import BYTE, FLOAT, INT, WORD, address, constant_table, load, splat, store
+
+_CARDS = np.arange(52)
+_FACES = np.zeros((256, 32), np.float32)  # By a card's byte, so NO_CARD is the last row.
+_FACES[_CARDS, _CARDS // 13] = _FACES[_CARDS, 4 + _CARDS % 13] = 1
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+@intrinsic
+def index(typing: Any, number: Any) -> Any:
+    """A number that is never negative, as an index. It is unsigned, which spares a test at each use."""
+    return types.uint64(types.int64), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def loop_index(typing: Any, number: Any) -> Any:
+    """`index` for a loop's counter, which it hides from LLVM.
+
+    LLVM would vectorise a loop of four rounds, and give a loop over tables a counter in memory for each field.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", args, side_effect=False)
+
+    return types.uint64(types.int64), build
 
 
 @intrinsic
@@ -21,30 +40,36 @@ def put(typing: Any, out: Any, index: Any, value: Any) -> Any:
     """`out[index] = value`, without the test for a negative index."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, out, args[0], args[1]))
+        context.pack_value(builder, out.dtype, args[2], address(context, builder, out, args[0], args[1]))
         return context.get_dummy_value()
 
     return (types.void(out, types.int64, out.dtype), build) if out.layout == "C" else None
 
 
-def _bit_writer(bits: int) -> Callable[[np.ndarray, int, int], None]:
-    """Copies eight numbers at a time from a table: a loop over the set bits would mispredict its end."""
+def _spread(builder: Any, target: Any, bits: int, bits_from: Callable[[int], Any]) -> None:
+    """Write a float for each bit, eight at a time: a loop over the set bits would mispredict its end.
 
+    Each lane keeps one of 24 bits, and multiplies it into the pattern of 1.0, which is 127 << 23.
+    """
+    for base in range(0, bits, 24):
+        part = bits_from(base)
+        for first in range(base, min(base + 24, bits), 8):
+            places = range(first - base, min(first + 8, bits) - base)
+            lanes = ir.VectorType(INT, len(places))
+            kept = builder.and_(splat(builder, part, len(places)), lanes([1 << place for place in places]))
+            ones = builder.mul(kept, lanes([127 << 23 - place for place in places]))
+            store(builder, builder.bitcast(ones, ir.VectorType(FLOAT, len(places))), target, first)
+
+
+def _bit_writer(bits: int) -> Callable[[np.ndarray, int, int], None]:
     @intrinsic
     def write_bits(typing: Any, out: Any, start: Any, cards: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            target, word = _address(context, builder, out, args[0], args[1]), args[2].type
-            table_type = types.Array(out.dtype, 2, "C")
-            table = context.make_constant_array(builder, table_type, _BITS_OF_BYTE.astype(as_dtype(out.dtype)))
-            for first in range(0, bits, 8):
-                lanes = ir.VectorType(context.get_data_type(out.dtype), min(8, bits - first)).as_pointer()
-                byte = builder.and_(builder.lshr(args[2], word(first)), word(255))
-                source = _address(context, builder, table_type, table, builder.mul(byte, word(8)))
-                values = builder.load(builder.bitcast(source, lanes), align=1)
-                builder.store(values, builder.bitcast(builder.gep(target, [word(first)]), lanes), align=1)
+            target = address(context, builder, out, args[0], args[1])
+            _spread(builder, target, bits, lambda base: builder.trunc(builder.lshr(args[2], WORD(base)), INT))
             return context.get_dummy_value()
 
-        return (types.void(out, types.int64, types.int64), build) if out.layout == "C" else None
+        return (types.void(out, types.int64, types.int64), build) if _is_flat(out, types.float32) else None
 
     return write_bits
 
@@ -52,10 +77,83 @@ def _bit_writer(bits: int) -> Callable[[np.ndarray, int, int], None]:
 # Each is called as `(out, start, bits)`, and writes a zero or a one for each bit from `out[start]` on.
 write_suits = _bit_writer(4)
 write_ranks = _bit_writer(13)
-write_face = _bit_writer(17)
+write_sixteen = _bit_writer(16)
 write_marks = _bit_writer(34)
 write_plane = _bit_writer(52)
-write_actions = _bit_writer(54)
+
+
+@intrinsic
+def write_plane_of(typing: Any, out: Any, start: Any, piles: Any, seat: Any) -> Any:
+    """`write_plane` for `piles[seat]`. Lanes are filled quicker from memory than from a register."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pile = builder.bitcast(address(context, builder, piles, args[2], args[3]), BYTE.as_pointer())
+
+        def bits_from(base: int) -> Any:  # The last read starts two bytes early, so as to stay within the pile.
+            first = min(base // 8, 4)
+            part = builder.load(builder.bitcast(builder.gep(pile, [WORD(first)]), INT.as_pointer()), align=1)
+            return builder.lshr(part, INT(base - 8 * first))
+
+        _spread(builder, address(context, builder, out, args[0], args[1]), 52, bits_from)
+        return context.get_dummy_value()
+
+    fits = _is_flat(out, types.float32) and _is_flat(piles, types.int64)
+    return (types.void(out, types.int64, piles, types.int64), build) if fits else None
+
+
+@intrinsic
+def write_face(typing: Any, out: Any, start: Any, card: Any) -> Any:
+    """A card as a one-hot suit and a one-hot rank, or 17 zeros for NO_CARD."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        row = builder.mul(builder.zext(args[2], WORD), WORD(_FACES.shape[1]))
+        face = builder.gep(constant_table(builder, "hearts_faces", _FACES), [row])
+        target = address(context, builder, out, args[0], args[1])
+        for first, lanes in ((0, 8), (8, 8), (16, 1)):
+            store(builder, load(builder, face, first, lanes), target, first)
+        return context.get_dummy_value()
+
+    return (types.void(out, types.int64, types.int8), build) if _is_flat(out, types.float32) else None
+
+
+@intrinsic
+def write_actions(typing: Any, mask: Any, start: Any, legal: Any) -> Any:
+    """A byte for each action, in two writes that overlap."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target = address(context, builder, mask, args[0], args[1])
+        for first in (0, ACTIONS - 32):
+            bits = builder.trunc(builder.lshr(args[2], WORD(first)), INT)
+            flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), 32))
+            store(builder, builder.zext(flags, ir.VectorType(BYTE, 32)), target, first)
+        return context.get_dummy_value()
+
+    return (types.void(mask, types.int64, types.int64), build) if _is_flat(mask, types.int8) else None
+
+
+@intrinsic
+def write_four(typing: Any, out: Any, start: Any, values: Any, seat: Any, scale: Any) -> Any:
+    """Four seats' `values`, from this seat's round, each times `scale`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, floats = address(context, builder, values, args[2], WORD(0)), ir.VectorType(FLOAT, 4)
+        if values.dtype.bitwidth <= 16:  # They fit in one word, which a single instruction rotates.
+            word, loaded = ir.IntType(4 * values.dtype.bitwidth), load(builder, source, 0, 4)
+            by = builder.trunc(builder.mul(args[3], WORD(values.dtype.bitwidth)), word)
+            rotate = builder.module.declare_intrinsic("llvm.fshr", [word], ir.FunctionType(word, [word] * 3))
+            turned = builder.call(rotate, [*[builder.bitcast(loaded, word)] * 2, by])
+            numbers = builder.sitofp(builder.bitcast(turned, loaded.type), floats)
+        else:
+            numbers = floats(ir.Undefined)
+            for step in range(4):
+                value = builder.load(builder.gep(source, [builder.and_(builder.add(args[3], WORD(step)), WORD(3))]))
+                numbers = builder.insert_element(numbers, builder.sitofp(value, FLOAT), INT(step))
+        scaled = builder.fadd(builder.fmul(numbers, splat(builder, args[4], 4)), floats([0.0] * 4))  # Never −0.0.
+        store(builder, scaled, address(context, builder, out, args[0], args[1]), 0)
+        return context.get_dummy_value()
+
+    fits = _is_flat(out, types.float32)
+    return (types.void(out, types.int64, values, types.int64, types.float32), build) if fits else None
 
 
 @intrinsic
@@ -63,13 +161,17 @@ def prefetch(typing: Any, array: Any, row: Any, size: Any) -> Any:
     """Ask for the first `size` bytes of a row ahead of their use. A row past the end is harmless."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        byte = BYTE.as_pointer()
         hint = builder.module.declare_intrinsic(
-            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[flag] * 3])
+            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[INT] * 3])
         )
-        start = builder.bitcast(_address(context, builder, array, args[0], args[1]), byte)
+        start = builder.bitcast(address(context, builder, array, args[0], args[1]), byte)
         for line in range(0, size.literal_value, 64):
-            builder.call(hint, [builder.gep(start, [args[1].type(line)]), flag(1), flag(3), flag(1)])
+            builder.call(hint, [builder.gep(start, [WORD(line)]), INT(1), INT(3), INT(1)])
         return context.get_dummy_value()
 
     return (types.void(array, types.int64, size), build) if isinstance(size, types.IntegerLiteral) else None
+
+
+def _is_flat(array: Any, dtype: Any) -> bool:
+    return array.layout == "C" and array.dtype == dtype

@@ -1,9 +1,10 @@
 """Playing a card, and taking a trick."""
 
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.kernels.bits import ALL_HEARTS, ALL_SPADES, highest, holds, joined, only, suit_of, whole_suit
+from hearts_env.kernels.bits import ALL_HEARTS, ALL_SPADES, highest, holds, joined, only, suit_of, whole_suit, whole_suits_in
 from hearts_env.kernels.dealing import take_from_hand
 from hearts_env.kernels.jit import helper, inlined
+from hearts_env.kernels.stores import index, loop_index
 from hearts_env.kernels.legal import proves_lacking
 from hearts_env.kernels.table import NO_CARD, NOBODY, PackedRules, Table, seat_after
 
@@ -18,7 +19,7 @@ def top_card(table: Table) -> int:
 def top_seat(table: Table, rules: PackedRules) -> int:
     top, seat = top_card(table), NOBODY
     for other in range(rules.players):
-        if table.trick_card[other] == top:
+        if table.trick_card[loop_index(other)] == top:
             seat = other
     return NOBODY if top == NO_CARD else seat
 
@@ -37,17 +38,16 @@ def breaks_hearts(table: Table, rules: PackedRules, card: int) -> bool:
 
 @inlined
 def play_card(table: Table, rules: PackedRules, card: int) -> None:
-    seat = table.turn
+    seat, play = index(table.turn), index(table.play_count)
     lacking = proves_lacking(table, rules, card)
     table.lacks[seat] |= lacking
-    for suit in range(4):
-        table.voids[seat] |= (whole_suit(suit) & ~lacking == 0) << suit
-    take_from_hand(table, rules, seat, card)
+    table.voids[seat] |= whole_suits_in(lacking)
+    take_from_hand(table, rules, card)
     if rules.decks == 2:
         table.played_twice[seat] |= table.played[seat] & only(card)
     table.played[seat] |= only(card)
     table.gone, table.gone_twice = joined(table.gone, table.gone_twice, only(card), 0)
-    table.play_cards[table.play_count], table.play_seats[table.play_count] = card, seat
+    table.play_cards[play], table.play_seats[play] = card, seat
     table.play_count += 1
 
     if table.trick_size == 0:
@@ -56,14 +56,14 @@ def play_card(table: Table, rules: PackedRules, card: int) -> None:
     table.trick_card[seat] = card
     table.trick_size += 1
     table.hearts_broken |= breaks_hearts(table, rules, card)
-    points = rules.points[card]
+    points = rules.points[index(card)]
     table.penalty_at_stake += points if points > 0 else 0
     table.bonus_at_stake += points if points < 0 else 0
 
     if table.trick_size == rules.players:
         finish_trick(table, rules)
     else:
-        table.turn = seat_after(rules, seat, 1)
+        table.turn = seat_after(rules, table.turn, 1)
 
 
 @helper
@@ -74,9 +74,9 @@ def finish_trick(table: Table, rules: PackedRules) -> None:
     if taker == NOBODY:
         table.waiting, table.waiting_twice = joined(table.waiting, table.waiting_twice, table.trick, table.cancelled)
     else:
-        table.tricks[taker] += 1
-        table.penalty[taker] += table.penalty_at_stake
-        table.bonus[taker] += table.bonus_at_stake
+        table.tricks[index(taker)] += 1
+        table.penalty[index(taker)] += table.penalty_at_stake
+        table.bonus[index(taker)] += table.bonus_at_stake
         table.penalty_at_stake = table.bonus_at_stake = table.waiting = table.waiting_twice = 0
         table.leader = taker
         if table.first_taker == NOBODY:

@@ -16,8 +16,7 @@ PICKLED = Path(__file__).with_name("pickled_1")
 
 
 def digest(arrays):
-    # Adding zero turns −0.0 into 0.0.
-    return hashlib.sha256(b"".join((np.asarray(array, float) + 0).tobytes() for array in arrays)).hexdigest()[:12]
+    return hashlib.sha256(b"".join(np.asarray(array, float).tobytes() for array in arrays)).hexdigest()[:12]
 
 
 def batch_arrays(batch):

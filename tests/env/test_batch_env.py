@@ -68,7 +68,7 @@ def test_final_observations_belong_to_the_truncated_games_in_order():
 
 def test_results_depend_on_the_seed_and_not_on_threads():
     def results(seed, threads):
-        batch = BatchEnv(37, SHORT_GAMES, "game", "trick", threads=threads)
+        batch = BatchEnv(421, SHORT_GAMES, "game", "trick", threads=threads)
         batch.reset(seed)
         arrays = rollout(batch, 100)
         batch.close()
@@ -92,7 +92,7 @@ def test_deals_and_sampled_actions_are_uniform():
 
 @pytest.mark.parametrize("copier", [copy.deepcopy, lambda batch: pickle.loads(pickle.dumps(batch))])
 def test_a_copy_carries_on_alone(copier):
-    batch = BatchEnv(8, SHORT_GAMES, "game", seed=0, threads=2)
+    batch = BatchEnv(130, SHORT_GAMES, "game", seed=0, threads=2)
     batch.reset()
     rollout(batch, 14)
     assert same(rollout(copier(batch), 80), rollout(batch, 80))

@@ -1,0 +1,38 @@
+"""Pieces of LLVM code for intrinsics that work on several numbers at once."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+BYTE, INT, WORD, FLOAT = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+def load(builder: Any, start: Any, first: int, lanes: int) -> Any:
+    return builder.load(_lanes_at(builder, start, first, lanes), align=1)
+
+
+def store(builder: Any, values: Any, start: Any, first: int) -> None:
+    builder.store(values, _lanes_at(builder, start, first, values.type.count), align=1)
+
+
+def _lanes_at(builder: Any, start: Any, first: int, lanes: int) -> Any:
+    return builder.bitcast(builder.gep(start, [WORD(first)]), ir.VectorType(start.type.pointee, lanes).as_pointer())
+
+
+def splat(builder: Any, value: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT, lanes)([0] * lanes))
+
+
+def constant_table(builder: Any, name: str, numbers: np.ndarray) -> Any:
+    """The address of these float32 numbers. Unlike Numba's constants, they start on a cache line and exist once."""
+    if name not in builder.module.globals:
+        content = ir.ArrayType(BYTE, numbers.nbytes)(bytearray(numbers.tobytes()))
+        table = ir.GlobalVariable(builder.module, content.type, name)
+        table.initializer, table.global_constant, table.linkage, table.align = content, True, "linkonce_odr", 64
+    return builder.bitcast(builder.module.globals[name], FLOAT.as_pointer())
