@@ -11,6 +11,7 @@ from hearts_env.cards import ACTIONS
 from hearts_env.crew import Crew
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
 from hearts_env.kernels import batching
+from hearts_env.kernels.caching import LINE_BYTES, LINE_FLOATS
 from hearts_env.kernels.jit import bound
 from hearts_env.kernels.table import TABLE
 from hearts_env.layout import Layout, Observation, observation_layout
@@ -23,6 +24,7 @@ from hearts_env.view import Episode, View
 
 MAX_THREADS = 256
 MAX_BYTES = 8 * 2**30
+STREAMED_BYTES = 12 * 2**20  # Observations beyond this would not stay in the cache, so they are written past it.
 _WHOLE = np.dtype(np.int64)
 
 
@@ -74,7 +76,7 @@ class BatchEnv:
         # Truncated games wait here for `final_observations`. A single hand is never truncated.
         self._cut_short = Tables(self.games if self._tables.episode == "game" else 1, self.rules)
         self._step = Step(
-            observation=np.zeros((self.games, self.layout.size), np.float32),
+            observation=_on_a_cache_line(self.games, self.layout.size),
             action_mask=np.zeros((self.games, ACTIONS), np.int8),
             seat=np.zeros(self.games, np.int64),
             rewards=np.zeros((self.games, self.rules.players), np.float32),
@@ -163,13 +165,16 @@ class BatchEnv:
         arguments: tuple[Any, ...] = (tables.data, tables.packed, self.layout._places, tables.reward, actions)
         # Views of our own, whose shapes no user can change.
         arguments += (self._legal, self._cut_short.data, *(array.view() for array in self._step))
+        observations = self._step.observation
+        streams = observations.nbytes > STREAMED_BYTES and observations.ctypes.data % LINE_BYTES == 0
+        stages = [_on_a_cache_line(batching.STAGED * streams, self.layout.size) for _ in range(self._threads)]
         return Kernels(
             actions,
             bound(batching.draw_actions, self._legal, self._luck, then=(actions,)),
             bound(batching.first_illegal, self._legal, actions),
-            bound(batching.step_games, 0, self.games, *arguments)
+            bound(batching.step_games, 0, self.games, *arguments, stages[0])
             if self._threads == 1
-            else Crew(self._threads, bound(batching.step_blocks, self.games, arguments, then=(actions,))),
+            else Crew([bound(batching.step_blocks, self.games, arguments, stage, then=(actions,)) for stage in stages]),
         )
 
     def _seed(self, seed: int | None) -> None:
@@ -194,6 +199,11 @@ class BatchEnv:
             except HeartsError as error:
                 raise HeartsError(f"game {game}: {error}") from None
         return [np.concatenate(openings)] if given else []
+
+
+def _on_a_cache_line(games: int, size: int) -> np.ndarray:
+    room = np.zeros(games * size + LINE_FLOATS, np.float32)
+    return room[-room.ctypes.data % LINE_BYTES // 4 :][: games * size].reshape(games, size)
 
 
 def check_batch_size(games: Any, layout: Layout) -> int:

@@ -1,7 +1,7 @@
 """The threads that share a batch's step."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,17 +10,19 @@ from hearts_env.kernels.batching import COUNTERS
 
 
 class Crew:
-    def __init__(self, threads: int, step_blocks: Callable[[np.ndarray], bool]) -> None:
-        self._others, self._step_blocks = threads - 1, step_blocks
+    """A thread for each of `jobs`, which are the `step_blocks` kernel with all but its counters."""
+
+    def __init__(self, jobs: Sequence[Callable[[np.ndarray], bool]]) -> None:
+        self._own, *self._others = jobs
         self._pool: tuple[int, ThreadPoolExecutor] | None = None
 
     def __call__(self) -> None:
         """Step every game. The calling thread starts at once, and the others join in as they wake."""
         if self._pool is None or self._pool[0] != os.getpid():  # Threads do not survive a fork.
-            self._pool = os.getpid(), ThreadPoolExecutor(self._others)
+            self._pool = os.getpid(), ThreadPoolExecutor(len(self._others))
         counters = np.zeros(COUNTERS, np.int64)
-        others = [self._pool[1].submit(self._step_blocks, counters) for _ in range(self._others)]
-        if not self._step_blocks(counters):
+        others = [self._pool[1].submit(other, counters) for other in self._others]
+        if not self._own(counters):
             for other in others:
                 other.result()
 

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from hearts_env.kernels.bits import draw_card
+from hearts_env.kernels.caching import LINE_FLOATS, finish_streaming, prefetch, stream_line
 from hearts_env.kernels.dealing import deal, next_hand, open_game
 from hearts_env.kernels.encoding import write_observation
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.moves import is_legal, take_action
 from hearts_env.kernels.sharing import add_at_once, read_afresh
-from hearts_env.kernels.stores import loop_index, prefetch, put, write_actions
-from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TRUNCATED, PackedRules, Table
+from hearts_env.kernels.stores import loop_index, put, write_actions
+from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TABLE_BYTES, TRUNCATED, PackedRules, Table
 
+STAGED = LINE_FLOATS  # So many observations, of any size, fill whole cache lines.
 BLOCK = 128  # Games that a thread claims at a time.
 CLAIMED, STEPPED, COUNTERS = range(3)
 PATIENCE = 100_000  # Looks at the counter while another thread ends its block. To sleep and be woken takes longer.
@@ -64,8 +66,11 @@ def step_games(
     rewards: np.ndarray,
     done: np.ndarray,
     truncated: np.ndarray,
+    stage: np.ndarray,
 ) -> None:
+    """`stage` is empty, or has STAGED rows through which to stream the observations. `start` is a multiple of that."""
     rules = packed[0]
+    streamed = stop - stop % STAGED if len(stage) else 0
     for place in range(start * rules.players, stop * rules.players):
         put(rewards, place, 0)
     for game in range(start, stop):
@@ -74,18 +79,27 @@ def step_games(
     for game in range(start, stop):
         row = loop_index(game)
         table = tables[row]
-        prefetch(tables, np.int64(row) + 2, BUSY_BYTES)
+        if streamed:
+            prefetch(tables, np.int64(row) + 2, TABLE_BYTES)
+        else:
+            prefetch(tables, np.int64(row) + 2, BUSY_BYTES)
         take_action(table, rules, actions[row], reward, rewards[row])
         if table.phase == SCORED:
             done[row], truncated[row] = table.outcome != RUNNING, table.outcome == TRUNCATED
             carry_on(table, rules, cut_short, game)
         legal[row], seats[row] = table.legal, table.turn
-        write_observation(table, rules, places[0], table.turn, observations[row])
+        out = stage[game % STAGED] if game < streamed else observations[row]
+        write_observation(table, rules, places[0], table.turn, out)
         write_actions(masks[row], 0, table.legal)
+        if game < streamed and game % STAGED == STAGED - 1:
+            for place in range(0, stage.size, LINE_FLOATS):
+                stream_line(observations, (game + 1 - STAGED) * stage.shape[1] + place, stage, place)
+    if streamed:
+        finish_streaming()
 
 
 @kernel
-def step_blocks(games: int, arguments: tuple[Any, ...], counters: np.ndarray) -> bool:
+def step_blocks(games: int, arguments: tuple[Any, ...], stage: np.ndarray, counters: np.ndarray) -> bool:
     """Claim and step blocks of games until none is left. False if another thread is still busy with one.
 
     The threads of one step share `counters`, which start at zero. One that comes too late touches nothing else.
@@ -93,7 +107,7 @@ def step_blocks(games: int, arguments: tuple[Any, ...], counters: np.ndarray) ->
     start = add_at_once(counters, CLAIMED, BLOCK)
     while start < games:
         stop = min(start + BLOCK, games)
-        step_games(start, stop, *arguments)
+        step_games(start, stop, *arguments, stage)
         add_at_once(counters, STEPPED, stop - start)
         start = add_at_once(counters, CLAIMED, BLOCK)
     looks = 0

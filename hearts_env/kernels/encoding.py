@@ -6,7 +6,17 @@ import numpy as np
 
 from hearts_env.kernels.bits import lowest, suit_of, without_lowest
 from hearts_env.kernels.jit import helper, inlined, kernel
-from hearts_env.kernels.stores import put, write_actions, write_face, write_four, write_marks, write_plane, write_plane_of, write_sixteen, write_suits
+from hearts_env.kernels.stores import (
+    put,
+    write_actions,
+    write_face,
+    write_four,
+    write_marks,
+    write_plane,
+    write_plane_of,
+    write_sixteen,
+    write_suits,
+)
 from hearts_env.kernels.table import (
     NOBODY,
     PASSING,

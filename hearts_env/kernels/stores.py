@@ -156,22 +156,5 @@ def write_four(typing: Any, out: Any, start: Any, values: Any, seat: Any, scale:
     return (types.void(out, types.int64, values, types.int64, types.float32), build) if fits else None
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, row: Any, size: Any) -> Any:
-    """Ask for the first `size` bytes of a row ahead of their use. A row past the end is harmless."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        byte = BYTE.as_pointer()
-        hint = builder.module.declare_intrinsic(
-            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[INT] * 3])
-        )
-        start = builder.bitcast(address(context, builder, array, args[0], args[1]), byte)
-        for line in range(0, size.literal_value, 64):
-            builder.call(hint, [builder.gep(start, [WORD(line)]), INT(1), INT(3), INT(1)])
-        return context.get_dummy_value()
-
-    return (types.void(array, types.int64, size), build) if isinstance(size, types.IntegerLiteral) else None
-
-
 def _is_flat(array: Any, dtype: Any) -> bool:
     return array.layout == "C" and array.dtype == dtype

@@ -7,8 +7,8 @@ import numpy as np
 
 from hearts_env.cards import to_bitboards
 from hearts_env.kernels.bits import joined, taken_out
+from hearts_env.kernels.caching import prefetch
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.stores import prefetch
 from hearts_env.rules import MAX_CYCLE, MAX_PLAYERS, Rules
 
 Table: TypeAlias = Any  # A record of dtype TABLE.

@@ -1,7 +1,17 @@
 """Playing a card, and taking a trick."""
 
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.kernels.bits import ALL_HEARTS, ALL_SPADES, highest, holds, joined, only, suit_of, whole_suit, whole_suits_in
+from hearts_env.kernels.bits import (
+    ALL_HEARTS,
+    ALL_SPADES,
+    highest,
+    holds,
+    joined,
+    only,
+    suit_of,
+    whole_suit,
+    whole_suits_in,
+)
 from hearts_env.kernels.dealing import take_from_hand
 from hearts_env.kernels.jit import helper, inlined
 from hearts_env.kernels.stores import index, loop_index

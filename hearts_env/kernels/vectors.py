@@ -16,8 +16,8 @@ def load(builder: Any, start: Any, first: int, lanes: int) -> Any:
     return builder.load(_lanes_at(builder, start, first, lanes), align=1)
 
 
-def store(builder: Any, values: Any, start: Any, first: int) -> None:
-    builder.store(values, _lanes_at(builder, start, first, values.type.count), align=1)
+def store(builder: Any, values: Any, start: Any, first: int) -> Any:
+    return builder.store(values, _lanes_at(builder, start, first, values.type.count), align=1)
 
 
 def _lanes_at(builder: Any, start: Any, first: int, lanes: int) -> Any:

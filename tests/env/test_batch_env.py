@@ -1,15 +1,19 @@
 """The batch against the single env, its threads, its limits, and `seat_credit`."""
 
 import copy
+import os
 import pickle
 import random
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
 import pytest
 
 from env.playing import VARIANTS, deal_with, one_suit_each, random_rules, short_deck
-from hearts_env import BatchEnv, Game, HeartsError, IllegalActionError, Rules, env, seat_credit
+from hearts_env import BatchEnv, Game, HeartsError, IllegalActionError, Rules, env, observation_layout, seat_credit
+from hearts_env.batch import STREAMED_BYTES
 from hearts_env.records import read_games
 
 SHORT_GAMES = Rules(target_score=25, max_hands=2, removed=[*range(1, 9), *range(13, 25), *range(39, 47)])
@@ -78,6 +82,40 @@ def test_results_depend_on_the_seed_and_not_on_threads():
     assert same(one, results(1, threads=2))
     assert same(one, results(1, threads=3))
     assert not same(one, results(2, threads=1))
+
+
+@pytest.mark.parametrize(
+    ("rules", "observation", "threads"), [("standard", "summary", 2), ("five_player", "history", 1)]
+)
+def test_a_batch_too_large_for_the_cache_observes_as_any_other(rules, observation, threads):
+    games = STREAMED_BYTES // (4 * observation_layout(rules, observation).size) // 16 * 16 + 21
+    batch = BatchEnv(games, rules, observation=observation, seed=0, threads=threads)
+    batch.reset()
+    for turn in range(70):
+        step = batch.step(batch.sample_actions())
+        if turn % 23 == 0:
+            assert np.array_equal(step.observation, batch.state()[:, : batch.layout.size])
+
+
+def test_what_a_user_does_to_the_arrays_changes_no_later_step():
+    handled, left_alone = BatchEnv(6, seed=0), BatchEnv(6, seed=0)
+    step, _ = handled.reset(), left_alone.reset()
+    for turn in range(70):
+        step.observation[:], step.rewards[:], step.done[:] = np.nan, 9, True
+        step.seat[:] = actions = handled.sample_actions()
+        given = [step.seat, actions.astype(np.uint8), actions.astype(">i8"), actions.repeat(2)[::2]][turn % 4]
+        step = handled.step(given)
+        assert same(step, left_alone.step(left_alone.sample_actions()))
+
+
+def test_a_cpu_without_special_instructions_plays_the_same():
+    script = "from hearts_env import BatchEnv; b = BatchEnv(9, seed=0); b.reset()\n"
+    script += "print([[array.tolist() for array in b.step(b.sample_actions())] for _ in range(70)])"
+    plain, native = (
+        subprocess.run([sys.executable, "-c", script], env=os.environ | cpu, capture_output=True, check=True).stdout
+        for cpu in ({"NUMBA_CPU_NAME": "generic"}, {})
+    )
+    assert plain == native
 
 
 def test_deals_and_sampled_actions_are_uniform():

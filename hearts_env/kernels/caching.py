@@ -1,0 +1,57 @@
+"""Telling the CPU what to keep in its cache, for batches that do not fit."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from hearts_env.kernels.vectors import BYTE, INT, WORD, address, load, store
+
+LINE_BYTES = 64
+LINE_FLOATS = LINE_BYTES // 4
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, row: Any, size: Any) -> Any:
+    """Ask for the first `size` bytes of a row ahead of their use. A row past the end is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        byte = BYTE.as_pointer()
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[INT] * 3])
+        )
+        start = builder.bitcast(address(context, builder, array, args[0], args[1]), byte)
+        for line in range(0, size.literal_value, LINE_BYTES):
+            builder.call(hint, [builder.gep(start, [WORD(line)]), INT(1), INT(3), INT(1)])
+        return context.get_dummy_value()
+
+    return (types.void(array, types.int64, size), build) if isinstance(size, types.IntegerLiteral) else None
+
+
+@intrinsic
+def stream_line(typing: Any, out: Any, start: Any, source: Any, first: Any) -> Any:
+    """Copy floats to `out[start]`, where a cache line must begin, without first loading that line from memory."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line = load(builder, address(context, builder, source, args[2], args[3]), 0, LINE_FLOATS)
+        written = store(builder, line, address(context, builder, out, args[0], args[1]), 0)
+        written.align = LINE_BYTES
+        written.set_metadata("nontemporal", builder.module.add_metadata([INT(1)]))
+        return context.get_dummy_value()
+
+    return types.void(out, types.int64, source, types.int64), build
+
+
+@intrinsic
+def finish_streaming(typing: Any) -> Any:
+    """Put the streamed lines before any later write, as other threads see them."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if context.codegen().magic_tuple()[0].startswith("x86_64"):  # Where a plain fence need not cover them.
+            builder.call(
+                builder.module.declare_intrinsic("llvm.x86.sse.sfence", fnty=ir.FunctionType(ir.VoidType(), [])), []
+            )
+        return context.get_dummy_value()
+
+    return types.void(), build
