@@ -1,7 +1,8 @@
 """The PettingZoo environment."""
 
+import functools
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -12,6 +13,7 @@ from hearts_env.cards import ACTIONS, player_name
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestion
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import Game
+from hearts_env.kernels.jit import bound
 from hearts_env.kernels.single import DECLINED, step_unpaid
 from hearts_env.layout import Observation, observation_layout, state_bounds
 from hearts_env.opening import read_options
@@ -23,6 +25,12 @@ from hearts_env.view import Episode
 
 _PLAIN_INTEGERS = {int, np.int64, np.int32}
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)
+
+
+@functools.cache
+def _quick_step() -> Callable[..., int]:
+    tables, arrays = Tables(1), (np.empty(0, _FLOAT), np.empty(0, _BYTE))
+    return bound(step_unpaid, then=(tables.data, tables.packed, observation_layout()._places, 0, 0, *arrays))
 
 
 class HeartsEnv(AECEnv):
@@ -158,7 +166,7 @@ class HeartsEnv(AECEnv):
             return False
         tables, layout = self._tables, self.layout
         observation, mask = np.empty(layout.size, _FLOAT), np.empty(ACTIONS, _BYTE)
-        turn = step_unpaid(tables.data, tables.packed, layout._places, tables.reward, number, observation, mask)
+        turn = _quick_step()(tables.data, tables.packed, layout._places, tables.reward, number, observation, mask)
         if turn == DECLINED:
             return False
         self._cumulative_rewards[self.agent_selection] = 0.0

@@ -168,14 +168,13 @@ class BatchEnv:
         observations = self._step.observation
         streams = observations.nbytes > STREAMED_BYTES and observations.ctypes.data % LINE_BYTES == 0
         stages = [_on_a_cache_line(batching.STAGED * streams, self.layout.size) for _ in range(self._threads)]
-        return Kernels(
-            actions,
-            bound(batching.draw_actions, self._legal, self._luck, then=(actions,)),
-            bound(batching.first_illegal, self._legal, actions),
-            bound(batching.step_games, 0, self.games, *arguments, stages[0])
-            if self._threads == 1
-            else Crew([bound(batching.step_blocks, self.games, arguments, stage, then=(actions,)) for stage in stages]),
-        )
+        if self._threads == 1:
+            step_games = bound(batching.step_games, 0, self.games, *arguments, stages[0])
+        else:
+            jobs = ((thread, self.games, arguments, stage) for thread, stage in enumerate(stages))
+            step_games = Crew([bound(batching.step_blocks, *job, then=(actions,)) for job in jobs])
+        draw_actions = bound(batching.draw_actions, self._legal, self._luck, then=(actions,))
+        return Kernels(actions, draw_actions, bound(batching.first_illegal, self._legal, actions), step_games)
 
     def _seed(self, seed: int | None) -> None:
         pairs = streams(seed, self.games)

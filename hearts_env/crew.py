@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from hearts_env.kernels.batching import COUNTERS
-
 
 class Crew:
     """A thread for each of `jobs`, which are the `step_blocks` kernel with all but its counters."""
@@ -20,7 +18,7 @@ class Crew:
         """Step every game. The calling thread starts at once, and the others join in as they wake."""
         if self._pool is None or self._pool[0] != os.getpid():  # Threads do not survive a fork.
             self._pool = os.getpid(), ThreadPoolExecutor(len(self._others))
-        counters = np.zeros(COUNTERS, np.int64)
+        counters = np.zeros(len(self._others) + 2, np.int64)
         others = [self._pool[1].submit(other, counters) for other in self._others]
         if not self._own(counters):
             for other in others:

@@ -16,7 +16,6 @@ from hearts_env.kernels.table import BUSY_BYTES, ENDED, RUNNING, SCORED, TABLE_B
 
 STAGED = LINE_FLOATS  # So many observations, of any size, fill whole cache lines.
 BLOCK = 128  # Games that a thread claims at a time.
-CLAIMED, STEPPED, COUNTERS = range(3)
 PATIENCE = 100_000  # Looks at the counter while another thread ends its block. To sleep and be woken takes longer.
 
 
@@ -99,18 +98,24 @@ def step_games(
 
 
 @kernel
-def step_blocks(games: int, arguments: tuple[Any, ...], stage: np.ndarray, counters: np.ndarray) -> bool:
-    """Claim and step blocks of games until none is left. False if another thread is still busy with one.
+def step_blocks(thread: int, games: int, arguments: tuple[Any, ...], stage: np.ndarray, counters: np.ndarray) -> bool:
+    """Step blocks of games until none is left to claim. False if another thread is still busy with one.
 
-    The threads of one step share `counters`, which start at zero. One that comes too late touches nothing else.
+    A thread begins with its own share, which its core may have cached, and then helps the others. The threads of one
+    step share `counters`: the blocks claimed from each share, and last the games stepped. One that comes too late
+    touches nothing else.
     """
-    start = add_at_once(counters, CLAIMED, BLOCK)
-    while start < games:
-        stop = min(start + BLOCK, games)
-        step_games(start, stop, *arguments, stage)
-        add_at_once(counters, STEPPED, stop - start)
-        start = add_at_once(counters, CLAIMED, BLOCK)
+    threads, blocks = len(counters) - 1, -(-games // BLOCK)
+    for turn in range(threads):
+        share = (thread + turn) % threads
+        first, beyond = blocks * share // threads, blocks * (share + 1) // threads
+        block = first + add_at_once(counters, share, 1)
+        while block < beyond:
+            start, stop = block * BLOCK, min((block + 1) * BLOCK, games)
+            step_games(start, stop, *arguments, stage)
+            add_at_once(counters, threads, stop - start)
+            block = first + add_at_once(counters, share, 1)
     looks = 0
-    while read_afresh(counters, STEPPED) < games and looks < PATIENCE:
+    while read_afresh(counters, threads) < games and looks < PATIENCE:
         looks += 1
     return looks < PATIENCE
