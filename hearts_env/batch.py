@@ -11,7 +11,7 @@ from hearts_env.cards import ACTIONS
 from hearts_env.crew import Crew
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
 from hearts_env.kernels import batching
-from hearts_env.kernels.caching import LINE_BYTES, LINE_FLOATS
+from hearts_env.kernels.caching import LINE_BYTES, on_a_cache_line
 from hearts_env.kernels.jit import bound
 from hearts_env.kernels.table import TABLE
 from hearts_env.layout import Layout, Observation, observation_layout
@@ -76,7 +76,7 @@ class BatchEnv:
         # Truncated games wait here for `final_observations`. A single hand is never truncated.
         self._cut_short = Tables(self.games if self._tables.episode == "game" else 1, self.rules)
         self._step = Step(
-            observation=_on_a_cache_line(self.games, self.layout.size),
+            observation=on_a_cache_line(self.games, self.layout.size),
             action_mask=np.zeros((self.games, ACTIONS), np.int8),
             seat=np.zeros(self.games, np.int64),
             rewards=np.zeros((self.games, self.rules.players), np.float32),
@@ -167,7 +167,7 @@ class BatchEnv:
         arguments += (self._legal, self._cut_short.data, *(array.view() for array in self._step))
         observations = self._step.observation
         streams = observations.nbytes > STREAMED_BYTES and observations.ctypes.data % LINE_BYTES == 0
-        stages = [_on_a_cache_line(batching.STAGED * streams, self.layout.size) for _ in range(self._threads)]
+        stages = [on_a_cache_line(batching.STAGED * streams, self.layout.size) for _ in range(self._threads)]
         if self._threads == 1:
             step_games = bound(batching.step_games, 0, self.games, *arguments, stages[0])
         else:
@@ -198,11 +198,6 @@ class BatchEnv:
             except HeartsError as error:
                 raise HeartsError(f"game {game}: {error}") from None
         return [np.concatenate(openings)] if given else []
-
-
-def _on_a_cache_line(games: int, size: int) -> np.ndarray:
-    room = np.zeros(games * size + LINE_FLOATS, np.float32)
-    return room[-room.ctypes.data % LINE_BYTES // 4 :][: games * size].reshape(games, size)
 
 
 def check_batch_size(games: Any, layout: Layout) -> int:

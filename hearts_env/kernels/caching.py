@@ -1,7 +1,9 @@
 """Telling the CPU what to keep in its cache, for batches that do not fit."""
 
+import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -10,6 +12,12 @@ from hearts_env.kernels.vectors import BYTE, INT, WORD, address, load, store
 
 LINE_BYTES = 64
 LINE_FLOATS = LINE_BYTES // 4
+
+
+def on_a_cache_line(*shape: int) -> np.ndarray:
+    """An empty float32 array that starts where a cache line does."""
+    room = np.empty(math.prod(shape) + LINE_FLOATS, np.float32)
+    return room[-room.ctypes.data % LINE_BYTES // 4 :][: math.prod(shape)].reshape(shape)
 
 
 @intrinsic

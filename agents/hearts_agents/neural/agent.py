@@ -1,7 +1,8 @@
 """A network that plays."""
 
+import functools
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ import torch
 from hearts_agents.agent import TableAgent
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import load_checkpoint
-from hearts_agents.neural.policy import Policy
+from hearts_agents.neural.policy import Policy, Rater
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError, Rules, View
 from hearts_env.cards import ACTIONS, from_bitboards
@@ -33,6 +34,13 @@ class NeuralAgent(TableAgent):
         header, policy = load_checkpoint(path, network)
         return cls(policy, header.rules, str(path), seed)
 
+    @functools.cached_property
+    def _rate(self) -> Rater:
+        return self.policy.frozen()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_rate"}
+
     def check_rules(self, rules: Rules) -> None:
         check_fit(self.name, self.policy, self.rules, rules)
 
@@ -40,7 +48,7 @@ class NeuralAgent(TableAgent):
         actions = np.empty(len(rows), np.int64)
         for start in range(0, len(rows), CHUNK):
             choices = self.policy.choices(tables, rows[start : start + CHUNK])
-            actions[start : start + CHUNK] = choices.pick(self.policy.logits(choices)).actions
+            actions[start : start + CHUNK] = choices.pick(self._rate(choices)).actions
         if self._moon_chooser and tables.episode == "game":
             moons = tables.data["phase"][rows] == CHOOSING_MOON
             actions[moons] = self._moon_chooser.act_at(tables, rows[moons])
@@ -62,7 +70,7 @@ class NeuralAgent(TableAgent):
         tables = self.table_for(view)
         choices = self.policy.choices(tables, tables.rows)
         probabilities = np.zeros(ACTIONS)
-        logits = self.policy.logits(choices).astype(float)
+        logits = self._rate(choices).astype(float)
         for equals, chance in zip(choices.equals.tolist(), np.exp(logits - np.logaddexp.reduce(logits)), strict=True):
             probabilities[list(from_bitboards(equals))] = chance / equals.bit_count()
         return probabilities

@@ -1,5 +1,7 @@
 """The built-in network: a trunk reads the table, and one small scorer, shared by all cards, rates each legal one."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -11,7 +13,8 @@ from hearts_agents.neural.features.cards import CARD_SIZE, MOON_FACTS
 from hearts_agents.neural.features.choices import describe
 from hearts_agents.neural.features.hidden import describe_hidden, describe_holders, hidden_size
 from hearts_agents.neural.features.suits import NOTES
-from hearts_agents.neural.policy import Judgement, Policy
+from hearts_agents.neural.frozen import FrozenNetwork
+from hearts_agents.neural.policy import Judgement, Policy, Rater
 from hearts_agents.neural.reader import TableReader
 from hearts_env import Rules
 
@@ -56,16 +59,25 @@ class CardNetwork(Policy):
         self.value = nn.Linear(width // 2, 1)
         self.belief = Belief(rules, width, shape.suit_width)
 
-    def read(self, choices: Choices, to_learn: bool = False) -> tuple[Tensor, ...]:
+    def describe(self, choices: Choices, spare: int = 0) -> tuple[np.ndarray, ...]:
+        """What the seats to act know. Each array of features has `spare` numbers of room behind it."""
         tables, rows, players = choices.tables, choices.rows, choices.tables.rules.players
-        seen = (
-            np.empty((len(rows), 4, self.reader.suit.in_features), np.float32),
-            np.empty((len(rows), self.reader.table.in_features), np.float32),
-            np.empty((len(choices.equals), CARD_SIZE), np.float32),
-            np.empty(len(choices.equals), np.int64),
+        shapes = (
+            (len(rows), 4, self.reader.suit.in_features),
+            (len(rows), self.reader.table.in_features),
+            (len(choices.equals), CARD_SIZE),
         )
+        features = (np.ndarray(shape, np.float32, np.empty(math.prod(shape) + spare, np.float32)) for shape in shapes)
+        seen = (*features, np.empty(len(choices.equals), np.int64))
         scratch = np.empty((players, 4)), np.empty((players, 4, NOTES))
         describe(tables.data, tables.packed, rows, self.reads_totals, choices.starts, choices.equals, *scratch, *seen)
+        return seen
+
+    def frozen(self) -> Rater:
+        return FrozenNetwork(self) if self.device.type == "cpu" else super().frozen()
+
+    def read(self, choices: Choices, to_learn: bool = False) -> tuple[Tensor, ...]:
+        tables, rows, players, seen = choices.tables, choices.rows, choices.tables.rules.players, self.describe(choices)
         if not to_learn:
             return self.tensors(*seen, choices.owners)
         hidden = np.empty((len(rows), hidden_size(players)), np.float32)

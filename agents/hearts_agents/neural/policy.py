@@ -1,6 +1,7 @@
 """What training and play ask of any network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from torch import Tensor, nn
 from hearts_agents.neural.choices import Choices
 from hearts_env import Rules
 from hearts_env.tables import Tables
+
+Rater = Callable[[Choices], np.ndarray]
 
 
 class Judgement(NamedTuple):
@@ -46,6 +49,10 @@ class Policy(nn.Module, ABC):
 
     def choices(self, tables: Tables, rows: np.ndarray) -> Choices:
         return Choices.at(tables, rows, self.merges_equals)
+
+    def frozen(self) -> Rater:
+        """The quickest way to `logits`, which holds only until the weights change."""
+        return self.logits
 
     def logits(self, choices: Choices) -> np.ndarray:
         with torch.inference_mode():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_agents.lineup import CALLER, Lineup
-from hearts_agents.neural.policy import Policy
+from hearts_agents.neural.policy import Policy, Rater
 from hearts_agents.training.config import Config
 from hearts_agents.training.league import League
 from hearts_agents.training.outlook import win_chances
@@ -64,11 +64,11 @@ class Dealer:
         lineup = Lineup(tables, opponents, int(rng.integers(2**31)), caller_skips_forced=True)
         lineup.seat(tables.rows, games[:, TOTALS + players :])
 
-        decisions, seats, made, rows = [], [], 0, tables.rows
+        decisions, seats, made, rows, rate = [], [], 0, tables.rows, policy.frozen()
         while len(rows):
             # One move at a time for the learner and its opponents alike, which keeps their batches large.
             mine, theirs = lineup.advance_once(rows)
-            asked, turns = self._move_learner(policy, tables, mine, made)
+            asked, turns = self._move_learner(policy, rate, tables, mine, made)
             decisions.append(np.full(len(tables), NO_DECISION))
             seats.append(np.full(len(tables), NO_DECISION))
             decisions[-1][asked], seats[-1][asked] = np.arange(made, made + len(asked)), turns
@@ -87,16 +87,17 @@ class Dealer:
         )
 
     def _move_learner(
-        self, policy: Policy, tables: Tables, rows: np.ndarray, made: int
+        self, policy: Policy, rate: Rater, tables: Tables, rows: np.ndarray, made: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows that had a real choice, and their seats. Their decisions are kept from number `made` on."""
         choices = policy.choices(tables, rows)
         real = choices.counts > 1
         asked, logits = rows[real], np.zeros(len(choices.equals), np.float32)
         if len(asked):
-            logits[real[choices.owners]] = policy.logits(policy.choices(tables, asked))
+            logits[real[choices.owners]] = rate(policy.choices(tables, asked))
         kept, turns = slice(made, made + len(asked)), tables.data["turn"][asked]
-        self._positions.data.view(RAW_TABLE)[kept] = tables.data.view(RAW_TABLE)[asked]
+        # With any mode but "raise", NumPy copies them once and not twice.
+        tables.data.view(RAW_TABLE).take(asked, out=self._positions.data.view(RAW_TABLE)[kept], mode="clip")
         picks = choices.pick(logits, explore=True)
         self._places[kept], self._log_probabilities[kept] = picks.places[real], picks.log_probabilities[real]
         tables.step(rows, picks.actions)

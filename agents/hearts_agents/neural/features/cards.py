@@ -18,7 +18,7 @@ from hearts_env.kernels.bits import (
 )
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.scoring import hand_score
-from hearts_env.kernels.stores import write_suits
+from hearts_env.kernels.stores import loop_index, write_suits
 from hearts_env.kernels.table import CHOOSING_MOON, PASSING, PLAYING, PackedRules, Table, seat_after
 from hearts_env.kernels.tricks import top_card
 
@@ -95,6 +95,8 @@ def write_card(
     unseen_twice: int,
     passed: int,
     shares: np.ndarray,
+    shooter: int,
+    winning: int,
     out: np.ndarray,
 ) -> int:
     seat, card = table.turn, highest(equals)
@@ -111,7 +113,7 @@ def write_card(
     at = append(out, at, (under * 0.25, under == 0, under <= 2, over * 0.25, over == 0, over == 1, theirs == 0))
     at = append(out, at, (count(mine & lower) * 0.4, count(mine & higher) * 0.4, mine & lower == 0, mine & higher == 0))
     at = append(out, at, (length == 1, length == 2, count(passed & lower), count(passed & higher)))
-    at = append(out, at, suit_shape(mine & ~only(card), theirs))
+    at = append(out, at, suit_shape(suit, mine & ~only(card), theirs))
     dear = (rules.penalty_cards & THE_QUEEN | rules.bonus_cards) & cards
     at = append(out, at, (dear & theirs & lower != 0, dear & theirs & higher != 0, dear & mine & higher != 0))
 
@@ -124,12 +126,12 @@ def write_card(
     odds = trick_odds(table, rules, card, unseen, passed, shares) if tops else (0.0, 0.0, 0.0, 0.0, 0.0)
     voids = 0
     for step in range(1, rules.players):
-        voids += table.voids[seat_after(rules, seat, step)] >> suit & 1
+        voids += table.voids[loop_index(seat_after(rules, seat, step))] >> suit & 1
     at = append(out, at, (leads, tops and not leads, follows and not tops, discards, voids * 0.5))
     at = append(out, at, odds)
     takes, lands = odds[0], odds[3]
     at = append(out, at, (takes * stake * 0.2, takes * (stake > 0), takes * odds[2], 2 * takes * lands))
     at = append(out, at, (tops and table.trick_size == rules.players - 1, playing and not tops and points > 0))
-    at = write_moon_effect(table, rules, card, unseen, tops, odds[1], out, at)
+    at = write_moon_effect(table, rules, card, unseen, shooter, winning, tops, odds[1], out, at)
     twin = cancels or holds(table.hand_twice[seat], card)
     return append(out, at, (not playing and card == rules.opening_card, holds(unseen, card), twin, cancels))

@@ -7,11 +7,13 @@ import numpy as np
 
 from hearts_agents.neural.features.cards import CARD_SIZE, equals_of, write_card, write_moon_choice
 from hearts_agents.neural.features.common import estimate_shares
+from hearts_agents.neural.features.moons import may_shoot
 from hearts_agents.neural.features.suits import read_plays, write_suit
 from hearts_agents.neural.features.table import write_table
 from hearts_env.kernels.bits import draw, draw_card, highest, only, suit_of
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.table import CHOOSING_MOON, fetch_ahead, passed_and_unplayed, unseen_by
+from hearts_env.kernels.tricks import top_seat
 
 RESOLUTION = 1 << 30
 
@@ -30,6 +32,7 @@ def list_choices(
     listed = 0
     for i in range(len(rows)):
         table = tables[rows[i]]
+        fetch_ahead(tables, rows, i)
         starts[i], rest = listed, table.legal
         while rest:
             equals[listed] = equals_of(table, packed[0], rest) if merge else only(highest(rest))
@@ -72,12 +75,15 @@ def describe(
             assert written == suits.shape[2]
         written = write_table(table, rules, reads_totals, unseen, passed, shares, notes, situations[i])
         assert written == situations.shape[1]
+        shooter, winning = may_shoot(table, rules), top_seat(table, rules)
         for choice in range(starts[i], starts[i + 1]):
             card_suits[choice] = 4 * i + suit_of(highest(equals[choice])) % 4  # A moon choice has none, so any will do.
             if table.phase == CHOOSING_MOON:
                 written = write_moon_choice(table, rules, highest(equals[choice]), cards[choice])
             else:
-                written = write_card(table, rules, equals[choice], unseen, twice, passed, shares, cards[choice])
+                written = write_card(
+                    table, rules, equals[choice], unseen, twice, passed, shares, shooter, winning, cards[choice]
+                )
             assert written == CARD_SIZE
 
 

@@ -3,12 +3,19 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from hearts_env.kernels.bits import above, below, count, highest, lowest, whole_suit, without_lowest
+from hearts_env.kernels.bits import count, highest, whole_suit, without_lowest
 from hearts_env.kernels.jit import helper
+from hearts_env.kernels.stores import index, loop_index
 from hearts_env.kernels.table import NO_CARD, PackedRules, Table, seat_after
+from hearts_env.kernels.vectors import WORD
+
+# For two holdings of seven ranks: how many of the second's cards lie under each of the first's, added up.
+_RANKS = np.arange(128)[:, None] >> np.arange(7) & 1
+_UNDER = (_RANKS @ (_RANKS.cumsum(axis=1) - _RANKS).T).astype(np.int8)
 
 
 @intrinsic
@@ -25,23 +32,39 @@ def append(typing: Any, out: Any, start: Any, values: Any) -> Any:
     return (types.int64(out, types.int64, values), build) if out.layout == "C" else None
 
 
+@intrinsic
+def either(typing: Any, condition: Any, this: Any, that: Any) -> Any:
+    """`this if condition else that` for floats, by masking. LLVM would branch, and the CPU often guess wrong."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(args[0], *(builder.bitcast(arg, WORD) for arg in args[1:]))
+        return builder.bitcast(builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [chosen], False), args[1].type)
+
+    return types.float64(types.boolean, types.float64, types.float64), build
+
+
 @helper
-def suit_shape(mine: int, theirs: int) -> tuple[float, float, float, float, float, float]:
+def suit_shape(suit: int, mine: int, theirs: int) -> tuple[float, float, float, float, float, float]:
     """How safe a holding in one suit is, against the others' cards of that suit.
 
     The others' cards under its three lowest and over its highest, its sure winners, and its height in all.
     """
-    first = second = third = over = winners = height = place = 0
-    if mine:
-        over, winners = count(theirs & above(highest(mine))), count(mine >> highest(theirs) + 1)
-    while mine:
-        under = count(theirs & below(lowest(mine)))
-        first += under if place == 0 else 0
-        second += under if place == 1 else 0
-        third += under if place == 2 else 0
-        height += under
-        mine, place = without_lowest(mine), place + 1
+    mine, theirs = mine >> 13 * suit, theirs >> 13 * suit
+    over, winners = count(theirs >> highest(mine) + 1) * (mine != 0), count(mine >> highest(theirs) + 1)
+    rest = without_lowest(mine)
+    first, second, third = (
+        under_lowest(mine, theirs),
+        under_lowest(rest, theirs),
+        under_lowest(without_lowest(rest), theirs),
+    )
+    height = count(mine >> 7) * count(theirs & 127)
+    height += _UNDER[index(mine & 127), index(theirs & 127)] + _UNDER[index(mine >> 7), index(theirs >> 7)]
     return first * 0.25, second * 0.2, third * 0.2, over * 0.25, winners * 0.5, height * 0.5 / (count(theirs) + 1)
+
+
+@helper
+def under_lowest(mine: int, theirs: int) -> int:
+    return count(theirs & ~mine & mine - 1) * (mine != 0)
 
 
 @helper
@@ -58,16 +81,20 @@ def estimate_shares(table: Table, rules: PackedRules, unplaced: int, shares: np.
         possible = unplaced & ~table.lacks[other]
         appetite = cards_left(table, rules, other) / (count(possible) + 1e-3)
         for suit in range(4):
-            shares[step, suit] = appetite if possible & whole_suit(suit) else 0.0
+            shares[step, suit] = either(possible & whole_suit(suit) != 0, appetite, 0.0)
     for suit in range(4):
         total = 1e-6
         for step in range(1, rules.players):
-            total += shares[step, suit]
+            total += shares[loop_index(step), suit]
         for step in range(1, rules.players):
-            shares[step, suit] /= total
+            shares[loop_index(step), suit] /= total
 
 
 @helper
 def chance_of_none(cards: int, sure: int, share: float) -> float:
     """The chance that a seat holds none of these cards of one suit, given those that it is `sure` to hold."""
-    return 0.0 if cards & sure else (1.0 - share) ** count(cards)
+    chance, factor = 1.0, 1.0 - share
+    for bit in range(4):  # `factor ** count(cards)`, without a branch to mispredict.
+        chance *= either(count(cards) >> bit & 1 != 0, factor, 1.0)
+        factor *= factor
+    return either(cards & sure != 0, 0.0, chance)

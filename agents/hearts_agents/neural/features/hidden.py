@@ -9,7 +9,7 @@ from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.kernels.bits import THE_QUEEN, above, below, count, whole_suit
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.stores import write_plane
-from hearts_env.kernels.table import NO_CARD, PASSING, PackedRules, Table, seat_after
+from hearts_env.kernels.table import NO_CARD, PASSING, PackedRules, Table, fetch_ahead, seat_after
 from hearts_env.kernels.tricks import top_card
 
 
@@ -29,6 +29,7 @@ def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hi
     rules = packed[0]
     for i in range(len(rows)):
         table, out, at = tables[rows[i]], hidden[i], 0
+        fetch_ahead(tables, rows, i)
         live, top = rules.in_play & ~(table.gone if rules.decks == 1 else table.gone_twice), top_card(table)
         shooter = may_shoot(table, rules)
         for step in range(rules.players):
@@ -36,7 +37,7 @@ def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hi
             hand = coming_hand(table, rules, seat)
             for suit in range(4):
                 cards = whole_suit(suit)
-                first, second, _, over, _, height = suit_shape(hand & cards, live & ~hand & cards)
+                first, second, _, over, _, height = suit_shape(suit, hand & cards, live & ~hand & cards)
                 at = append(out, at, (count(hand & cards) * 0.3, hand & cards == 0, first, second, over, height))
             queen, high, guards = hand & THE_QUEEN != 0, count(hand & HIGH_SPADES), count(hand & below(QUEEN_OF_SPADES))
             at = append(out, at, (queen, high, queen / (1 + guards), high * (live & THE_QUEEN != 0) / (1 + guards)))

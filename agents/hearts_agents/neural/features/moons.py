@@ -26,7 +26,7 @@ def may_shoot(table: Table, rules: PackedRules) -> int:
 def losers(mine: int, theirs: int) -> int:
     """Cards of one suit that could be beaten if it were led from the top, were the others' cards split about evenly."""
     winners = count(mine >> highest(theirs) + 1)
-    return 0 if 2 * winners >= count(theirs) else count(mine) - winners
+    return (2 * winners < count(theirs)) * (count(mine) - winners)
 
 
 @helper
@@ -51,10 +51,18 @@ def write_moon_outlook(table: Table, rules: PackedRules, unseen: int, out: np.nd
 
 @helper
 def write_moon_effect(
-    table: Table, rules: PackedRules, card: int, unseen: int, tops: bool, takes: float, out: np.ndarray, at: int
+    table: Table,
+    rules: PackedRules,
+    card: int,
+    unseen: int,
+    shooter: int,
+    winning: int,
+    tops: bool,
+    takes: float,
+    out: np.ndarray,
+    at: int,
 ) -> int:
     """`takes` is the chance that nobody can beat the card."""
-    shooter, winning = may_shoot(table, rules), top_seat(table, rules)
     alive, threat = shooter in (ANYBODY, table.turn), shooter >= 0 and shooter != table.turn
     cards = whole_suit(suit_of(card))
     mine, theirs = table.hand[table.turn] & cards, unseen & cards

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hearts_agents.neural.features.common import append, chance_of_none, suit_shape
+from hearts_agents.neural.features.common import append, chance_of_none, either, suit_shape
 from hearts_env.kernels.bits import above, below, count, highest, holds, only, suit_of, whole_suit
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.stores import write_ranks, write_suits
+from hearts_env.kernels.stores import index, put, write_ranks, write_suits
 from hearts_env.kernels.table import PackedRules, Table, received_by, seat_after, seat_from
 
 # What `read_plays` notes for each seat and suit.
@@ -19,29 +19,26 @@ def suit_size(players: int, decks: int) -> int:
 @helper
 def read_plays(table: Table, rules: PackedRules, unseen: int, notes: np.ndarray) -> None:
     """`notes[step, suit]`: what a seat's choices hint about the rest of its suit."""
-    for step in range(rules.players):
-        for suit in range(4):
-            for note in range(NOTES):
-                notes[step, suit, note] = 0
+    for place in range(notes.size):
+        put(notes, place, 0)
     top = place = 0
     for play in range(table.play_count):
         card = int(np.int64(table.play_cards[play]))
-        step, suit = seat_from(rules, table.turn, table.play_seats[play]), suit_of(card)
-        notes[step, suit, LAST_HEIGHT] = (1 + count(unseen & below(card))) / (1 + count(unseen & whole_suit(suit)))
-        height = (card - 13 * suit - 6) * 0.08
-        if place == 0:
-            notes[step, suit, LED] += 0.5
-            notes[step, suit, BOLD_TAKES] += height
-            top = card
-        elif suit != suit_of(top):
-            notes[step, suit, DISCARDED] += 0.5
-            notes[step, suit, LOW_DISCARDS] -= height + 0.5 * holds(rules.penalty_cards, card)
-        elif card < top:  # A player who ducks tends to use the highest card that does.
-            notes[step, suit, SKIPPED] = count(unseen & above(card) & below(top)) * 0.4
-        else:  # One who overtakes often has nothing lower.
-            notes[step, suit, SKIPPED] = count(unseen & below(top)) * -0.3
-            notes[step, suit, BOLD_TAKES] += height * holds(rules.penalty_cards, card)
-            top = card
+        suit = suit_of(card)
+        note = notes[index(seat_from(rules, table.turn, table.play_seats[play])), index(suit)]
+        note[LAST_HEIGHT] = (1 + count(unseen & below(card))) / (1 + count(unseen & whole_suit(suit)))
+        height, penalty = (card - 13 * suit - 6) * 0.08, holds(rules.penalty_cards, card)
+        leads = place == 0
+        follows, discards = (not leads) & (suit == suit_of(top)), (not leads) & (suit != suit_of(top))
+        overtakes = follows & (card >= top)
+        note[LED] += 0.5 * leads
+        note[DISCARDED] += 0.5 * discards
+        note[BOLD_TAKES] += height * (leads | overtakes & penalty)
+        note[LOW_DISCARDS] -= (height + 0.5 * penalty) * discards
+        # A player who ducks tends to use the highest card that does. One who overtakes often has nothing lower.
+        skipped = either(overtakes, count(unseen & below(top)) * -0.3, count(unseen & above(card) & below(top)) * 0.4)
+        note[SKIPPED] = either(follows, skipped, note[SKIPPED])
+        top += (card - top) * (leads | overtakes)
         place = 0 if place + 1 == rules.players else place + 1
 
 
@@ -67,7 +64,7 @@ def write_suit(
         write_ranks(out, 43, (unseen_twice & cards) >> 13 * suit)
     at, length = 4 + 26 * rules.decks, count(mine) + count(mine_twice)
     at = append(out, at, (length * 0.3, length == 0, length == 1, length == 2, count(theirs) * 0.15, theirs == 0))
-    at = append(out, at, suit_shape(mine, theirs))
+    at = append(out, at, suit_shape(suit, mine, theirs))
     received = received_by(table, rules, table.turn)[0] & cards
     at = append(out, at, (count(received) * 0.5, max(highest(received) - 13 * suit + 1, 0) / 13))
     at = append(out, at, (count(passed & cards) * 0.5, max(highest(passed & cards) - 13 * suit + 1, 0) / 13))

@@ -1,0 +1,136 @@
+"""A linear layer that skips its zero inputs. Everything is cut into tiles of 64 numbers, which fit the registers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from hearts_env.kernels.jit import helper
+from hearts_env.kernels.stores import index
+from hearts_env.kernels.vectors import FLOAT, INT, WORD, address, load, splat, store
+
+TILE = 64
+_FLOATS = ir.VectorType(FLOAT, TILE)
+_ZEROS = _FLOATS([0.0] * TILE)
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any, fastmath: tuple[str, ...] = ()) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args, fastmath=fastmath)
+
+
+def _tiles(context: Any, builder: Any, signature: Any, args: Any, count: int) -> list[Any]:
+    """The addresses of the first arguments, which are pairs of an array and a place in it."""
+    return [address(context, builder, signature.args[at], args[at], args[at + 1]) for at in range(0, 2 * count, 2)]
+
+
+def _rectified(builder: Any, tile: Any) -> Any:
+    numbers = load(builder, tile, 0, TILE)
+    return builder.select(builder.fcmp_ordered(">", numbers, _ZEROS), numbers, _ZEROS)
+
+
+@intrinsic
+def live_inputs(typing: Any, inputs: Any, start: Any, rectify: Any) -> Any:
+    """A bit for each number of a tile that is not zero or, to `rectify`, above it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        numbers = load(builder, *_tiles(context, builder, signature, args, 1), 0, TILE)
+        # A float's bits, read as a whole number, have its sign. Without that sign they are above zero unless it is.
+        whole = builder.bitcast(numbers, ir.VectorType(INT, TILE))
+        kept = builder.and_(whole, splat(builder, builder.select(args[2], INT(-1), INT(2**31 - 1)), TILE))
+        return builder.bitcast(builder.icmp_signed(">", kept, kept.type([0] * TILE)), WORD)
+
+    return types.int64(inputs, types.int64, types.boolean), build
+
+
+@intrinsic
+def add_rows(
+    typing: Any, out: Any, at: Any, inputs: Any, first: Any, layer: Any, row: Any, bias: Any, live: Any
+) -> Any:
+    """Add each live input times its row of weights to a tile of `out`. That starts at the `bias`, unless it is −1."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target, factors, rows = _tiles(context, builder, signature, args, 3)
+        biases = address(context, builder, layer, args[4], args[6])
+        start = builder.select(builder.icmp_signed("<", args[6], WORD(0)), target, biases)
+        total = cgutils.alloca_once_value(builder, load(builder, start, 0, TILE))
+        rest = cgutils.alloca_once_value(builder, args[7])
+        check, add, end = (builder.append_basic_block(name) for name in ("check", "add", "end"))
+        builder.branch(check)
+        builder.position_at_end(check)
+        left = builder.load(rest)
+        builder.cbranch(builder.icmp_unsigned("!=", left, WORD(0)), add, end)
+        builder.position_at_end(add)
+        place = builder.cttz(left, cgutils.true_bit)
+        factor = splat(builder, builder.load(builder.gep(factors, [place])), TILE)
+        weight = load(builder, builder.gep(rows, [builder.mul(place, WORD(TILE))]), 0, TILE)
+        builder.store(_call(builder, f"llvm.fmuladd.v{TILE}f32", _FLOATS, factor, weight, builder.load(total)), total)
+        builder.store(builder.and_(left, builder.sub(left, WORD(1))), rest)
+        builder.branch(check)
+        builder.position_at_end(end)
+        store(builder, builder.load(total), target, 0)
+        return context.get_dummy_value()
+
+    word = types.int64
+    return types.void(out, word, inputs, word, layer, word, word, word), build
+
+
+@intrinsic
+def add_rectified(typing: Any, out: Any, at: Any, more: Any, more_at: Any) -> Any:
+    """A tile of `out` becomes `relu(out) + relu(more)`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        tiles = _tiles(context, builder, signature, args, 2)
+        store(builder, builder.fadd(*(_rectified(builder, tile) for tile in tiles)), tiles[0], 0)
+        return context.get_dummy_value()
+
+    return types.void(out, types.int64, more, types.int64), build
+
+
+@intrinsic
+def mix(
+    typing: Any, out: Any, at: Any, table: Any, table_at: Any, suit: Any, suit_at: Any, card: Any, card_at: Any
+) -> Any:
+    """A tile of `out` from three pairs of tiles, each a shift and a scale."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target, *pairs = _tiles(context, builder, signature, args, 4)
+        shifts, scales = ([load(builder, pair, first, TILE) for pair in pairs] for first in (0, TILE))
+        shift = builder.fadd(builder.fadd(shifts[0], shifts[1]), shifts[2])
+        store(builder, builder.fadd(shift, builder.fmul(builder.fadd(scales[0], scales[1]), scales[2])), target, 0)
+        return context.get_dummy_value()
+
+    return types.void(out, types.int64, table, types.int64, suit, types.int64, card, types.int64), build
+
+
+@intrinsic
+def rectified_dot(typing: Any, inputs: Any, first: Any, weights: Any, row: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        numbers, factors = _tiles(context, builder, signature, args, 2)
+        terms = builder.fmul(_rectified(builder, numbers), load(builder, factors, 0, TILE))
+        return _call(builder, f"llvm.vector.reduce.fadd.v{TILE}f32", FLOAT, FLOAT(0), terms, fastmath=("reassoc",))
+
+    return types.float32(inputs, types.int64, weights, types.int64), build
+
+
+@helper
+def apply(layer: np.ndarray, inputs: np.ndarray, rows: np.ndarray, out: np.ndarray, rectify: bool, onto: bool) -> None:
+    """`out = layer(inputs)` at these rows of flat arrays. It may `rectify` the inputs, or add `onto` what is there.
+
+    `layer` is `[tiles, 1 + inputs, TILE]`, with the bias first. It reads up to a tile beyond the last of `inputs`.
+    """
+    tiles, size = len(layer), layer.shape[1] - 1
+    for tile in range(tiles):
+        top = tile * (size + 1) * TILE
+        for first in range(0, size, TILE):  # Outside the rows, so that these weights stay in the nearest cache.
+            real = -1 if size - first >= TILE else (1 << size - first) - 1
+            weights, bias = top + (1 + first) * TILE, -1 if onto or first else top
+            live = live_inputs(inputs, rows[0] * size + first, rectify)
+            for i in range(len(rows)):
+                # Found a row ahead, so that the mispredicted end of each row's loop does not wait for it.
+                row, following = rows[i], rows[index(min(i + 1, len(rows) - 1))]
+                now, live = live & real, live_inputs(inputs, following * size + first, rectify)
+                add_rows(out, (row * tiles + tile) * TILE, inputs, row * size + first, layer, weights, bias, now)

@@ -1,0 +1,76 @@
+"""A copy of the built-in network's weights, laid out for the kernel that plays with them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hearts_agents.neural.choices import Choices
+from hearts_agents.neural.compiled.products import TILE
+from hearts_agents.neural.compiled.scoring import BLOCK, Layers, score
+from hearts_env.kernels.caching import on_a_cache_line
+
+if TYPE_CHECKING:
+    from hearts_agents.neural.card_network import CardNetwork
+
+
+class FrozenNetwork:
+    def __init__(self, network: "CardNetwork") -> None:
+        reader, scorer, self._describe = network.reader, network.scorer, network.describe
+        width = _padded(reader.table.out_features)
+        trunk = [_tiled(layer, parts=1) for layer in network.trunk]
+        self._layers = Layers(
+            *map(
+                _aligned,
+                (
+                    _tiled(reader.suit),
+                    _tiled(reader.table),
+                    _tiled(reader.suits, parts=4),
+                    np.reshape(trunk, (len(trunk), width // TILE, 1 + width, TILE)),
+                    _by_turns(_tiled(scorer.table_shift, parts=1), _tiled(scorer.table_scale, parts=1)),
+                    _by_turns(_tiled(scorer.suit_shift, parts=1), _tiled(scorer.suit_scale, parts=1)),
+                    _by_turns(_tiled(scorer.card), _tiled(scorer.scaled_card)),
+                    _tiled(scorer.hidden, parts=1),
+                    _tiled(scorer.logit, parts=1)[0, 1:, 0],
+                ),
+            )
+        )
+
+    def __call__(self, choices: Choices) -> np.ndarray:
+        """A logit for each choice."""
+        layers, decisions = self._layers, min(len(choices.rows), BLOCK)
+        most = decisions * max(choices.tables.rules.hand_size, 4)
+        tiles = max(4 * decisions * len(layers.suit), decisions * len(layers.table), most * len(layers.card_effect))
+        suits, situations, cards, card_suits = self._describe(choices, spare=TILE)
+        logits, rows = np.empty(len(choices.equals), np.float32), np.arange(2 * most).reshape(2, most)
+        flat = suits.ravel(), situations.ravel(), cards.ravel()
+        score(*layers, on_a_cache_line(5, tiles * TILE), rows, *flat, card_suits, choices.starts, logits)
+        return logits
+
+
+def _padded(size: int) -> int:
+    return -(-size // TILE) * TILE
+
+
+def _tiled(layer: Any, parts: int = 0) -> np.ndarray:
+    """`parts` is how many outputs of other layers, each of them padded, make up its input."""
+    weights = layer.weight.detach().numpy().T
+    if parts:
+        size = len(weights) // parts
+        padded = np.zeros((parts, _padded(size), layer.out_features), np.float32)
+        padded[:, :size] = weights.reshape(parts, size, -1)
+        weights = padded.reshape(-1, layer.out_features)
+    rows = np.zeros((1 + len(weights), _padded(layer.out_features)), np.float32)
+    rows[1:, : layer.out_features] = weights
+    if layer.bias is not None:
+        rows[0, : layer.out_features] = layer.bias.detach().numpy()
+    return rows.reshape(len(rows), -1, TILE).swapaxes(0, 1)
+
+
+def _by_turns(shift: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    return np.stack([shift, scale], axis=1).reshape(-1, *shift.shape[1:])
+
+
+def _aligned(weights: np.ndarray) -> np.ndarray:
+    aligned = on_a_cache_line(*weights.shape)
+    aligned[...] = weights
+    return aligned
