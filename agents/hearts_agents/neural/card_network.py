@@ -1,7 +1,5 @@
 """The built-in network: a trunk reads the table, and one small scorer, shared by all cards, rates each legal one."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,10 +7,9 @@ from torch import Tensor, nn
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.belief import Belief
 from hearts_agents.neural.choices import Choices
+from hearts_agents.neural.description import Hidden, Seen
 from hearts_agents.neural.features.cards import CARD_SIZE, MOON_FACTS
-from hearts_agents.neural.features.choices import describe
-from hearts_agents.neural.features.hidden import describe_hidden, describe_holders, hidden_size
-from hearts_agents.neural.features.suits import NOTES
+from hearts_agents.neural.features.hidden import hidden_size
 from hearts_agents.neural.frozen import FrozenNetwork
 from hearts_agents.neural.policy import Judgement, Policy, Rater
 from hearts_agents.neural.reader import TableReader
@@ -59,33 +56,18 @@ class CardNetwork(Policy):
         self.value = nn.Linear(width // 2, 1)
         self.belief = Belief(rules, width, shape.suit_width)
 
-    def describe(self, choices: Choices, spare: int = 0) -> tuple[np.ndarray, ...]:
-        """What the seats to act know. Each array of features has `spare` numbers of room behind it."""
-        tables, rows, players = choices.tables, choices.rows, choices.tables.rules.players
-        shapes = (
-            (len(rows), 4, self.reader.suit.in_features),
-            (len(rows), self.reader.table.in_features),
-            (len(choices.equals), CARD_SIZE),
-        )
-        features = (np.ndarray(shape, np.float32, np.empty(math.prod(shape) + spare, np.float32)) for shape in shapes)
-        seen = (*features, np.empty(len(choices.equals), np.int64))
-        scratch = np.empty((players, 4)), np.empty((players, 4, NOTES))
-        describe(tables.data, tables.packed, rows, self.reads_totals, choices.starts, choices.equals, *scratch, *seen)
-        return seen
-
     def frozen(self) -> Rater:
         return FrozenNetwork(self) if self.device.type == "cpu" else super().frozen()
 
     def read(self, choices: Choices, to_learn: bool = False) -> tuple[Tensor, ...]:
-        tables, rows, players, seen = choices.tables, choices.rows, choices.tables.rules.players, self.describe(choices)
+        seen = Seen.of(choices, self.reads_totals)
         if not to_learn:
             return self.tensors(*seen, choices.owners)
-        hidden = np.empty((len(rows), hidden_size(players)), np.float32)
-        describe_hidden(tables.data, tables.packed, rows, hidden)
-        sampled = rows[::BELIEF_STRIDE].copy()
-        holders = np.empty((len(sampled), players - 1, 52), np.float32)
-        describe_holders(tables.data, tables.packed, sampled, holders)
-        return self.tensors(*seen, choices.owners, hidden, holders)
+        return self.to_learn(seen, choices.owners, Hidden.blank(choices.tables.rules, len(choices.rows)).fill(choices))
+
+    def to_learn(self, seen: Seen, owners: np.ndarray, hidden: Hidden) -> tuple[Tensor, ...]:
+        holders = (hidden.hands[::BELIEF_STRIDE, :, None] >> np.arange(52) & 1).astype(np.float32)
+        return self.tensors(*seen, owners, hidden.facts, holders)
 
     def score(self, *inputs: Tensor) -> Tensor:
         suits, situations, *choices = inputs

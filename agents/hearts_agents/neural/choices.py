@@ -34,6 +34,12 @@ class Choices(NamedTuple):
     def counts(self) -> np.ndarray:
         return self.starts[1:] - self.starts[:-1]
 
+    def among(self, wanted: np.ndarray) -> Self:
+        """Those of the decisions that are true in `wanted`."""
+        counts = self.counts[wanted]
+        starts, owners = np.concatenate([[0], counts.cumsum()]), np.arange(len(counts)).repeat(counts)
+        return type(self)(self.tables, self.rows[wanted], starts, self.equals[wanted[self.owners]], owners)
+
     def pick(self, logits: np.ndarray, explore: bool = False) -> Picks:
         actions, places = np.empty((2, len(self.rows)), np.int64)
         picks = Picks(actions, places, np.zeros(len(self.rows), np.float32))

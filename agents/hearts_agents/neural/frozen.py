@@ -1,49 +1,54 @@
 """A copy of the built-in network's weights, laid out for the kernel that plays with them."""
 
+import threading
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hearts_agents.neural.choices import Choices
 from hearts_agents.neural.compiled.products import TILE
-from hearts_agents.neural.compiled.scoring import BLOCK, Layers, score
+from hearts_agents.neural.compiled.scoring import BLOCK, score
+from hearts_agents.neural.description import Seen
 from hearts_env.kernels.caching import on_a_cache_line
+from hearts_env.kernels.jit import bound
 
 if TYPE_CHECKING:
     from hearts_agents.neural.card_network import CardNetwork
 
+MOST_CHOICES = 52  # At one decision.
+
 
 class FrozenNetwork:
     def __init__(self, network: "CardNetwork") -> None:
-        reader, scorer, self._describe = network.reader, network.scorer, network.describe
+        reader, scorer, self._reads_totals = network.reader, network.scorer, network.reads_totals
         width = _padded(reader.table.out_features)
         trunk = [_tiled(layer, parts=1) for layer in network.trunk]
-        self._layers = Layers(
-            *map(
-                _aligned,
-                (
-                    _tiled(reader.suit),
-                    _tiled(reader.table),
-                    _tiled(reader.suits, parts=4),
-                    np.reshape(trunk, (len(trunk), width // TILE, 1 + width, TILE)),
-                    _by_turns(_tiled(scorer.table_shift, parts=1), _tiled(scorer.table_scale, parts=1)),
-                    _by_turns(_tiled(scorer.suit_shift, parts=1), _tiled(scorer.suit_scale, parts=1)),
-                    _by_turns(_tiled(scorer.card), _tiled(scorer.scaled_card)),
-                    _tiled(scorer.hidden, parts=1),
-                    _tiled(scorer.logit, parts=1)[0, 1:, 0],
-                ),
-            )
+        layers = (
+            _tiled(reader.suit),
+            _tiled(reader.table),
+            _tiled(reader.suits, parts=4),
+            np.reshape(trunk, (len(trunk), width // TILE, 1 + width, TILE)),
+            _by_turns(_tiled(scorer.table_shift, parts=1), _tiled(scorer.table_scale, parts=1)),
+            _by_turns(_tiled(scorer.suit_shift, parts=1), _tiled(scorer.suit_scale, parts=1)),
+            _by_turns(_tiled(scorer.card), _tiled(scorer.scaled_card)),
+            _tiled(scorer.hidden, parts=1),
+            _tiled(scorer.logit, parts=1)[0, 1:, 0],
         )
+        self._layers = tuple(map(_aligned, layers))
+        widths = 4 * _padded(reader.suit.out_features), width, MOST_CHOICES * 2 * _padded(scorer.card.out_features)
+        self._room, self._threads = BLOCK * max(widths), threading.local()
 
     def __call__(self, choices: Choices) -> np.ndarray:
+        return self.rate(Seen.of(choices, self._reads_totals), choices.starts)
+
+    def rate(self, seen: Seen, starts: np.ndarray) -> np.ndarray:
         """A logit for each choice."""
-        layers, decisions = self._layers, min(len(choices.rows), BLOCK)
-        most = decisions * max(choices.tables.rules.hand_size, 4)
-        tiles = max(4 * decisions * len(layers.suit), decisions * len(layers.table), most * len(layers.card_effect))
-        suits, situations, cards, card_suits = self._describe(choices, spare=TILE)
-        logits, rows = np.empty(len(choices.equals), np.float32), np.arange(2 * most).reshape(2, most)
-        flat = suits.ravel(), situations.ravel(), cards.ravel()
-        score(*layers, on_a_cache_line(5, tiles * TILE), rows, *flat, card_suits, choices.starts, logits)
+        logits = np.empty(len(seen.cards), np.float32)
+        arguments = seen.suits.ravel(), seen.situations.ravel(), seen.cards.ravel(), seen.card_suits, starts, logits
+        if not hasattr(self._threads, "score"):  # Each thread needs scratch space of its own.
+            rows = np.arange(2 * BLOCK * MOST_CHOICES).reshape(2, -1)
+            self._threads.score = bound(score, *self._layers, on_a_cache_line(5, self._room), rows, then=arguments)
+        self._threads.score(*arguments)
         return logits
 
 

@@ -31,13 +31,11 @@ def minibatch(policy: Policy, rollout: Rollout, hands: slice) -> Minibatch | Non
     rows = decisions[decisions != NO_DECISION]
     if not len(rows):
         return None
-    choices = policy.choices(rollout.positions, rows)
-    most = int(choices.counts.max())
-    slots = choices.owners * most + np.arange(len(choices.owners)) - choices.starts[choices.owners]
+    inputs, counts = rollout.memory.recall(rows)
+    most = int(counts.max())
+    slots = np.flatnonzero(np.arange(most) < counts[:, None])
     slots, places, old = policy.tensors(slots, rollout.places[rows, None], rollout.log_probabilities[rows])
-    return Minibatch(
-        policy.read(choices, to_learn=True), slots, most, places, old, rollout.seats[:, hands], rollout.rewards[hands]
-    )
+    return Minibatch(inputs, slots, most, places, old, rollout.seats[:, hands], rollout.rewards[hands])
 
 
 def credit(batch: Minibatch, values: np.ndarray, gae_lambda: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Playing one hand at each of many tables, and keeping the learner's decisions."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +9,12 @@ from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.neural.policy import Policy, Rater
 from hearts_agents.training.config import Config
 from hearts_agents.training.league import League
+from hearts_agents.training.memory import Memory, memory_for, most_decisions
 from hearts_agents.training.outlook import win_chances
 from hearts_env import HeartsError
 from hearts_env.kernels.moves import OPENING, UNSET
-from hearts_env.kernels.table import NOBODY, RUNNING, TABLE
-from hearts_env.tables import RAW_TABLE, Tables
+from hearts_env.kernels.table import NOBODY, RUNNING
+from hearts_env.tables import Tables
 
 NO_DECISION = -1
 WIN_SCALE = 4.0  # Brings a hand's effect on the chance of winning near the size of a scaled margin.
@@ -35,9 +37,9 @@ def check_games(games: np.ndarray, league: League) -> None:
 
 
 class Rollout(NamedTuple):
-    """Decisions are numbered as they were made. Each keeps its table, which is smaller than its features."""
+    """Decisions are numbered as they were made."""
 
-    positions: Tables
+    memory: Memory
     places: np.ndarray  # [decisions], of the pick among the choices.
     log_probabilities: np.ndarray  # [decisions].
     decisions: np.ndarray  # [steps, tables], a decision's number or NO_DECISION.
@@ -50,25 +52,27 @@ class Rollout(NamedTuple):
 class Dealer:
     """Runs one lane's tables. A rollout's arrays hold until the next."""
 
-    def __init__(self, config: Config, league: League, most_tables: int) -> None:
-        self.config, self.league, self.rules = config, league, league.rules
-        most_decisions = most_tables * self.rules.players * (self.rules.hand_size + self.rules.pass_count)
-        self._positions = Tables(1, self.rules, config.episode)
-        self._positions.data = np.empty(most_decisions, TABLE)
-        self._places, self._log_probabilities = np.empty(most_decisions, np.int64), np.empty(most_decisions, np.float32)
+    def __init__(self, config: Config, league: League, policy: Policy, lanes: int) -> None:
+        self.config, self.league, self.policy, self.rules = config, league, policy, league.rules
+        hands = math.ceil(config.batch_hands / lanes)
+        self._memory, most = (
+            memory_for(policy, self.rules, config.episode, hands, lanes),
+            most_decisions(self.rules, hands),
+        )
+        self._places, self._log_probabilities = np.empty(most, np.int64), np.empty(most, np.float32)
 
-    def play(self, policy: Policy, games: np.ndarray, rng: np.random.Generator) -> Rollout:
+    def play(self, games: np.ndarray, rng: np.random.Generator) -> Rollout:
         """Play the next hand of each game, and move `games` on in place."""
         tables, players = self._deal(games, rng), self.rules.players
         opponents, drawn = self.league.draw_opponents(rng)
         lineup = Lineup(tables, opponents, int(rng.integers(2**31)), caller_skips_forced=True)
         lineup.seat(tables.rows, games[:, TOTALS + players :])
 
-        decisions, seats, made, rows, rate = [], [], 0, tables.rows, policy.frozen()
+        decisions, seats, made, rows, rate = [], [], 0, tables.rows, self._memory.begin()
         while len(rows):
             # One move at a time for the learner and its opponents alike, which keeps their batches large.
             mine, theirs = lineup.advance_once(rows)
-            asked, turns = self._move_learner(policy, rate, tables, mine, made)
+            asked, turns = self._move_learner(rate, tables, mine, made)
             decisions.append(np.full(len(tables), NO_DECISION))
             seats.append(np.full(len(tables), NO_DECISION))
             decisions[-1][asked], seats[-1][asked] = np.arange(made, made + len(asked)), turns
@@ -76,7 +80,7 @@ class Dealer:
 
         shooters = tables.data["shooter"]
         return Rollout(
-            self._positions,
+            self._memory,
             self._places[:made],
             self._log_probabilities[:made],
             np.array(decisions),
@@ -86,22 +90,18 @@ class Dealer:
             int(((shooters != NOBODY) & (lineup.seating[tables.rows, shooters] == CALLER)).sum()),
         )
 
-    def _move_learner(
-        self, policy: Policy, rate: Rater, tables: Tables, rows: np.ndarray, made: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _move_learner(self, rate: Rater, tables: Tables, rows: np.ndarray, made: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows that had a real choice, and their seats. Their decisions are kept from number `made` on."""
-        choices = policy.choices(tables, rows)
+        choices = self.policy.choices(tables, rows)
         real = choices.counts > 1
-        asked, logits = rows[real], np.zeros(len(choices.equals), np.float32)
-        if len(asked):
-            logits[real[choices.owners]] = rate(policy.choices(tables, asked))
-        kept, turns = slice(made, made + len(asked)), tables.data["turn"][asked]
-        # With any mode but "raise", NumPy copies them once and not twice.
-        tables.data.view(RAW_TABLE).take(asked, out=self._positions.data.view(RAW_TABLE)[kept], mode="clip")
+        asked, logits = choices.among(real), np.zeros(len(choices.equals), np.float32)
+        if len(asked.rows):
+            logits[real[choices.owners]] = rate(asked)
+        kept, turns = slice(made, made + len(asked.rows)), tables.data["turn"][asked.rows]
         picks = choices.pick(logits, explore=True)
         self._places[kept], self._log_probabilities[kept] = picks.places[real], picks.log_probabilities[real]
         tables.step(rows, picks.actions)
-        return asked, turns
+        return asked.rows, turns
 
     def _deal(self, games: np.ndarray, rng: np.random.Generator) -> Tables:
         players, fresh = self.rules.players, games[:, HANDS_PLAYED] == 0

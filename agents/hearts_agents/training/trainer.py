@@ -47,8 +47,7 @@ class Trainer:
         self.policy = build_policy(self.header(), network).to(ranks.device(config.device))
         self.league = League(config, network)
         self.games = no_games(config.batch_hands, self.rules.players)
-        most_tables = math.ceil(config.batch_hands / lanes.count)
-        self.dealers = [Dealer(config, self.league, most_tables) for _ in range(lanes.count)]
+        self.dealers = [Dealer(config, self.league, self.policy, lanes.count) for _ in range(lanes.count)]
         self.steppers = {
             name: Stepper(parameter, rotate=config.optimizer == "soap" and not name.startswith("belief"))
             for name, parameter in self.policy.named_parameters()
@@ -80,7 +79,8 @@ class Trainer:
 
     def warm_up(self) -> None:
         """Compile or load every kernel, which changes nothing and should not count as training time."""
-        rollout = self.dealers[0].play(self.policy.eval(), no_games(1, self.rules.players), self._rng(0))
+        self.policy.eval()
+        rollout = self.dealers[0].play(no_games(1, self.rules.players), self._rng(0))
         if batch := ppo.minibatch(self.policy, rollout, slice(None)):
             ppo.gradient(self.policy, self.parameters, batch, self.config, 0)
 
@@ -134,7 +134,7 @@ class Trainer:
 
         def play_lane(lane: int) -> Rollout | None:
             games = self.games[tables[lane]]
-            return self.dealers[lane].play(self.policy, games, self._rng(lane)) if len(games) else None
+            return self.dealers[lane].play(games, self._rng(lane)) if len(games) else None
 
         return self.lanes.each(play_lane)
 

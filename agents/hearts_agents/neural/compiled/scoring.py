@@ -1,27 +1,11 @@
 """The policy's forward pass. All arrays of numbers are flat, and each layer's output is padded to whole tiles."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from hearts_agents.neural.compiled.products import TILE, add_rectified, apply, mix, rectified_dot
 from hearts_env.kernels.jit import kernel
 
 BLOCK = 32  # Decisions that go through each layer together.
-
-
-class Layers(NamedTuple):
-    """As `apply` takes them. The three `_effect`s give tiles of the scorer's shift and of its scale by turns."""
-
-    suit: np.ndarray
-    table: np.ndarray
-    suits: np.ndarray
-    trunk: np.ndarray  # Several, stacked.
-    table_effect: np.ndarray
-    suit_effect: np.ndarray
-    card_effect: np.ndarray
-    hidden: np.ndarray
-    logit: np.ndarray  # Its weights alone.
 
 
 @kernel
@@ -44,7 +28,11 @@ def score(
     starts: np.ndarray,
     logits: np.ndarray,
 ) -> None:
-    """`scratch` has five rows, each with room for any layer's outputs for a block. `rows[0]` counts up from zero."""
+    """The layers are as `apply` takes them, but for the trunk's, which are stacked, and the logit's, a plain row.
+
+    The three effects give tiles of the scorer's shift and of its scale by turns. Each of the five rows of `scratch` has
+    room for a block's outputs of any layer. `rows[0]` counts up from zero, and `rows[1]` is scratch space too.
+    """
     read, grasp, by_table, by_suit, by_card = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     no, yes = len(logits) < 0, len(logits) >= 0  # Not constants, for each of which `apply` would be compiled anew.
     card_width, hidden_width = hidden_layer.shape[1] - 1, len(logit_layer)

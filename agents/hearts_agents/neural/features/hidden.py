@@ -8,7 +8,6 @@ from hearts_agents.neural.features.table import HIGH_SPADES
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.kernels.bits import THE_QUEEN, above, below, count, whole_suit
 from hearts_env.kernels.jit import helper, kernel
-from hearts_env.kernels.stores import write_plane
 from hearts_env.kernels.table import NO_CARD, PASSING, PackedRules, Table, fetch_ahead, seat_after
 from hearts_env.kernels.tricks import top_card
 
@@ -25,7 +24,10 @@ def coming_hand(table: Table, rules: PackedRules, seat: int) -> int:
 
 
 @kernel
-def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
+def describe_hidden(
+    tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hidden: np.ndarray, hands: np.ndarray
+) -> None:
+    """`hands[i, step − 1]` becomes the hand of the seat `step` to the left."""
     rules = packed[0]
     for i in range(len(rows)):
         table, out, at = tables[rows[i]], hidden[i], 0
@@ -35,6 +37,8 @@ def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hi
         for step in range(rules.players):
             seat = seat_after(rules, table.turn, step)
             hand = coming_hand(table, rules, seat)
+            if step:
+                hands[i, step - 1] = table.hand[seat]
             for suit in range(4):
                 cards = whole_suit(suit)
                 first, second, _, over, _, height = suit_shape(suit, hand & cards, live & ~hand & cards)
@@ -49,13 +53,3 @@ def describe_hidden(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, hi
             yet_to_pass = table.phase == PASSING and seat > table.turn
             at = append(out, at, (hand & rules.bonus_cards != 0, void, void and queen, must_top, can_top, yet_to_pass))
         assert at == len(out)
-
-
-@kernel
-def describe_holders(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, holders: np.ndarray) -> None:
-    """`holders[i, step − 1, card]` is 1 where the seat `step` to the left holds the card, and else 0."""
-    rules = packed[0]
-    for i in range(len(rows)):
-        table = tables[rows[i]]
-        for step in range(1, rules.players):
-            write_plane(holders[i, step - 1], 0, table.hand[seat_after(rules, table.turn, step)])
