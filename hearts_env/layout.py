@@ -41,13 +41,13 @@ def observation_layout(rules: Rules | str = "standard", observation: Observation
 @functools.lru_cache(maxsize=256)
 def _layout(rules: Rules, observation: Observation) -> Layout:
     seats = rules.players
-    shapes: dict[str, tuple[int, ...]] = {
+    shapes: dict[str, tuple[int, ...]] = {  # `write_summary` keeps to this order.
         "hand": (52,),
         "passed": (52,),
         "received": (52,),
         "played": (seats, 52),
         "trick": (seats, FACE),
-        "phase": (4,),  # The kernel writes this and the next three as one.
+        "phase": (4,),
         "pass_offset": (seats,),
         "dealer": (seats,),
         "leader": (seats,),

@@ -67,7 +67,7 @@ def whole_suit(suit: int) -> int:
 
 @helper
 def whole_suits_in(cards: int) -> int:
-    """A bit for each suit that has all its cards here. Adding its two carries to its ace, and a product gathers those."""
+    """A bit for each suit that is all here. Adding its two carries to its ace, and a product gathers the aces."""
     aces = (cards & ~_ACES) + _TWOS & cards & _ACES
     return aces * _GATHER >> 51 & 15
 

@@ -1,4 +1,4 @@
-"""Writing observations, masks and states. `layout` gives the place where each named slice starts."""
+"""Writing observations, masks and states. `places` gives the starts of the slices that are not written in order."""
 
 from typing import Any, TypeAlias
 
@@ -33,27 +33,7 @@ Places: TypeAlias = Any  # A record of dtype PLACES.
 
 ABSENT = -1
 FACE = 4 + 13  # A card as a one-hot suit and a one-hot rank.
-_SLICES = [
-    "hand",
-    "passed",
-    "received",
-    "played",
-    "trick",
-    "phase",
-    "pass_offset",
-    "dealer",
-    "leader",
-    "voids",
-    "hearts_broken",
-    "penalty",
-    "bonus",
-    "tricks",
-    "totals",
-    "waiting",
-    "leftovers",
-    "first_taker",
-    "plays",
-]
+_SLICES = ["hand", "passed", "received", "played", "totals", "waiting", "leftovers", "first_taker", "plays"]
 PLACES = np.dtype([(name, np.int64) for name in _SLICES])
 
 
@@ -88,7 +68,7 @@ def write_by_seat(out: np.ndarray, at: int, values: np.ndarray, seat: int, playe
 
 @inlined
 def write_summary(table: Table, rules: PackedRules, seat: int, players: int, out: np.ndarray) -> None:
-    """In the layout's order. `players` is apart from the rules so that it, and with it each place, can be a constant."""
+    """In the layout's order. `players` is apart from the rules so that it, and each place, can be a constant."""
     write_plane_of(out, 0, table.hand, seat)
     write_plane_of(out, 52, table.passed, seat)
     giver = wrapped(seat + players - table.pass_offset, players)
@@ -100,7 +80,7 @@ def write_summary(table: Table, rules: PackedRules, seat: int, players: int, out
     voids = 0
     for step in range(players):
         write_face(out, at + FACE * step, table.trick_card[wrapped(seat + step, players)])
-        voids |= np.int64(np.uint8(table.voids[wrapped(seat + step, players)])) << 4 * step
+        voids |= int(np.uint8(table.voids[wrapped(seat + step, players)])) << 4 * step
     at += FACE * players
 
     dealer = np.int64(wrapped(table.dealer + players - seat, players))

@@ -50,7 +50,7 @@ def take_action(table: Table, rules: PackedRules, action: int, reward: int, rewa
 
 @helper
 def is_legal(legal: int, action: int) -> bool:
-    return (0 <= action) & (action < ACTIONS) & holds(legal, action & 63)
+    return (action >= 0) & (action < ACTIONS) & holds(legal, action & 63)
 
 
 @kernel

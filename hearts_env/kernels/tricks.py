@@ -14,8 +14,8 @@ from hearts_env.kernels.bits import (
 )
 from hearts_env.kernels.dealing import take_from_hand
 from hearts_env.kernels.jit import helper, inlined
-from hearts_env.kernels.stores import index, loop_index
 from hearts_env.kernels.legal import proves_lacking
+from hearts_env.kernels.stores import index, loop_index
 from hearts_env.kernels.table import NO_CARD, NOBODY, PackedRules, Table, seat_after
 
 

@@ -93,7 +93,10 @@ def most_decisions(rules: Rules, hands: int) -> int:
 
 def memory_for(policy: Policy, rules: Rules, episode: Episode, hands: int, lanes: int) -> Memory:
     """For one of so many lanes, each of which plays that many hands."""
-    if isinstance(policy, CardNetwork) and policy.device.type == "cpu":
-        if FeatureMemory(policy, rules, 1).nbytes * hands * lanes <= MOST_FEATURE_BYTES:
-            return FeatureMemory(policy, rules, hands)
+    if (
+        isinstance(policy, CardNetwork)
+        and policy.device.type == "cpu"
+        and FeatureMemory(policy, rules, 1).nbytes * hands * lanes <= MOST_FEATURE_BYTES
+    ):
+        return FeatureMemory(policy, rules, hands)
     return TableMemory(policy, rules, episode, hands)

@@ -33,8 +33,8 @@ def minibatch(policy: Policy, rollout: Rollout, hands: slice) -> Minibatch | Non
         return None
     inputs, counts = rollout.memory.recall(rows)
     most = int(counts.max())
-    slots = np.flatnonzero(np.arange(most) < counts[:, None])
-    slots, places, old = policy.tensors(slots, rollout.places[rows, None], rollout.log_probabilities[rows])
+    filled = np.flatnonzero(np.arange(most) < counts[:, None])
+    slots, places, old = policy.tensors(filled, rollout.places[rows, None], rollout.log_probabilities[rows])
     return Minibatch(inputs, slots, most, places, old, rollout.seats[:, hands], rollout.rewards[hands])
 
 

@@ -37,7 +37,7 @@ def live_inputs(typing: Any, inputs: Any, start: Any, rectify: Any) -> Any:
     """A bit for each number of a tile that is not zero or, to `rectify`, above it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        numbers = load(builder, *_tiles(context, builder, signature, args, 1), 0, TILE)
+        numbers = load(builder, _tiles(context, builder, signature, args, 1)[0], 0, TILE)
         # A float's bits, read as a whole number, have its sign. Without that sign they are above zero unless it is.
         whole = builder.bitcast(numbers, ir.VectorType(INT, TILE))
         kept = builder.and_(whole, splat(builder, builder.select(args[2], INT(-1), INT(2**31 - 1)), TILE))
