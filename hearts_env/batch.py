@@ -169,7 +169,7 @@ class BatchEnv:
         streams = observations.nbytes > STREAMED_BYTES and observations.ctypes.data % LINE_BYTES == 0
         stages = [on_a_cache_line(batching.STAGED * streams, self.layout.size) for _ in range(self._threads)]
         if self._threads == 1:
-            step_games = bound(batching.step_games, 0, self.games, *arguments, stages[0])
+            step_games = bound(batching.step_to_and_fro, self.games, arguments, stages[0], np.zeros(1, np.int64))
         else:
             jobs = ((thread, self.games, arguments, stage) for thread, stage in enumerate(stages))
             step_games = Crew([bound(batching.step_blocks, *job, then=(actions,)) for job in jobs])

@@ -98,6 +98,16 @@ def step_games(
 
 
 @kernel
+def step_to_and_fro(games: int, arguments: tuple[Any, ...], stage: np.ndarray, steps: np.ndarray) -> None:
+    """Step every game, beginning with those that the last step ended with: they are still in the cache."""
+    blocks = -(-games // BLOCK)
+    steps[0] += 1
+    for turn in range(blocks):
+        block = blocks - 1 - turn if steps[0] % 2 else turn
+        step_games(block * BLOCK, min((block + 1) * BLOCK, games), *arguments, stage)  # type: ignore[call-arg]
+
+
+@kernel
 def step_blocks(thread: int, games: int, arguments: tuple[Any, ...], stage: np.ndarray, counters: np.ndarray) -> bool:
     """Step blocks of games until none is left to claim. False if another thread is still busy with one.
 
@@ -112,7 +122,7 @@ def step_blocks(thread: int, games: int, arguments: tuple[Any, ...], stage: np.n
         block = first + add_at_once(counters, share, 1)
         while block < beyond:
             start, stop = block * BLOCK, min((block + 1) * BLOCK, games)
-            step_games(start, stop, *arguments, stage)
+            step_games(start, stop, *arguments, stage)  # type: ignore[call-arg]
             add_at_once(counters, threads, stop - start)
             block = first + add_at_once(counters, share, 1)
     looks = 0

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from hearts_env.kernels.vectors import BYTE, INT, WORD, address, load, store
+from hearts_env.kernels.vectors import INT, address, ask_for, load, store
 
 LINE_BYTES = 64
 LINE_FLOATS = LINE_BYTES // 4
@@ -25,13 +25,9 @@ def prefetch(typing: Any, array: Any, row: Any, size: Any) -> Any:
     """Ask for the first `size` bytes of a row ahead of their use. A row past the end is harmless."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        byte = BYTE.as_pointer()
-        hint = builder.module.declare_intrinsic(
-            "llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[INT] * 3])
-        )
-        start = builder.bitcast(address(context, builder, array, args[0], args[1]), byte)
+        start = address(context, builder, array, args[0], args[1])
         for line in range(0, size.literal_value, LINE_BYTES):
-            builder.call(hint, [builder.gep(start, [WORD(line)]), INT(1), INT(3), INT(1)])
+            ask_for(builder, start, line)
         return context.get_dummy_value()
 
     return (types.void(array, types.int64, size), build) if isinstance(size, types.IntegerLiteral) else None

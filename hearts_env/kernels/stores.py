@@ -9,8 +9,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from hearts_env.cards import ACTIONS
-from hearts_env.kernels.vectors import BYTE, FLOAT, INT, WORD, address, constant_table, load, splat, store
+from hearts_env.kernels.vectors import BYTE, FLOAT, INT, WORD, address, ask_for, constant_table, load, splat, store
 
+_AHEAD = 2048  # Bytes. Writers go on to the next observation, so each asks for its lines in good time.
 _CARDS = np.arange(52)
 _FACES = np.zeros((256, 32), np.float32)  # By a card's byte, so NO_CARD is the last row.
 _FACES[_CARDS, _CARDS // 13] = _FACES[_CARDS, 4 + _CARDS % 13] = 1
@@ -46,18 +47,37 @@ def put(typing: Any, out: Any, index: Any, value: Any) -> Any:
     return (types.void(out, types.int64, out.dtype), build) if out.layout == "C" else None
 
 
-def _spread(builder: Any, target: Any, bits: int, bits_from: Callable[[int], Any]) -> None:
-    """Write a float for each bit, eight at a time: a loop over the set bits would mispredict its end.
+def _spread(context: Any, builder: Any, target: Any, bits: int, bits_from: Callable[[int, int], Any]) -> None:
+    """Write a float for each bit, several at a time: a loop over the set bits would mispredict its end.
 
-    Each lane keeps one of 24 bits, and multiplies it into the pattern of 1.0, which is 127 << 23.
+    `bits_from(first, count)` gives a number whose lowest bits are those.
     """
+    if "+avx512bw" in context.codegen().magic_tuple()[2]:
+        _spread_by_masks(builder, target, bits, bits_from)
+    else:
+        _spread_by_products(builder, target, bits, bits_from)
+
+
+def _spread_by_masks(builder: Any, target: Any, bits: int, bits_from: Callable[[int, int], Any]) -> None:
+    for first in range(0, bits, 16):
+        lanes = min(bits - first, 16)
+        flags, floats = ir.VectorType(ir.IntType(1), lanes), ir.VectorType(FLOAT, lanes)
+        chosen = builder.bitcast(builder.trunc(bits_from(first, 16), ir.IntType(lanes)), flags)
+        ask_for(builder, target, 4 * first + _AHEAD)
+        store(builder, builder.select(chosen, floats([1.0] * lanes), floats([0.0] * lanes)), target, first)
+
+
+def _spread_by_products(builder: Any, target: Any, bits: int, bits_from: Callable[[int, int], Any]) -> None:
+    """Each lane keeps one of 24 bits, and multiplies it into the pattern of 1.0, which is 127 << 23."""
     for base in range(0, bits, 24):
-        part = bits_from(base)
+        part = builder.trunc(bits_from(base, 32), INT)
         for first in range(base, min(base + 24, bits), 8):
             places = range(first - base, min(first + 8, bits) - base)
             lanes = ir.VectorType(INT, len(places))
             kept = builder.and_(splat(builder, part, len(places)), lanes([1 << place for place in places]))
             ones = builder.mul(kept, lanes([127 << 23 - place for place in places]))
+            if first % 16 == 0:
+                ask_for(builder, target, 4 * first + _AHEAD)
             store(builder, builder.bitcast(ones, ir.VectorType(FLOAT, len(places))), target, first)
 
 
@@ -66,7 +86,7 @@ def _bit_writer(bits: int) -> Callable[[np.ndarray, int, int], None]:
     def write_bits(typing: Any, out: Any, start: Any, cards: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             target = address(context, builder, out, args[0], args[1])
-            _spread(builder, target, bits, lambda base: builder.trunc(builder.lshr(args[2], WORD(base)), INT))
+            _spread(context, builder, target, bits, lambda first, _: builder.lshr(args[2], WORD(first)))
             return context.get_dummy_value()
 
         return (types.void(out, types.int64, types.int64), build) if _is_flat(out, types.float32) else None
@@ -89,12 +109,12 @@ def write_plane_of(typing: Any, out: Any, start: Any, piles: Any, seat: Any) -> 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pile = builder.bitcast(address(context, builder, piles, args[2], args[3]), BYTE.as_pointer())
 
-        def bits_from(base: int) -> Any:  # The last read starts two bytes early, so as to stay within the pile.
-            first = min(base // 8, 4)
-            part = builder.load(builder.bitcast(builder.gep(pile, [WORD(first)]), INT.as_pointer()), align=1)
-            return builder.lshr(part, INT(base - 8 * first))
+        def bits_from(first: int, count: int) -> Any:
+            word, byte = ir.IntType(count), min(first, 64 - count) // 8  # So that the read stays within the pile.
+            part = builder.load(builder.bitcast(builder.gep(pile, [WORD(byte)]), word.as_pointer()), align=1)
+            return builder.lshr(part, word(first - 8 * byte))
 
-        _spread(builder, address(context, builder, out, args[0], args[1]), 52, bits_from)
+        _spread(context, builder, address(context, builder, out, args[0], args[1]), 52, bits_from)
         return context.get_dummy_value()
 
     fits = _is_flat(out, types.float32) and _is_flat(piles, types.int64)
@@ -109,7 +129,8 @@ def write_face(typing: Any, out: Any, start: Any, card: Any) -> Any:
         row = builder.mul(builder.zext(args[2], WORD), WORD(_FACES.shape[1]))
         face = builder.gep(constant_table(builder, "hearts_faces", _FACES), [row])
         target = address(context, builder, out, args[0], args[1])
-        for first, lanes in ((0, 8), (8, 8), (16, 1)):
+        ask_for(builder, target, _AHEAD)
+        for first, lanes in ((0, 16), (16, 1)):
             store(builder, load(builder, face, first, lanes), target, first)
         return context.get_dummy_value()
 

@@ -20,6 +20,13 @@ def store(builder: Any, values: Any, start: Any, first: int) -> Any:
     return builder.store(values, _lanes_at(builder, start, first, values.type.count), align=1)
 
 
+def ask_for(builder: Any, start: Any, offset: int) -> None:
+    """Start loading, to be written, the cache line so many bytes on. An address that is not ours is harmless."""
+    byte = BYTE.as_pointer()
+    hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[INT] * 3]))
+    builder.call(hint, [builder.gep(builder.bitcast(start, byte), [WORD(offset)]), INT(1), INT(3), INT(1)])
+
+
 def _lanes_at(builder: Any, start: Any, first: int, lanes: int) -> Any:
     return builder.bitcast(builder.gep(start, [WORD(first)]), ir.VectorType(start.type.pointee, lanes).as_pointer())
 
