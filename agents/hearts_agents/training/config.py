@@ -71,6 +71,10 @@ class Config(Architecture):
         """From 0 to 1."""
         return min(hands / self.hands if self.hands else seconds / 60 / (self.minutes or DEFAULT_MINUTES), 1.0)
 
+    @property
+    def lanes(self) -> int:
+        return self.threads or 1
+
     def game_rules(self) -> Rules:
         return Rules.preset(self.rules, **self.rule_changes)
 

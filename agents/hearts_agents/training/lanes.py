@@ -1,11 +1,11 @@
-"""Threads that each take a share of the tables, which for a small network beats splitting each product between them."""
+"""Each lane has a share of the tables, which for a small network beats splitting each product between threads."""
 
 import contextlib
 import ctypes
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -13,27 +13,36 @@ Outcome = TypeVar("Outcome")
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
-class Lanes:
-    def __init__(self, count: int, pool: ThreadPoolExecutor) -> None:
-        self.count, self._pool = count, pool
+class ThreadedLanes:
+    """A thread for each worker. That suits any network and device, but they wait on each other for Python's lock."""
 
-    def each(self, work: Callable[[int], Outcome]) -> list[Outcome]:
-        """Call `work(lane)` for every lane at once, and give the outcomes in the lanes' order."""
-        others = [self._pool.submit(work, lane) for lane in range(1, self.count)]
+    def __init__(self, workers: Sequence[Any]) -> None:
+        self._own, *self._others = workers
+        self._pool = ThreadPoolExecutor(max(len(self._others), 1), initializer=torch.set_num_threads, initargs=(1,))
+
+    def each(self, work: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        """Call `work(worker, *arguments)` for every worker at once, and give the outcomes in their order."""
+        others = [self._pool.submit(work, worker, *arguments) for worker in self._others]
         try:
-            return [work(0), *(other.result() for other in others)]
+            return [work(self._own, *arguments), *(other.result() for other in others)]
         finally:
             wait(others)
 
+    def each_process(self, work: Callable[..., None], *arguments: Any) -> None:
+        """For work on what the workers of a process have in common."""
+        work(self._own, *arguments)
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
 
 @contextlib.contextmanager
-def open_lanes(count: int) -> Iterator[Lanes]:
+def torch_for_lanes() -> Iterator[None]:
     _keep_freed_memory()
     torch_threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with ThreadPoolExecutor(max(count - 1, 1), initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            yield Lanes(count, pool)
+        yield
     finally:
         torch.set_num_threads(torch_threads)
 

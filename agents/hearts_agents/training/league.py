@@ -7,7 +7,9 @@ import numpy as np
 
 from hearts_agents.lineup import CALLER
 from hearts_agents.neural.agent import NeuralAgent
+from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.policy import Policy
+from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.specs import AgentSpec, load_for_tables
 from hearts_agents.training.config import Config
 
@@ -41,6 +43,14 @@ class League:
     @property
     def snapshot_index(self) -> int:
         return len(self._named)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether its agents run none of a user's code."""
+        return all(
+            type(agent) is ScriptedAgent or (type(agent) is NeuralAgent and isinstance(agent.policy, CardNetwork))
+            for agent in self._named
+        )
 
     def named_policies(self) -> list[Policy]:
         return [agent.policy for agent in self._named if isinstance(agent, NeuralAgent)]

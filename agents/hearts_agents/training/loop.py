@@ -13,12 +13,11 @@ from hearts_agents.specs import load_for_tables
 from hearts_agents.training.config import Config
 from hearts_agents.training.curves import Curves
 from hearts_agents.training.display import Display
-from hearts_agents.training.lanes import open_lanes
 from hearts_agents.training.plan import Plan, folder_for, make_plan
 from hearts_agents.training.ranks import Ranks
 from hearts_agents.training.run_folder import CURVES, STATE, RunFolder
 from hearts_agents.training.signals import Stopped, stop_requests
-from hearts_agents.training.trainer import Trainer
+from hearts_agents.training.trainer import Trainer, open_trainer
 from hearts_env import HeartsError
 
 CURVE_POINTS = 1000  # However long the run, so that its folder stays small.
@@ -48,7 +47,7 @@ def run(given: dict[str, Any], resume: bool, quiet: bool) -> Outcome:
         if plan.finished:
             display.say(f"{folder.path} has already finished.")
             return Outcome(folder.path, config, False)
-        trainer = Trainer(config, given.get("network"), stack.enter_context(open_lanes(config.threads or 1)), ranks)
+        trainer = stack.enter_context(open_trainer(config, given.get("network"), ranks))
         _take_up(trainer, plan, folder)
         session = Session(trainer, folder, display, given.get("network"))
         ranks.by_writer(session.open)

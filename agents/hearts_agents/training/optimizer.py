@@ -1,6 +1,6 @@
 """Adam, optionally run in the eigenbasis of each layer's gradient statistics: SOAP (arXiv:2409.11321).
 
-Derived features are strongly correlated, which slows plain Adam. Each parameter steps on its own, so that threads can
+Derived features are strongly correlated, which slows plain Adam. Each parameter steps on its own, so that lanes can
 share the work.
 """
 
@@ -37,9 +37,8 @@ class Stepper:
         for name, tensor in self.state.items():
             tensor.copy_(state[name])
 
-    @torch.no_grad()
     def step(self, gradient: Tensor, steps: int, learning_rate: float, weight_decay: float) -> None:
-        """`steps` counts from 1."""
+        """`steps` counts from 1. Autograd must be off."""
         state = self.state
         if self.rotates:
             self._learn_basis(gradient, steps)

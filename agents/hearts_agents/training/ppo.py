@@ -49,9 +49,9 @@ def credit(batch: Minibatch, values: np.ndarray, gae_lambda: float) -> np.ndarra
 
 
 def gradient(
-    policy: Policy, parameters: list[Tensor], batch: Minibatch, config: Config, entropy_bonus: float
-) -> Tensor:
-    """The gradient of the summed loss, flat, and then MEASURES."""
+    policy: Policy, parameters: list[Tensor], batch: Minibatch, config: Config, entropy_bonus: float, out: Tensor
+) -> None:
+    """Write the gradient of the summed loss, flat, and then MEASURES."""
     logits, values, side_loss = policy.judge(*batch.inputs)
     grid = logits.new_full((len(values) * batch.most_choices,), _IMPOSSIBLE).index_copy_(0, batch.slots, logits)
     log_policy = grid.view(len(values), -1).log_softmax(1)
@@ -71,4 +71,4 @@ def gradient(
         kl, clipped = (ratio - 1 - log_ratio).sum(), ((ratio - 1).abs() > config.clip).sum()
         spread = (returns - returns.mean()).square().sum()
         measures = (loss.new_tensor(len(values)), policy_loss, value_loss, side_loss, entropy, kl, clipped, spread)
-        return torch.cat([*(part.flatten() for part in gradients), torch.stack(measures)])
+        torch.cat([*(part.flatten() for part in gradients), torch.stack(measures)], out=out)

@@ -52,13 +52,11 @@ class Rollout(NamedTuple):
 class Dealer:
     """Runs one lane's tables. A rollout's arrays hold until the next."""
 
-    def __init__(self, config: Config, league: League, policy: Policy, lanes: int) -> None:
+    def __init__(self, config: Config, league: League, policy: Policy) -> None:
         self.config, self.league, self.policy, self.rules = config, league, policy, league.rules
-        hands = math.ceil(config.batch_hands / lanes)
-        self._memory, most = (
-            memory_for(policy, self.rules, config.episode, hands, lanes),
-            most_decisions(self.rules, hands),
-        )
+        hands = math.ceil(config.batch_hands / config.lanes)
+        self._memory = memory_for(policy, self.rules, config.episode, hands, config.lanes)
+        most = most_decisions(self.rules, hands)
         self._places, self._log_probabilities = np.empty(most, np.int64), np.empty(most, np.float32)
 
     def play(self, games: np.ndarray, rng: np.random.Generator) -> Rollout:

@@ -1,7 +1,6 @@
 """The learner: play a batch of hands, learn from it, and say what it takes to go on from here."""
 
 import contextlib
-import itertools
 import math
 import time
 from collections import defaultdict
@@ -12,14 +11,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import Header, build_policy, set_weights
 from hearts_agents.training import ppo
 from hearts_agents.training.config import Config
-from hearts_agents.training.lanes import Lanes
+from hearts_agents.training.forks import ForkedLanes, can_fork, share
+from hearts_agents.training.lanes import ThreadedLanes, torch_for_lanes
 from hearts_agents.training.league import League
 from hearts_agents.training.optimizer import Stepper
 from hearts_agents.training.ranks import Ranks
-from hearts_agents.training.rollout import Dealer, Rollout, check_games, no_games
+from hearts_agents.training.rollout import check_games, no_games
+from hearts_agents.training.worker import Worker, shares
 from hearts_env import HeartsError
 
 WARM_UP_STEPS = 20
@@ -31,30 +33,51 @@ class TrainerState(NamedTuple):
     tensors: dict[str, Tensor]
 
 
-def shares(total: int, parts: int) -> list[slice]:
-    return list(itertools.starmap(slice, itertools.pairwise(total * part // parts for part in range(parts + 1))))
+@contextlib.contextmanager
+def open_trainer(config: Config, network: str | type | None, ranks: Ranks) -> Iterator["Trainer"]:
+    with torch_for_lanes():
+        trainer = Trainer(config, network, ranks)
+        with contextlib.closing(trainer.lanes):
+            yield trainer
 
 
 class Trainer:
     """All randomness comes from the seed and the batch's number, so there is no generator to save."""
 
-    def __init__(self, config: Config, network: str | type | None, lanes: Lanes, ranks: Ranks) -> None:
-        self.config, self.lanes, self.ranks, self.rules = config, lanes, ranks, config.game_rules()
+    def __init__(self, config: Config, network: str | type | None, ranks: Ranks) -> None:
+        self.config, self.ranks, self.rules = config, ranks, config.game_rules()
         self.hands = self.decisions = self.batches = self.steps = 0
         self.seconds = 0.0
         self.phase_seconds: defaultdict[str, float] = defaultdict(float)
         torch.manual_seed(config.seed)
         self.policy = build_policy(self.header(), network).to(ranks.device(config.device))
         self.league = League(config, network)
-        self.games = no_games(config.batch_hands, self.rules.players)
-        self.dealers = [Dealer(config, self.league, self.policy, lanes.count) for _ in range(lanes.count)]
+        self.games = torch.from_numpy(no_games(config.batch_hands, self.rules.players))
+        self.workers = [Worker(lane, config, self.policy, self.league, self.games) for lane in range(config.lanes)]
+        self.parameters, self.total = self.workers[0].parameters, self.workers[0].gradient
         self.steppers = {
             name: Stepper(parameter, rotate=config.optimizer == "soap" and not name.startswith("belief"))
             for name, parameter in self.policy.named_parameters()
             if parameter.requires_grad
         }
-        self.parameters = [stepper.parameter for stepper in self.steppers.values()]
-        self._duties = _balanced([stepper.cost for stepper in self.steppers.values()], lanes.count)
+        self.lanes = self._open_lanes()
+        self._share_out_steppers()
+
+    def _open_lanes(self) -> ThreadedLanes | ForkedLanes:
+        """A user's own code stays in one process: it may keep state, or hold what a fork would break."""
+        ours = isinstance(self.policy, CardNetwork) and self.league.is_built_in
+        if len(self.workers) == 1 or not (ours and can_fork()):
+            return ThreadedLanes(self.workers)
+        moments = [tensor for stepper in self.steppers.values() for tensor in stepper.state.values()]
+        for tensor in (self.games, *self.parameters, *moments, *(worker.gradient for worker in self.workers)):
+            share(tensor)
+        return ForkedLanes(self.workers)
+
+    def _share_out_steppers(self) -> None:
+        parts = self.total[: -len(ppo.MEASURES)].split([parameter.numel() for parameter in self.parameters])
+        for stepper, part in sorted(zip(self.steppers.values(), parts, strict=True), key=lambda duty: -duty[0].cost):
+            idlest = min(self.workers, key=lambda worker: sum(each.cost for each, _ in worker.duties))
+            idlest.duties.append((stepper, part.view_as(stepper.parameter)))
 
     def header(self) -> Header:
         config = self.config
@@ -80,9 +103,7 @@ class Trainer:
     def warm_up(self) -> None:
         """Compile or load every kernel, which changes nothing and should not count as training time."""
         self.policy.eval()
-        rollout = self.dealers[0].play(no_games(1, self.rules.players), self._rng(0))
-        if batch := ppo.minibatch(self.policy, rollout, slice(None)):
-            ppo.gradient(self.policy, self.parameters, batch, self.config, 0)
+        self.workers[0].warm_up()
 
     def iterate(self) -> dict[str, float]:
         """Play one batch on every rank and learn from it. Return the points for the curves."""
@@ -90,30 +111,29 @@ class Trainer:
         hands = config.batch_hands * ranks.count
         hands = min(hands, config.hands - self.hands) if config.hands else hands
         mine = shares(hands, ranks.count)[ranks.rank]
-        torch.manual_seed(self._rng(self.lanes.count).integers(2**63))  # For a user's network that draws.
+        seed = [config.seed, self.batches, ranks.rank]
+        # For a user's network that draws.
+        torch.manual_seed(np.random.default_rng([*seed, config.lanes]).integers(2**63))
 
         began = time.perf_counter()
+        self.policy.eval()
         with self.timing("play"):
-            rollouts = self.play(mine.stop - mine.start)
-        played = [rollout for rollout in rollouts if rollout]
-        tallies = (np.r_[len(rollout.places), rollout.moons, rollout.meetings.ravel()] for rollout in played)
-        decisions, moons, *meetings = ranks.add_up_numbers(sum(tallies, np.zeros(2 + 2 * len(self.league.snapshots))))
+            tallies = self.lanes.each(Worker.play, mine.stop - mine.start, seed)
+        decisions, moons, *meetings = ranks.add_up_numbers(np.sum(tallies, axis=0))
 
         # A minibatch is made of whole hands, at least one from each lane.
-        parts = max(min(round(decisions / ranks.count / config.minibatch), hands // ranks.count // self.lanes.count), 1)
+        parts = max(min(round(decisions / ranks.count / config.minibatch), hands // ranks.count // config.lanes), 1)
         progress = self.progress
         entropy_bonus = config.entropy + progress * (config.final_entropy - config.entropy)
         learning_rate = config.learning_rate * (1 - progress)
         self.policy.train()
         steps = [
-            self.learn(rollouts, part, parts, entropy_bonus, learning_rate)
-            for _ in range(config.epochs)
-            for part in range(parts)
+            self.learn(part, parts, entropy_bonus, learning_rate) for _ in range(config.epochs) for part in range(parts)
         ]
         self.policy.eval()
 
         self.hands, self.decisions, self.batches = self.hands + hands, self.decisions + int(decisions), self.batches + 1
-        self.league.update(np.reshape(meetings, (-1, 2)), self.policy, self.hands)
+        self.lanes.each_process(Worker.update_league, np.reshape(meetings, (-1, 2)), self.hands)
         sums = dict(zip(ppo.MEASURES, np.sum(steps, axis=0).tolist(), strict=True))
         count, elapsed = max(sums["decisions"], 1), time.perf_counter() - began
         return {
@@ -127,37 +147,19 @@ class Trainer:
             "speed/hands_per_second": hands / elapsed,
         }
 
-    def play(self, hands: int) -> list[Rollout | None]:
-        """A rollout from each lane that has a table."""
-        tables = shares(hands, self.lanes.count)
-        self.policy.eval()
-
-        def play_lane(lane: int) -> Rollout | None:
-            games = self.games[tables[lane]]
-            return self.dealers[lane].play(games, self._rng(lane)) if len(games) else None
-
-        return self.lanes.each(play_lane)
-
-    def learn(
-        self, rollouts: list[Rollout | None], part: int, parts: int, entropy_bonus: float, learning_rate: float
-    ) -> np.ndarray:
-        """One optimiser step. A lane or rank with no decisions adds zeros, so none is ever waited for in vain."""
-
-        def lane_gradient(lane: int) -> Tensor | None:
-            rollout = rollouts[lane]
-            batch = rollout and ppo.minibatch(self.policy, rollout, shares(len(rollout.rewards), parts)[part])
-            return ppo.gradient(self.policy, self.parameters, batch, self.config, entropy_bonus) if batch else None
-
+    def learn(self, part: int, parts: int, entropy_bonus: float, learning_rate: float) -> np.ndarray:
         with self.timing("gradient"):
-            total = self.parameters[0].new_zeros(sum(map(torch.numel, self.parameters)) + len(ppo.MEASURES))
-            total = self.ranks.add_up(sum((part for part in self.lanes.each(lane_gradient) if part is not None), total))
+            self.lanes.each(Worker.find_gradient, part, parts, entropy_bonus)
+            for worker in self.workers[1:]:
+                self.total += worker.gradient
+            self.total.copy_(self.ranks.add_up(self.total))
         with self.timing("optimiser"):
-            return self.step(total, learning_rate)
+            return self.step(learning_rate)
 
-    def step(self, total: Tensor, learning_rate: float) -> np.ndarray:
-        """Apply the sum of `ppo.gradient`s, and return their measures."""
-        measures = total[-len(ppo.MEASURES) :].cpu().numpy().astype(float)
-        gradient, decisions = total[: -len(ppo.MEASURES)], measures[0]
+    def step(self, learning_rate: float) -> np.ndarray:
+        """Apply `total`, the sum of `ppo.gradient`s, and return their measures."""
+        measures = self.total[-len(ppo.MEASURES) :].cpu().numpy().astype(float)
+        gradient, decisions = self.total[: -len(ppo.MEASURES)], measures[0]
         if not decisions:
             return measures
         length = gradient.norm().item() / decisions
@@ -167,22 +169,14 @@ class Trainer:
                 "the last checkpoint is untouched. Try a lower learning_rate"
             )
         gradient *= min(self.config.max_grad_norm / (length + 1e-9), 1) / decisions
-        parts, steppers = gradient.split([part.numel() for part in self.parameters]), list(self.steppers.values())
         self.steps += 1
-        learning_rate *= min(self.steps / WARM_UP_STEPS, 1)
-
-        def step_lane(lane: int) -> None:
-            for index in self._duties[lane]:
-                shaped = parts[index].view_as(self.parameters[index])
-                steppers[index].step(shaped, self.steps, learning_rate, self.config.weight_decay)
-
-        self.lanes.each(step_lane)
+        self.lanes.each(Worker.step, self.steps, learning_rate * min(self.steps / WARM_UP_STEPS, 1))
         return measures
 
     def state(self) -> TrainerState:
         """Every rank must call this, since each has its own games in progress."""
         tensors = _prefixed("policy", self.policy.state_dict())
-        tensors["games"] = torch.from_numpy(np.stack(self.ranks.gather(self.games)))
+        tensors["games"] = torch.from_numpy(np.stack(self.ranks.gather(self.games.numpy())))
         for name, stepper in self.steppers.items():
             tensors |= _prefixed(f"optimizer/{name}", stepper.state)
         for index, snapshot in enumerate(self.league.snapshots):
@@ -207,18 +201,8 @@ class Trainer:
         for index, opponent in enumerate(self.league.named_policies()):
             set_weights(opponent, _under(f"opponent/{index}", tensors))
         if self.ranks.rank < len(tensors["games"]):  # A rank that is new to the run starts new games.
-            self.games[:] = tensors["games"][self.ranks.rank].numpy()
-            check_games(self.games, self.league)
-
-    def _rng(self, lane: int) -> np.random.Generator:
-        return np.random.default_rng([self.config.seed, self.batches, self.ranks.rank, lane])
-
-
-def _balanced(costs: list[int], lanes: int) -> list[list[int]]:
-    duties: list[list[int]] = [[] for _ in range(lanes)]
-    for index in sorted(range(len(costs)), key=lambda index: -costs[index]):
-        min(duties, key=lambda duty: sum(costs[each] for each in duty)).append(index)
-    return duties
+            self.games.numpy()[:] = tensors["games"][self.ranks.rank].numpy()
+            check_games(self.games.numpy(), self.league)
 
 
 def _prefixed(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:

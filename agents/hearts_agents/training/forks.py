@@ -1,0 +1,107 @@
+"""Lanes in processes of their own, which need not take turns at Python's lock."""
+
+import contextlib
+import gc
+import mmap
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import torch
+from torch import Tensor
+
+from hearts_env import HeartsError
+
+Outcome = TypeVar("Outcome")
+OPEN_FILES = Path("/proc/self/fd")
+
+
+def can_fork() -> bool:
+    """Where there is a GPU, even an unused one, autograd starts threads and refuses to run after a fork."""
+    return sys.platform == "linux" and OPEN_FILES.is_dir() and not torch.accelerator.is_available()
+
+
+def share(tensor: Tensor) -> None:
+    """Move it to memory that forks have in common. `share_memory_` would need room in /dev/shm, which Docker stints."""
+    room = torch.frombuffer(mmap.mmap(-1, tensor.nbytes), dtype=tensor.dtype)
+    tensor.data = room.view_as(tensor).copy_(tensor.detach())
+
+
+class ForkedLanes:
+    """As `ThreadedLanes`. It forks at its first work; from then on workers have in common only what went to `share`."""
+
+    def __init__(self, workers: Sequence[Any]) -> None:
+        self._own, *self._unforked = workers
+        self._forks: dict[int, Connection] = {}
+
+    def each(self, work: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        while self._unforked:
+            self._fork(self._unforked.pop(0))
+        with _forks_alive():
+            for connection in self._forks.values():
+                connection.send((work, arguments))
+        outcomes = [work(self._own, *arguments)]
+        with _forks_alive():
+            outcomes += (connection.recv() for connection in self._forks.values())
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
+        return outcomes
+
+    def each_process(self, work: Callable[..., None], *arguments: Any) -> None:
+        self.each(work, *arguments)
+
+    def close(self) -> None:
+        while self._forks:
+            pid, connection = self._forks.popitem()
+            connection.close()
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(pid, signal.SIGKILL)  # It has nothing to save.
+                os.waitpid(pid, 0)
+
+    def _fork(self, worker: Any) -> None:
+        """Not through `multiprocessing`, which refuses in a pool's worker, where a sweep may well be training."""
+        ours, theirs = Pipe()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Of other threads' locks, none of which a lane takes.
+            pid = os.fork()
+        if pid == 0:
+            _serve(worker, theirs)
+        theirs.close()
+        self._forks[pid] = ours
+
+
+def _serve(worker: Any, connection: Connection) -> NoReturn:
+    """Until the trainer's end of the connection closes, however that comes about."""
+    try:
+        for number in (signal.SIGINT, signal.SIGTERM):  # The trainer finishes its batch first.
+            signal.signal(number, signal.SIG_IGN)
+        gc.freeze()  # The trainer's garbage is not ours to finalise.
+        inherited = {int(file.name) for file in OPEN_FILES.iterdir()}  # The run's lock among them.
+        for file in inherited - {0, 1, 2, connection.fileno()}:
+            with contextlib.suppress(OSError):
+                os.close(file)
+        while True:
+            work, arguments = connection.recv()
+            try:
+                outcome = work(worker, *arguments)
+            except Exception as error:
+                outcome = error
+            connection.send(outcome)
+    finally:
+        os._exit(0)
+
+
+@contextlib.contextmanager
+def _forks_alive() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, ConnectionError):
+        raise HeartsError(
+            "one of the run's processes was killed, perhaps for want of memory; --resume goes on from the last save"
+        ) from None
