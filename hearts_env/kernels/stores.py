@@ -9,9 +9,21 @@ from numba import types
 from numba.extending import intrinsic
 
 from hearts_env.cards import ACTIONS
-from hearts_env.kernels.vectors import BYTE, FLOAT, INT, WORD, address, ask_for, constant_table, load, splat, store
+from hearts_env.kernels.vectors import (
+    AHEAD,
+    BYTE,
+    FLOAT,
+    INT,
+    WORD,
+    address,
+    ask_for,
+    constant_table,
+    has_avx512,
+    load,
+    splat,
+    store,
+)
 
-_AHEAD = 2048  # Bytes. Writers go on to the next observation, so each asks for its lines in good time.
 _CARDS = np.arange(52)
 _FACES = np.zeros((256, 32), np.float32)  # By a card's byte, so NO_CARD is the last row.
 _FACES[_CARDS, _CARDS // 13] = _FACES[_CARDS, 4 + _CARDS % 13] = 1
@@ -52,7 +64,7 @@ def _spread(context: Any, builder: Any, target: Any, bits: int, bits_from: Calla
 
     `bits_from(first, count)` gives a number whose lowest bits are those.
     """
-    if "+avx512bw" in context.codegen().magic_tuple()[2]:
+    if has_avx512(context):
         _spread_by_masks(builder, target, bits, bits_from)
     else:
         _spread_by_products(builder, target, bits, bits_from)
@@ -63,7 +75,7 @@ def _spread_by_masks(builder: Any, target: Any, bits: int, bits_from: Callable[[
         lanes = min(bits - first, 16)
         flags, floats = ir.VectorType(ir.IntType(1), lanes), ir.VectorType(FLOAT, lanes)
         chosen = builder.bitcast(builder.trunc(bits_from(first, 16), ir.IntType(lanes)), flags)
-        ask_for(builder, target, 4 * first + _AHEAD)
+        ask_for(builder, target, 4 * first + AHEAD)
         store(builder, builder.select(chosen, floats([1.0] * lanes), floats([0.0] * lanes)), target, first)
 
 
@@ -77,7 +89,7 @@ def _spread_by_products(builder: Any, target: Any, bits: int, bits_from: Callabl
             kept = builder.and_(splat(builder, part, len(places)), lanes([1 << place for place in places]))
             ones = builder.mul(kept, lanes([127 << 23 - place for place in places]))
             if first % 16 == 0:
-                ask_for(builder, target, 4 * first + _AHEAD)
+                ask_for(builder, target, 4 * first + AHEAD)
             store(builder, builder.bitcast(ones, ir.VectorType(FLOAT, len(places))), target, first)
 
 
@@ -129,7 +141,7 @@ def write_face(typing: Any, out: Any, start: Any, card: Any) -> Any:
         row = builder.mul(builder.zext(args[2], WORD), WORD(_FACES.shape[1]))
         face = builder.gep(constant_table(builder, "hearts_faces", _FACES), [row])
         target = address(context, builder, out, args[0], args[1])
-        ask_for(builder, target, _AHEAD)
+        ask_for(builder, target, AHEAD)
         for first, lanes in ((0, 16), (16, 1)):
             store(builder, load(builder, face, first, lanes), target, first)
         return context.get_dummy_value()

@@ -6,6 +6,11 @@ import numpy as np
 from llvmlite import ir
 
 BYTE, INT, WORD, FLOAT = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
+AHEAD = 2048  # Bytes. Rows are worked on one after another, so each asks for the cache lines this far on.
+
+
+def has_avx512(context: Any) -> bool:
+    return "+avx512bw" in context.codegen().magic_tuple()[2]
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:

@@ -1,5 +1,7 @@
 """A linear layer that skips its zero inputs. Everything is cut into tiles of 64 numbers, which fit the registers."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from hearts_env.kernels.caching import LINE_BYTES
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.stores import index
-from hearts_env.kernels.vectors import FLOAT, INT, WORD, address, load, splat, store
+from hearts_env.kernels.vectors import AHEAD, FLOAT, INT, WORD, address, ask_for, has_avx512, load, splat, store
 
 TILE = 64
 _FLOATS = ir.VectorType(FLOAT, TILE)
@@ -32,12 +35,31 @@ def _rectified(builder: Any, tile: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", numbers, _ZEROS), numbers, _ZEROS)
 
 
+@contextlib.contextmanager
+def _each_bit(builder: Any, bits: Any) -> Iterator[Any]:
+    """A loop over the places of the set bits."""
+    rest = cgutils.alloca_once_value(builder, bits)
+    check, body, end = (builder.append_basic_block(name) for name in ("check", "body", "end"))
+    builder.branch(check)
+    builder.position_at_end(check)
+    left = builder.load(rest)
+    builder.cbranch(builder.icmp_unsigned("!=", left, WORD(0)), body, end)
+    builder.position_at_end(body)
+    yield builder.cttz(left, cgutils.true_bit)
+    builder.store(builder.and_(left, builder.sub(left, WORD(1))), rest)
+    builder.branch(check)
+    builder.position_at_end(end)
+
+
 @intrinsic
 def live_inputs(typing: Any, inputs: Any, start: Any, rectify: Any) -> Any:
     """A bit for each number of a tile that is not zero or, to `rectify`, above it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        numbers = load(builder, _tiles(context, builder, signature, args, 1)[0], 0, TILE)
+        (tile,) = _tiles(context, builder, signature, args, 1)
+        for line in range(0, 4 * TILE, LINE_BYTES):
+            ask_for(builder, tile, AHEAD + line)
+        numbers = load(builder, tile, 0, TILE)
         # A float's bits, read as a whole number, have its sign. Without that sign they are above zero unless it is.
         whole = builder.bitcast(numbers, ir.VectorType(INT, TILE))
         kept = builder.and_(whole, splat(builder, builder.select(args[2], INT(-1), INT(2**31 - 1)), TILE))
@@ -47,35 +69,50 @@ def live_inputs(typing: Any, inputs: Any, start: Any, rectify: Any) -> Any:
 
 
 @intrinsic
-def add_rows(
-    typing: Any, out: Any, at: Any, inputs: Any, first: Any, layer: Any, row: Any, bias: Any, live: Any
-) -> Any:
-    """Add each live input times its row of weights to a tile of `out`. That starts at the `bias`, unless it is −1."""
+def holds_two_tiles(typing: Any) -> Any:
+    """Whether the registers do."""
+    return types.boolean(), lambda context, builder, signature, args: ir.IntType(1)(has_avx512(context))
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        target, factors, rows = _tiles(context, builder, signature, args, 3)
-        biases = address(context, builder, layer, args[4], args[6])
-        start = builder.select(builder.icmp_signed("<", args[6], WORD(0)), target, biases)
-        total = cgutils.alloca_once_value(builder, load(builder, start, 0, TILE))
-        rest = cgutils.alloca_once_value(builder, args[7])
-        check, add, end = (builder.append_basic_block(name) for name in ("check", "add", "end"))
-        builder.branch(check)
-        builder.position_at_end(check)
-        left = builder.load(rest)
-        builder.cbranch(builder.icmp_unsigned("!=", left, WORD(0)), add, end)
-        builder.position_at_end(add)
-        place = builder.cttz(left, cgutils.true_bit)
-        factor = splat(builder, builder.load(builder.gep(factors, [place])), TILE)
-        weight = load(builder, builder.gep(rows, [builder.mul(place, WORD(TILE))]), 0, TILE)
-        builder.store(_call(builder, f"llvm.fmuladd.v{TILE}f32", _FLOATS, factor, weight, builder.load(total)), total)
-        builder.store(builder.and_(left, builder.sub(left, WORD(1))), rest)
-        builder.branch(check)
-        builder.position_at_end(end)
-        store(builder, builder.load(total), target, 0)
-        return context.get_dummy_value()
 
-    word = types.int64
-    return types.void(out, word, inputs, word, layer, word, word, word), build
+def _row_adder(tiles: int) -> Callable[..., None]:
+    @intrinsic
+    def add_rows(
+        typing: Any, out: Any, at: Any, inputs: Any, first: Any, layer: Any, row: Any, bias: Any, apart: Any, live: Any
+    ) -> Any:
+        """Add each live input times its row of weights to tiles of `out`. They start at the `bias`, unless it is −1.
+
+        Each tile's weights lie `apart` from the last one's.
+        """
+
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            target, factors, rows = _tiles(context, builder, signature, args, 3)
+            biases, onto = (
+                address(context, builder, layer, args[4], args[6]),
+                builder.icmp_signed("<", args[6], WORD(0)),
+            )
+            totals, weights = [], []
+            for tile in range(tiles):
+                further = [builder.mul(args[7], WORD(tile))]
+                start = builder.select(onto, builder.gep(target, [WORD(tile * TILE)]), builder.gep(biases, further))
+                totals.append(cgutils.alloca_once_value(builder, load(builder, start, 0, TILE)))
+                weights.append(builder.gep(rows, further))
+            with _each_bit(builder, args[8]) as place:
+                factor = splat(builder, builder.load(builder.gep(factors, [place])), TILE)
+                for total, rows in zip(totals, weights, strict=True):
+                    weight = load(builder, builder.gep(rows, [builder.mul(place, WORD(TILE))]), 0, TILE)
+                    terms = factor, weight, builder.load(total)
+                    builder.store(_call(builder, f"llvm.fmuladd.v{TILE}f32", _FLOATS, *terms), total)
+            for tile, total in enumerate(totals):
+                store(builder, builder.load(total), target, tile * TILE)
+            return context.get_dummy_value()
+
+        word = types.int64
+        return types.void(out, word, inputs, word, layer, word, word, word, word), build
+
+    return add_rows
+
+
+add_to_tile, add_to_two_tiles = _row_adder(1), _row_adder(2)
 
 
 @intrinsic
@@ -123,8 +160,9 @@ def apply(layer: np.ndarray, inputs: np.ndarray, rows: np.ndarray, out: np.ndarr
     `layer` is `[tiles, 1 + inputs, TILE]`, with the bias first. It reads up to a tile beyond the last of `inputs`.
     """
     tiles, size = len(layer), layer.shape[1] - 1
-    for tile in range(tiles):
-        top = tile * (size + 1) * TILE
+    apart, stride = (size + 1) * TILE, 1 + (holds_two_tiles() and tiles % 2 == 0)
+    for tile in range(0, tiles, stride):
+        top = tile * apart
         for first in range(0, size, TILE):  # Outside the rows, so that these weights stay in the nearest cache.
             real = -1 if size - first >= TILE else (1 << size - first) - 1
             weights, bias = top + (1 + first) * TILE, -1 if onto or first else top
@@ -133,4 +171,8 @@ def apply(layer: np.ndarray, inputs: np.ndarray, rows: np.ndarray, out: np.ndarr
                 # Found a row ahead, so that the mispredicted end of each row's loop does not wait for it.
                 row, following = rows[i], rows[index(min(i + 1, len(rows) - 1))]
                 now, live = live & real, live_inputs(inputs, following * size + first, rectify)
-                add_rows(out, (row * tiles + tile) * TILE, inputs, row * size + first, layer, weights, bias, now)
+                at, start = (row * tiles + tile) * TILE, row * size + first
+                if holds_two_tiles() and stride == 2:
+                    add_to_two_tiles(out, at, inputs, start, layer, weights, bias, apart, now)
+                else:
+                    add_to_tile(out, at, inputs, start, layer, weights, bias, apart, now)

@@ -11,7 +11,7 @@ from hearts_env.kernels.bits import count, highest, whole_suit, without_lowest
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.stores import index, loop_index
 from hearts_env.kernels.table import NO_CARD, PackedRules, Table, seat_after
-from hearts_env.kernels.vectors import WORD
+from hearts_env.kernels.vectors import AHEAD, WORD, ask_for
 
 # For two holdings of seven ranks: how many of the second's cards lie under each of the first's, added up.
 _RANKS = np.arange(128)[:, None] >> np.arange(7) & 1
@@ -24,6 +24,7 @@ def append(typing: Any, out: Any, start: Any, values: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         target = builder.gep(context.make_array(out)(context, builder, args[0]).data, [args[1]])
+        ask_for(builder, target, AHEAD)
         for place, kind in enumerate(values):
             value = context.cast(builder, builder.extract_value(args[2], place), kind, out.dtype)
             builder.store(value, builder.gep(target, [args[1].type(place)]))
