@@ -47,7 +47,8 @@ def training(seconds: float) -> Iterator[Comparison]:
 
     with contextlib.ExitStack() as stack:
         one, two, ready = (stack.enter_context(default_trainer(threads)) for threads in (1, 2, 1))
-        rivals = {"one": training_decisions(one), "two": training_decisions(two)}
+        # Two go first, since their fork would break up the huge pages that one had filled.
+        rivals = {"two": training_decisions(two), "one": training_decisions(one)}
         rivals |= {"update": network_decisions(ready, acting=False), "all": network_decisions(ready, acting=True)}
         rates = race(rivals, seconds)
     yield Comparison("Training, one core", "its network's updates alone", "decisions", rates["one"], rates["update"])

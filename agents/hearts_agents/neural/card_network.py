@@ -66,7 +66,8 @@ class CardNetwork(Policy):
         return self.to_learn(seen, choices.owners, Hidden.blank(choices.tables.rules, len(choices.rows)).fill(choices))
 
     def to_learn(self, seen: Seen, owners: np.ndarray, hidden: Hidden) -> tuple[Tensor, ...]:
-        holders = (hidden.hands[::BELIEF_STRIDE, :, None] >> np.arange(52) & 1).astype(np.float32)
+        hands = hidden.hands[::BELIEF_STRIDE, :, None].astype("<i8").view(np.uint8)
+        holders = np.unpackbits(hands, axis=2, count=52, bitorder="little").astype(np.float32)
         return self.tensors(*seen, owners, hidden.facts, holders)
 
     def score(self, *inputs: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ LEAD_MEMORY = 1000  # Hands over which a snapshot's lead is averaged.
 
 @dataclasses.dataclass
 class Snapshot:
-    policy: Policy
+    agent: NeuralAgent
     hands: int
     lead: float = 0.0  # Points a hand by which it beats the learner.
 
@@ -71,7 +71,7 @@ class League:
         if not self.snapshots:
             return self._named, None
         drawn = int(rng.choice(len(self.snapshots), p=self.snapshot_chances()))
-        return [*self._named, NeuralAgent(self.snapshots[drawn].policy, self.rules, "snapshot")], drawn
+        return [*self._named, self.snapshots[drawn].agent], drawn
 
     def meetings(self, drawn: int | None, seating: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """`[snapshots, 2]`: each one's summed lead over the learner in these hands, and how many they were."""
@@ -94,5 +94,5 @@ class League:
             self.add_snapshot(policy, hands)
 
     def add_snapshot(self, policy: Policy, hands: int, lead: float = 0.0) -> Snapshot:
-        self.snapshots.append(Snapshot(copy.deepcopy(policy).eval(), hands, lead))
+        self.snapshots.append(Snapshot(NeuralAgent(copy.deepcopy(policy).eval(), self.rules, "snapshot"), hands, lead))
         return self.snapshots[-1]

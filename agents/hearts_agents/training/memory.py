@@ -11,6 +11,7 @@ from hearts_agents.neural.choices import Choices
 from hearts_agents.neural.description import Hidden, Seen
 from hearts_agents.neural.frozen import FrozenNetwork
 from hearts_agents.neural.policy import Policy, Rater
+from hearts_agents.training.gathering import gather
 from hearts_env import Rules
 from hearts_env.kernels.table import TABLE
 from hearts_env.tables import RAW_TABLE, Tables
@@ -66,13 +67,13 @@ class FeatureMemory:
         return functools.partial(self._keep, FrozenNetwork(self._network))
 
     def recall(self, decisions: np.ndarray) -> Recalled:
-        seen, firsts = self._seen, self._starts[decisions]
+        seen, hidden, firsts = self._seen, self._hidden, self._starts[decisions]
         counts = self._starts[decisions + 1] - firsts
         owners = np.arange(len(decisions)).repeat(counts)
         choices = np.arange(len(owners)) + (firsts + counts - counts.cumsum())[owners]
-        suits, situations, *hidden = (kept.take(decisions, 0) for kept in (seen.suits, seen.situations, *self._hidden))
-        seen = Seen(suits, situations, seen.cards.take(choices, 0), 4 * owners + (seen.card_suits[choices] & 3))
-        return Recalled(self._network.to_learn(seen, owners, Hidden(*hidden)), counts)
+        suits, situations, facts = (gather(kept, decisions) for kept in (seen.suits, seen.situations, hidden.facts))
+        seen = Seen(suits, situations, gather(seen.cards, choices), 4 * owners + (seen.card_suits[choices] & 3))
+        return Recalled(self._network.to_learn(seen, owners, Hidden(facts, hidden.hands[decisions])), counts)
 
     def _keep(self, frozen: FrozenNetwork, choices: Choices) -> np.ndarray:
         first, stop = self._kept, self._kept + len(choices.rows)
