@@ -1,10 +1,13 @@
 """`hearts bench`."""
 
+import contextlib
 import dataclasses
 import json
 import os
 import platform
+import re
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import tyro
@@ -30,6 +33,13 @@ class Bench:
     """Print one JSON object instead of a table."""
 
 
+def _processor() -> str:
+    with contextlib.suppress(OSError):
+        if named := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return named[1]
+    return platform.machine()
+
+
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Bench, args=arguments, prog="hearts bench", config=FLAG_STYLE)
     suites = [one_of("--only", name, SUITES) for name in flags.only]
@@ -39,7 +49,7 @@ def main(arguments: list[str]) -> None:
     for name in suites:
         print(f"Measuring: {name}", file=sys.stderr, flush=True)
         found += SUITES[name](flags.seconds)
-    machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    machine = f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     if flags.json:
         print(
             json.dumps(

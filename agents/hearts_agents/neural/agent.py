@@ -21,7 +21,10 @@ CHUNK = 1024  # Decisions to a forward pass: enough to hide its overhead, few en
 
 
 class NeuralAgent(TableAgent):
-    """Takes the action that its policy rates highest. `rules` are those that it was trained on."""
+    """Takes the action that its policy rates highest. `rules` are those that it was trained on.
+
+    It may copy the weights at its first move, so a policy that learns on needs a new agent.
+    """
 
     def __init__(self, policy: Policy, rules: Rules, name: str, seed: int | None = None) -> None:
         super().__init__(seed)

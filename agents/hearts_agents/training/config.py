@@ -27,7 +27,7 @@ class Config(Architecture):
     seed: int = Field(0, ge=0, le=2**63 - 1, description="decides the first weights and every deal")
     out: str | None = Field(None, min_length=1, description="the run folder; a new one under runs/ unless given")
     init: str | None = Field(None, description="a checkpoint, run folder or shipped model to start from")
-    threads: int | None = Field(None, ge=1, le=256, description="threads in each process; the cores, up to 4")
+    threads: int | None = Field(None, ge=1, le=256, description="cores for each rank to use; all, up to 4")
     device: Literal["auto", "cpu", "cuda", "mps"] = Field("auto", description="where the network runs")
 
     current_share: Share = Field(0.9, description="share of seats for the policy in training")
@@ -37,8 +37,8 @@ class Config(Architecture):
     snapshot_hands: int = Field(10_000, ge=1, le=10**12, description="hands between snapshots")
     snapshots: int = Field(8, ge=1, le=64, description="snapshots to keep")
 
-    batch_hands: int = Field(1024, ge=1, le=32_768, description="hands that each process plays between updates")
-    minibatch: int = Field(2048, ge=1, le=262_144, description="decisions in each process's optimiser step")
+    batch_hands: int = Field(1024, ge=1, le=32_768, description="hands that each rank plays between updates")
+    minibatch: int = Field(2048, ge=1, le=262_144, description="decisions in each rank's optimiser step")
     epochs: int = Field(1, ge=1, le=32, description="passes over each batch")
     optimizer: Literal["soap", "adam"] = Field("soap", description="soap is Adam in each layer's own eigenbasis")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="at its peak; it falls to zero by the end")

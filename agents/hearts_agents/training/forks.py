@@ -69,7 +69,10 @@ class ForkedLanes:
         ours, theirs = Pipe()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # Of other threads' locks, none of which a lane takes.
-            pid = os.fork()
+            try:
+                pid = os.fork()
+            except OSError as error:
+                raise HeartsError(f"could not start another process: {error.strerror}; try --threads 1") from None
         if pid == 0:
             _serve(worker, theirs)
         theirs.close()
