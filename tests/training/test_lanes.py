@@ -3,10 +3,12 @@
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from pathlib import Path
 
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 import hearts_agents
 from hearts_agents.neural.checkpoint import run_checkpoints
@@ -45,6 +47,12 @@ def fail_in_lane_one(lane):
         raise HeartsError("no cards left")
 
 
+def may_compile(lane):
+    signal.alarm(20 * lane)  # Ends a fork that would wait for good.
+    with global_compiler_lock:
+        return True
+
+
 def test_processes_and_threads_learn_the_same_weights(tmp_path, monkeypatch):
     # The last batch has fewer hands than there are lanes.
     settings = TINY | {"threads": 3, "hands": 162, "episode": "game", "snapshot_share": 0.3, "snapshot_hands": 32}
@@ -71,6 +79,22 @@ def test_a_forks_error_reaches_the_trainer():
         with pytest.raises(HeartsError, match="no cards left"):
             lanes.each(fail_in_lane_one)
         assert lanes.each(pow, 2) == [0, 1, 4]
+    finally:
+        lanes.close()
+
+
+def test_a_fork_may_compile_though_another_thread_was_compiling():
+    lanes, compiling = ForkedLanes([0, 1]), threading.Event()
+
+    def compile_for_a_while():
+        with global_compiler_lock:
+            compiling.set()
+            time.sleep(0.3)
+
+    threading.Thread(target=compile_for_a_while).start()
+    compiling.wait()
+    try:
+        assert lanes.each(may_compile) == [True, True]
     finally:
         lanes.close()
 
@@ -102,6 +126,7 @@ def test_ctrl_c_reaches_every_process_and_the_run_is_saved(tmp_path):
 def test_forks_hold_no_lock_and_do_not_outlive_a_killed_trainer(tmp_path):
     process, forks = running_with_forks(tmp_path / "run")
     assert not [file for pid in forks for file in Path(f"/proc/{pid}/fd").iterdir() if file.resolve().name == ".lock"]
+    os.kill(forks[0], signal.SIGSTOP)  # As if stuck, so it cannot notice by itself.
     process.kill()
     finish(process)
     deadline = time.monotonic() + 30

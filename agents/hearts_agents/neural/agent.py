@@ -10,6 +10,7 @@ import torch
 from hearts_agents.agent import TableAgent
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import load_checkpoint
+from hearts_agents.neural.frozen import FrozenNetwork
 from hearts_agents.neural.policy import Policy, Rater
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError, Rules, View
@@ -23,12 +24,12 @@ CHUNK = 1024  # Decisions to a forward pass: enough to hide its overhead, few en
 class NeuralAgent(TableAgent):
     """Takes the action that its policy rates highest. `rules` are those that it was trained on.
 
-    It may copy the weights at its first move, so a policy that learns on needs a new agent.
+    It plays from a copy of `fixed_policy`, whose weights must not change once it has moved.
     """
 
     def __init__(self, policy: Policy, rules: Rules, name: str, seed: int | None = None) -> None:
         super().__init__(seed)
-        self.policy, self.rules, self.name = policy, rules, name
+        self.fixed_policy, self.rules, self.name = policy, rules, name
         # A policy that was trained on single hands has never been asked how to score a moon.
         self._moon_chooser = None if policy.reads_totals else ScriptedAgent("heuristic")
 
@@ -37,20 +38,34 @@ class NeuralAgent(TableAgent):
         header, policy = load_checkpoint(path, network)
         return cls(policy, header.rules, str(path), seed)
 
+    @property
+    def policy(self) -> Policy:
+        """For a user, who may change it. So from then on the agent plays from the policy itself, which is slower."""
+        self._rate = self.fixed_policy.logits
+        return self.fixed_policy
+
+    @policy.setter
+    def policy(self, policy: Policy) -> None:
+        self.fixed_policy, self._rate = policy, policy.logits
+
     @functools.cached_property
     def _rate(self) -> Rater:
-        return self.policy.frozen()
+        return self.fixed_policy.frozen()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_rate"}
+        return {name: value for name, value in self.__dict__.items() if not isinstance(value, FrozenNetwork)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():  # The first release's has a `policy`, which goes through the setter.
+            setattr(self, name, value)
 
     def check_rules(self, rules: Rules) -> None:
-        check_fit(self.name, self.policy, self.rules, rules)
+        check_fit(self.name, self.fixed_policy, self.rules, rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
         for start in range(0, len(rows), CHUNK):
-            choices = self.policy.choices(tables, rows[start : start + CHUNK])
+            choices = self.fixed_policy.choices(tables, rows[start : start + CHUNK])
             actions[start : start + CHUNK] = choices.pick(self._rate(choices)).actions
         if self._moon_chooser and tables.episode == "game":
             moons = tables.data["phase"][rows] == CHOOSING_MOON
@@ -58,12 +73,12 @@ class NeuralAgent(TableAgent):
         return actions
 
     def belief(self, view: View) -> np.ndarray | None:
-        if not isinstance(self.policy, CardNetwork):
+        if not isinstance(self.fixed_policy, CardNetwork):
             return None
         tables = self.table_for(view)
         with torch.inference_mode():
-            suits, situations, *_ = self.policy.read(self.policy.choices(tables, tables.rows))
-            to_the_left = self.policy.belief(suits, situations)[0].exp().cpu().numpy()
+            suits, situations, *_ = self.fixed_policy.read(self.fixed_policy.choices(tables, tables.rows))
+            to_the_left = self.fixed_policy.belief(suits, situations)[0].exp().cpu().numpy()
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 
     def probabilities(self, view: View) -> np.ndarray:
@@ -71,7 +86,7 @@ class NeuralAgent(TableAgent):
         if self._moon_chooser and view.phase == "moon":
             return self._moon_chooser.probabilities(view)
         tables = self.table_for(view)
-        choices = self.policy.choices(tables, tables.rows)
+        choices = self.fixed_policy.choices(tables, tables.rows)
         probabilities = np.zeros(ACTIONS)
         logits = self._rate(choices).astype(float)
         for equals, chance in zip(choices.equals.tolist(), np.exp(logits - np.logaddexp.reduce(logits)), strict=True):

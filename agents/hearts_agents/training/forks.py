@@ -1,6 +1,7 @@
 """Lanes in processes of their own, which need not take turns at Python's lock."""
 
 import contextlib
+import ctypes
 import gc
 import mmap
 import os
@@ -13,12 +14,14 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import torch
+from numba.core.compiler_lock import global_compiler_lock
 from torch import Tensor
 
 from hearts_env import HeartsError
 
 Outcome = TypeVar("Outcome")
 OPEN_FILES = Path("/proc/self/fd")
+_PR_SET_PDEATHSIG = 1
 
 
 def can_fork() -> bool:
@@ -67,8 +70,9 @@ class ForkedLanes:
     def _fork(self, worker: Any) -> None:
         """Not through `multiprocessing`, which refuses in a pool's worker, where a sweep may well be training."""
         ours, theirs = Pipe()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # Of other threads' locks, none of which a lane takes.
+        # A lock that another thread holds at the fork stays held in the lane for good. Lanes take Numba's alone.
+        with global_compiler_lock, warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Python's warning of just that.
             try:
                 pid = os.fork()
             except OSError as error:
@@ -80,8 +84,9 @@ class ForkedLanes:
 
 
 def _serve(worker: Any, connection: Connection) -> NoReturn:
-    """Until the trainer's end of the connection closes, however that comes about."""
+    """Until the trainer closes the connection, or dies."""
     try:
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         for number in (signal.SIGINT, signal.SIGTERM):  # The trainer finishes its batch first.
             signal.signal(number, signal.SIG_IGN)
         gc.freeze()  # The trainer's garbage is not ours to finalise.

@@ -48,12 +48,12 @@ class League:
     def is_built_in(self) -> bool:
         """Whether its agents run none of a user's code."""
         return all(
-            type(agent) is ScriptedAgent or (type(agent) is NeuralAgent and isinstance(agent.policy, CardNetwork))
+            type(agent) is ScriptedAgent or (type(agent) is NeuralAgent and isinstance(agent.fixed_policy, CardNetwork))
             for agent in self._named
         )
 
     def named_policies(self) -> list[Policy]:
-        return [agent.policy for agent in self._named if isinstance(agent, NeuralAgent)]
+        return [agent.fixed_policy for agent in self._named if isinstance(agent, NeuralAgent)]
 
     def draw_seating(self, rng: np.random.Generator, tables: int) -> np.ndarray:
         seating = CALLER + rng.choice(len(self._shares), (tables, self.rules.players), p=self._shares)

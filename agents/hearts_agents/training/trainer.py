@@ -180,7 +180,7 @@ class Trainer:
         for name, stepper in self.steppers.items():
             tensors |= _prefixed(f"optimizer/{name}", stepper.state)
         for index, snapshot in enumerate(self.league.snapshots):
-            tensors |= _prefixed(f"snapshot/{index}", snapshot.agent.policy.state_dict())
+            tensors |= _prefixed(f"snapshot/{index}", snapshot.agent.fixed_policy.state_dict())
         for index, opponent in enumerate(self.league.named_policies()):  # A run folder may train on meanwhile.
             tensors |= _prefixed(f"opponent/{index}", opponent.state_dict())
         counters = {name: getattr(self, name) for name in (*COUNTERS, "seconds")}
@@ -197,7 +197,7 @@ class Trainer:
             stepper.load(_under(f"optimizer/{name}", tensors))
         for index, (hands, lead) in enumerate(counters["snapshots"]):
             snapshot = self.league.add_snapshot(self.policy, int(hands), float(lead))
-            set_weights(snapshot.agent.policy, _under(f"snapshot/{index}", tensors))
+            set_weights(snapshot.agent.fixed_policy, _under(f"snapshot/{index}", tensors))
         for index, opponent in enumerate(self.league.named_policies()):
             set_weights(opponent, _under(f"opponent/{index}", tensors))
         if self.ranks.rank < len(tensors["games"]):  # A rank that is new to the run starts new games.
