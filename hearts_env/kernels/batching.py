@@ -90,9 +90,10 @@ def step_games(
         out = stage[game % STAGED] if game < streamed else observations[row]
         write_observation(table, rules, places[0], table.turn, out)
         write_actions(masks[row], 0, table.legal)
-        if game < streamed and game % STAGED == STAGED - 1:
-            for place in range(0, stage.size, LINE_FLOATS):
-                stream_line(observations, (game + 1 - STAGED) * stage.shape[1] + place, stage, place)
+        if game < streamed:  # The lines that this game completes. A few at a time drain while the next game moves.
+            size, slot = stage.shape[1], game % STAGED
+            for line in range(slot * size // LINE_FLOATS, (slot + 1) * size // LINE_FLOATS):
+                stream_line(observations, (game - slot) * size + line * LINE_FLOATS, stage, line * LINE_FLOATS)
     if streamed:
         finish_streaming()
 
