@@ -47,7 +47,7 @@ def training(seconds: float) -> Iterator[Comparison]:
 
     with contextlib.ExitStack() as stack:
         one, two, ready = (stack.enter_context(default_trainer(threads)) for threads in (1, 2, 1))
-        # Two go first, since their fork would break up the huge pages that one had filled.
+        # Two make the first call, since their fork would break up the huge pages that one had filled.
         rivals = {"two": training_decisions(two), "one": training_decisions(one)}
         rivals |= {"update": network_decisions(ready, acting=False), "all": network_decisions(ready, acting=True)}
         rates = race(rivals, seconds)

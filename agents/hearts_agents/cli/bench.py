@@ -28,7 +28,7 @@ class Bench:
     only: Annotated[tuple[str, ...], tyro.conf.arg(metavar="SUITE [...]")] = tuple(SUITES)
     """The suites to run."""
     seconds: float = 2.0
-    """The least time for which each rival runs."""
+    """About how long each rival runs. Longer gives steadier figures."""
     json: bool = False
     """Print one JSON object instead of a table."""
 
