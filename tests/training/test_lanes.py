@@ -56,6 +56,7 @@ def may_compile(lane):
 def test_processes_and_threads_learn_the_same_weights(tmp_path, monkeypatch):
     # The last batch has fewer hands than there are lanes.
     settings = TINY | {"threads": 3, "hands": 162, "episode": "game", "snapshot_share": 0.3, "snapshot_hands": 32}
+    settings["opponents"] = {"heuristic": 0.1, "expert": 0.1}
     before = forks_of(os.getpid())
     forked = hearts_agents.train(**settings, out=tmp_path / "forked")
     assert forks_of(os.getpid()) == before
@@ -66,11 +67,12 @@ def test_processes_and_threads_learn_the_same_weights(tmp_path, monkeypatch):
 def test_a_users_own_code_is_never_forked(tmp_path):
     (tmp_path / "mine.py").write_text(OWN_NETWORK + "class Low:\n    def act(self, view): return view.legal_actions[0]")
     network, low = f"{tmp_path}/mine.py:Net", f"{tmp_path}/mine.py:Low"
-    for settings, forks in (({}, True), ({"network": network}, False), ({"opponents": {low: 0.1}}, False)):
+    ours, theirs = [{}, {"exploit": "expert"}], [{"network": network}, {"opponents": {low: 0.1}}]
+    for settings in ours + theirs:
         with open_trainer(
             checked_config(TINY | settings | {"threads": 2}), settings.get("network"), Ranks()
         ) as trainer:
-            assert isinstance(trainer.lanes, ForkedLanes) == forks
+            assert isinstance(trainer.lanes, ForkedLanes) == (settings in ours)
 
 
 def test_a_forks_error_reaches_the_trainer():

@@ -5,6 +5,7 @@ import dataclasses
 
 import numpy as np
 
+from hearts_agents.expert import Expert
 from hearts_agents.lineup import CALLER
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.card_network import CardNetwork
@@ -48,7 +49,8 @@ class League:
     def is_built_in(self) -> bool:
         """Whether its agents run none of a user's code."""
         return all(
-            type(agent) is ScriptedAgent or (type(agent) is NeuralAgent and isinstance(agent.fixed_policy, CardNetwork))
+            type(agent) in (ScriptedAgent, Expert)
+            or (type(agent) is NeuralAgent and isinstance(agent.fixed_policy, CardNetwork))
             for agent in self._named
         )
 

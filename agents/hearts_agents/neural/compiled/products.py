@@ -86,10 +86,8 @@ def _row_adder(tiles: int) -> Callable[..., None]:
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             target, factors, rows = _tiles(context, builder, signature, args, 3)
-            biases, onto = (
-                address(context, builder, layer, args[4], args[6]),
-                builder.icmp_signed("<", args[6], WORD(0)),
-            )
+            biases = address(context, builder, layer, args[4], args[6])
+            onto = builder.icmp_signed("<", args[6], WORD(0))
             totals, weights = [], []
             for tile in range(tiles):
                 further = [builder.mul(args[7], WORD(tile))]
@@ -98,8 +96,8 @@ def _row_adder(tiles: int) -> Callable[..., None]:
                 weights.append(builder.gep(rows, further))
             with _each_bit(builder, args[8]) as place:
                 factor = splat(builder, builder.load(builder.gep(factors, [place])), TILE)
-                for total, rows in zip(totals, weights, strict=True):
-                    weight = load(builder, builder.gep(rows, [builder.mul(place, WORD(TILE))]), 0, TILE)
+                for total, tile_rows in zip(totals, weights, strict=True):
+                    weight = load(builder, builder.gep(tile_rows, [builder.mul(place, WORD(TILE))]), 0, TILE)
                     terms = factor, weight, builder.load(total)
                     builder.store(_call(builder, f"llvm.fmuladd.v{TILE}f32", _FLOATS, *terms), total)
             for tile, total in enumerate(totals):
