@@ -11,7 +11,7 @@ from hearts_agents.importing import code_spec
 from hearts_agents.neural.checkpoint import points_per_value
 from hearts_agents.training.rollout.hands import Hands, Variant
 from hearts_agents.training.rollout.kernels import NONE
-from hearts_agents.training.rollout.win_probability import win_probabilities
+from hearts_agents.win_probability import win_probabilities
 from hearts_env import HeartsError
 from hearts_env.history import FinishedHand
 from hearts_env.kernels.rules.table import RUNNING
