@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hearts_agents.algorithms.mmd import MMD
     from hearts_agents.algorithms.nfsp import NFSP
     from hearts_agents.algorithms.ppo import PPO
+    from hearts_agents.analysis import analyse
     from hearts_agents.batch_agent import BatchAgent
     from hearts_agents.data import generate
     from hearts_agents.evaluation import compare, evaluate
@@ -38,6 +39,7 @@ __all__ = [
     "ReplayBuffer",
     "Rollout",
     "Turns",
+    "analyse",
     "compare",
     "evaluate",
     "generate",
@@ -52,6 +54,7 @@ _HOMES = {
     "Agent": "agent",
     "BatchAgent": "batch_agent",
     "CardNetwork": "neural.card_network",
+    "analyse": "analysis",
     "compare": "evaluation",
     "evaluate": "evaluation",
     "generate": "data",

@@ -16,11 +16,11 @@ TRIALS = 400
 HORIZON = 40  # Hands. A game that is further from its end goes to whoever leads by then.
 
 
-def win_probabilities(tables: Tables, totals: np.ndarray, luck: int) -> np.ndarray:
+def win_probabilities(tables: Tables, totals: np.ndarray, luck: int, trials: int = TRIALS) -> np.ndarray:
     """`[tables, players]`, from playing on with scores drawn from the hands just scored at `tables`."""
     chances = np.zeros(totals.shape, np.float32)
     scores, running = tables.data["scores"].copy(), np.empty(totals.shape[1], np.int64)
-    _play_on(tables.packed, np.ascontiguousarray(totals), scores, np.array([luck], np.uint64), running, chances)
+    _play_on(tables.packed, np.ascontiguousarray(totals), scores, np.array([luck], np.uint64), trials, running, chances)
     return chances
 
 
@@ -30,12 +30,13 @@ def _play_on(
     totals: np.ndarray,
     scores: np.ndarray,
     luck: np.ndarray,
+    trials: int,
     running: np.ndarray,
     chances: np.ndarray,
 ) -> None:
     rules = packed[0]
     for row in range(len(totals)):
-        for _ in range(TRIALS):
+        for _ in range(trials):
             for seat in range(rules.players):
                 running[seat] = totals[row, seat]
             best = sharing = 0
@@ -47,4 +48,4 @@ def _play_on(
                 if game_ends(rules, sharing, worst):
                     break
             for seat in range(rules.players):
-                chances[row, seat] += (running[seat] == best) / (sharing * TRIALS)
+                chances[row, seat] += (running[seat] == best) / (sharing * trials)

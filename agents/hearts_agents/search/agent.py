@@ -1,7 +1,5 @@
 """Flat Monte Carlo search: play each candidate out in the same sampled deals, and take the best."""
 
-import dataclasses
-
 import numpy as np
 
 from hearts_agents import cancellation
@@ -9,19 +7,16 @@ from hearts_agents.agent import AgentError, TableAgent
 from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec, load_player, prefix_of, spec_name
+from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.view_agent import at_tables
-from hearts_env import BatchEnv, HeartsError, Rules, View, action_groups
+from hearts_env import HeartsError, Rules, View
 from hearts_env.errors import whole_number
 from hearts_env.tables import Tables
 
 DEFAULT_BUDGET = 400
 MAX_BUDGET = 100_000
-MOST_CANDIDATES, LEAST_CHANCE = 4, 0.005  # Of a policy that gives probabilities.
-PRIOR_WEIGHT = 0.3  # Points for each unit of the policy's log-probability.
-SCRIPT_BONUS = 0.4  # Points for the choice of a policy that gives none.
 FIRST_ROUND = 1 / 3  # Of the budget. The rest goes to the candidates that are not yet clearly behind.
 CLEARLY_BEHIND = 1.2  # Standard errors.
-LEAST_BELIEF = 1e-4  # So that a belief that is sure and wrong rules out no deal.
 
 
 class Search(TableAgent):
@@ -77,12 +72,12 @@ class Search(TableAgent):
         policy = at_tables(self.policy)
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
-        actions, priors = _candidates(policy, view)
+        actions, priors = candidates(policy, view)
         if len(actions) == 1:
             return int(actions[0])
         first = max(int(self.budget * FIRST_ROUND / len(actions)), 1)
         player = BatchPlayer(policy, seed)
-        worlds = _worlds(view, first + max(self.budget - first * len(actions), 0) // 2, policy, player, seed)
+        worlds = sampled_deals(view, first + max(self.budget - first * len(actions), 0) // 2, policy, player, seed)
 
         def play_out(games: np.ndarray, actions: np.ndarray) -> np.ndarray:
             """`[games, actions]`: the seat's margin, when all seats follow the policy after that action."""
@@ -99,35 +94,3 @@ class Search(TableAgent):
             later = play_out(first + np.arange(more), actions[close]) + priors[close]
             actions, worth = actions[close], np.vstack([worth[:, close], later])
         return int(actions[worth.mean(axis=0).argmax()])
-
-
-def _candidates(policy: TableAgent, view: View) -> tuple[np.ndarray, np.ndarray]:
-    """One action for each real choice that is worth a look, and its head start in points."""
-    choices = action_groups(view)[::-1]
-    actions = np.array([equals[-1] for equals in choices])
-    if len(actions) == 1:
-        return actions, np.zeros(1)
-    known = Tables.of_view(view)
-    by_action = policy.probabilities_at(known, known.rows)[0]
-    chances = np.array([by_action[list(equals)].sum() for equals in choices])
-    if np.count_nonzero(by_action) == 1 or np.ptp(by_action[list(view.legal_actions)]) == 0:
-        return actions, SCRIPT_BONUS * chances  # A script, which ranks nothing.
-    best = np.argsort(-chances)[:MOST_CANDIDATES]
-    best = best[chances[best] >= LEAST_CHANCE * chances.sum()]
-    return actions[best], PRIOR_WEIGHT * np.log(chances[best])
-
-
-def _worlds(view: View, count: int, policy: TableAgent, player: BatchPlayer, seed: int) -> BatchEnv:
-    if view.phase != "pass":
-        belief = policy.belief(view)
-        return BatchEnv.from_view(view, count, None if belief is None else np.maximum(belief, LEAST_BELIEF), seed)
-    # From the deal, so that the seats before this one pass as the policy would, and not at random.
-    hand = tuple(sorted(view.hand + view.passed))
-    legal = tuple(sorted(set(hand))) if view.seat == 0 else ()
-    dealt = dataclasses.replace(view, turn=0, pick_count=0, hand=hand, passed=(), legal_actions=legal)
-    worlds = BatchEnv.from_view(dealt, count, seed=seed)
-    for _ in range(view.seat * view.rules.pass_count):
-        worlds.step(player.act(worlds))
-    for card in view.passed:
-        worlds.step(np.full(count, card))
-    return worlds

@@ -1,0 +1,120 @@
+"""Playing choices out, in deals that fit what a seat knows. Nothing but a view comes in."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from hearts_agents.agent import TableAgent
+from hearts_agents.batch_player import BatchPlayer
+from hearts_agents.evaluation.matches.tally import queens_taken
+from hearts_agents.evaluation.stats.intervals import mean_and_ci95
+from hearts_agents.expert import shipped_model
+from hearts_agents.importing import Classes
+from hearts_agents.players import AgentSpec, spec_name
+from hearts_agents.scripted import ScriptedAgent
+from hearts_agents.search.looking_ahead import sampled_deals
+from hearts_agents.specs import load
+from hearts_agents.view_agent import at_tables
+from hearts_agents.win_probability import win_probabilities
+from hearts_env import HeartsError, Rules, View
+from hearts_env.batch import tables_of
+from hearts_env.cards import QUEEN_OF_SPADES
+from hearts_env.kernels.rules.table import RUNNING
+from hearts_env.tables import Tables, streams
+
+SCRIPT_SPEED = 8  # A scripted policy gets so many times the deals that a network does, in about the same time.
+TYPICAL_HANDS, GAME_TRIALS = 400, 32  # The rest of a game is drawn from so many hands, so often for each play-out.
+
+
+class Policy(NamedTuple):
+    """Who plays every seat in the play-outs."""
+
+    agent: TableAgent
+    name: str
+
+    @classmethod
+    def load(cls, spec: AgentSpec | None, rules: Rules, network: Classes = None) -> "Policy":
+        spec = strongest_agent(rules) if spec is None else spec
+        agent, name = load(spec, 0, network=network), spec_name(spec)
+        if hasattr(agent, "reset"):
+            raise HeartsError(f"analysis cannot use {name}: it has reset(), and play-outs start mid-hand")
+        policy = cls(at_tables(agent, name), name)
+        policy.agent.check_rules(rules)
+        return policy
+
+    @property
+    def speed(self) -> int:
+        return SCRIPT_SPEED if isinstance(self.agent, ScriptedAgent) else 1
+
+
+@functools.lru_cache(maxsize=16)
+def strongest_agent(rules: Rules) -> str:
+    try:
+        shipped_model(rules)
+    except HeartsError:
+        return "heuristic"
+    return "expert"
+
+
+@dataclasses.dataclass(frozen=True)
+class PlayOuts:
+    """Each of some actions, played to the end of the hand in the same deals. The arrays are `[deals, actions]`."""
+
+    tables: Tables
+    seat: int
+    actions: int
+    luck: int
+
+    @property
+    def margins(self) -> np.ndarray:
+        return self._margin(self.tables.data["scores"][:, : self.tables.rules.players])
+
+    @property
+    def queen_margins(self) -> np.ndarray:
+        """The part of each margin that Q♠ made, where no moon outweighed it."""
+        rules = self.tables.rules
+        return self._margin(queens_taken(self.tables.data, rules) * rules.points[QUEEN_OF_SPADES]) * (self.shooters < 0)
+
+    @property
+    def shooters(self) -> np.ndarray:
+        return self.tables.data["shooter"].reshape(-1, self.actions)
+
+    @property
+    def win_chances(self) -> np.ndarray:
+        rules, data = self.tables.rules, self.tables.data
+        totals, going_on = data["totals"][:, : rules.players], data["outcome"] == RUNNING
+        lowest = totals == totals.min(axis=1, keepdims=True)
+        chances = lowest / lowest.sum(axis=1, keepdims=True)
+        chances[going_on] = win_probabilities(_typical_hands(rules), totals[going_on], self.luck, GAME_TRIALS)
+        return chances[:, self.seat].reshape(-1, self.actions)
+
+    def _margin(self, points: np.ndarray) -> np.ndarray:
+        own = points[:, self.seat]
+        return ((points.sum(axis=1) - own) / (points.shape[1] - 1) - own).reshape(-1, self.actions)
+
+
+def play_out(view: View, actions: np.ndarray, deals: int, policy: Policy, rng: np.random.Generator) -> PlayOuts:
+    seed = int(rng.integers(2**63))
+    worlds = tables_of(sampled_deals(view, deals, policy.agent, BatchPlayer(policy.agent, seed), seed))
+    # Tables and not a batch, which would deal again after a choice that ends the hand.
+    forks = worlds.take(worlds.rows.repeat(len(actions)))
+    forks.step(forks.rows, np.tile(actions, deals))
+    policy.agent.play_on(forks, np.flatnonzero(forks.data["legal"]))
+    return PlayOuts(forks, view.seat, len(actions), seed)
+
+
+def estimate(samples: np.ndarray) -> tuple[float, float]:
+    """The mean over two or more deals, and the half-width of its 95% interval."""
+    mean, ci95 = mean_and_ci95(samples, np.ones(len(samples)))
+    return mean, ci95 or 0.0
+
+
+@functools.lru_cache(maxsize=16)
+def _typical_hands(rules: Rules) -> Tables:
+    tables = Tables(TYPICAL_HANDS, rules)
+    tables.seed(streams(0, TYPICAL_HANDS))
+    tables.start(tables.rows)
+    Policy.load(None, rules).agent.play_on(tables, tables.rows)
+    return tables

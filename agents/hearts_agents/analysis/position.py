@@ -1,0 +1,91 @@
+"""`analyse`: what each choice in one position is worth."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from hearts_agents.analysis.play_outs import Policy, estimate, play_out
+from hearts_agents.importing import Classes
+from hearts_agents.players import AgentSpec
+from hearts_env import HeartsError, View, action_groups
+from hearts_env.cards import player_name
+from hearts_env.errors import whole_number
+from hearts_env.render.position import status
+from hearts_env.tables import streams
+
+MOVES = 140_000  # What the play-outs of one position add up to, unless the deals are given.
+FEWEST_DEALS, MOST_DEALS, MAX_DEALS = 32, 2000, 20_000
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Each `ci95` is the half-width of a 95% interval."""
+
+    actions: tuple[int, ...]  # Cards that amount to the same move.
+    margin: float  # The others' mean score for this hand, less the seat's own.
+    ci95: float
+    behind: float  # The best choice's margin less this one's. They share their deals, so its interval is its own.
+    behind_ci95: float
+    win_chance: float | None  # Of the game; None without totals.
+    win_chance_ci95: float | None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Analysis:
+    view: View
+    choices: tuple[Choice, ...]  # Best first.
+    policy: str
+    deals: int
+
+
+def analyse(
+    view: View,
+    seed: int | None = 0,
+    *,
+    deals: int | None = None,
+    policy: AgentSpec | None = None,
+    network: Classes = None,
+) -> Analysis:
+    """Play each real choice out in the same sampled deals, with `policy` in every seat.
+
+    The policy is `expert`, or `heuristic` for rules that have none. Unless `deals` is given, it takes under a second.
+    """
+    choices = action_groups(view)
+    if not choices:
+        raise HeartsError(f"{player_name(view.seat)} has no choice to make: {status(view)}")
+    player = Policy.load(policy, view.rules, network)
+    player.agent.table_for(view)  # Refuses a view that does not add up.
+    deals = _affordable(view, len(choices), player) if deals is None else whole_number("deals", deals, 2, MAX_DEALS)
+    in_a_game = view.episode == "game" or any(view.totals)
+    played = play_out(
+        dataclasses.replace(view, episode="game") if in_a_game else view,
+        np.array([equals[-1] for equals in choices]),
+        deals,
+        player,
+        np.random.default_rng(streams(seed, 1)[0]),
+    )
+    margins = played.margins.T
+    wins: Any = [estimate(chances) for chances in played.win_chances.T] if in_a_game else [(None, None)] * len(choices)
+    # Adding a moon and subtracting it give the same margin, so the game decides between equals.
+    order = sorted(range(len(choices)), key=lambda each: (-round(margins[each].mean(), 9), -(wins[each][0] or 0)))
+
+    def choice(each: int) -> Choice:
+        (margin, ci95), (behind, behind_ci95) = estimate(margins[each]), estimate(margins[order[0]] - margins[each])
+        return Choice(
+            actions=choices[each],
+            margin=round(margin, 9),
+            ci95=round(ci95, 9),
+            behind=round(behind, 9),
+            behind_ci95=round(behind_ci95, 9),
+            win_chance=wins[each][0],
+            win_chance_ci95=wins[each][1],
+        )
+
+    return Analysis(view=view, choices=tuple(map(choice, order)), policy=player.name, deals=deals)
+
+
+def _affordable(view: View, choices: int, policy: Policy) -> int:
+    rules = view.rules
+    moves_left = rules.players * (rules.hand_size + rules.pass_count * (view.phase == "pass")) - len(view.plays)
+    return int(np.clip(policy.speed * MOVES // (choices * max(moves_left, 1)), FEWEST_DEALS, MOST_DEALS))
