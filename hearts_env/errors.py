@@ -4,7 +4,7 @@ import difflib
 import operator
 import reprlib
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -31,6 +31,8 @@ def tidy_name(word: str) -> str:
 
 def one_of(field: str, value: object, known: Collection[Name]) -> Name:
     """Match a name however it is capitalised or hyphenated."""
+    if type(value) is str and value in known:
+        return cast(Name, value)
     for name in known:
         if isinstance(value, str) and tidy_name(value) == name:
             return name
@@ -51,7 +53,7 @@ def whole_number(field: str, value: Any, low: int, high: int) -> int:
 
 def listed(field: str, value: Any) -> list[Any]:
     try:
-        if not isinstance(value, str | bytes | dict):
+        if not isinstance(value, (str, bytes, dict)):
             return list(value)
     except TypeError:
         pass

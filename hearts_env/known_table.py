@@ -1,67 +1,91 @@
 """From a view back to a table's record."""
 
-from typing import Any, get_args
+import dataclasses
+import itertools
+import struct
+from typing import get_args
 
 import numpy as np
 
-from hearts_env.cards import ACTIONS, parse_cards, to_bitboards
-from hearts_env.errors import HeartsError, one_of, whole_number
-from hearts_env.kernels.rules.moves import replay_plays
-from hearts_env.kernels.rules.table import ENDED, NOBODY, RUNNING, TABLE, TRUNCATED, pack_rules
+from hearts_env.cards import ACTIONS, parse_cards
+from hearts_env.errors import HeartsError, listed, one_of, whole_number
+from hearts_env.kernels.rules.knowing import CHOOSING_A_CARD, MOST, NONE, REFUSED, write_knowledge
+from hearts_env.kernels.rules.table import TABLE, TABLE_BYTES, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
 from hearts_env.opening import per_seat
 
 PHASES: tuple[Phase, ...] = get_args(Phase)
+_PILES = ("hand", "passed", "received", "leftovers")
 
 
 def known_table(view: Knowledge) -> np.ndarray:
     """An array of one table, which holds what the view knows. The hidden piles are empty."""
-    rules, table = view.rules, np.zeros(1, TABLE)
-    table["whole_game"] = view.episode == "game"
-
-    def seat_or_nobody(field: str, seat: int | None) -> int:
-        return NOBODY if seat is None else whole_number(f"the view's {field}", seat, 0, rules.players - 1)
-
-    def set_pile(field: str, owner: Any, cards: tuple[int, ...]) -> None:
-        once, twice = to_bitboards(parse_cards(cards, f"the view's {field}"))
-        table[field][(0, *owner)], table[f"{field}_twice"][(0, *owner)] = once, twice
-
-    seat = whole_number("the view's seat", view.seat, 0, rules.players - 1)
-    table["pass_index"] = _pass_index(view)
-    seats, cards = _checked_plays(view)
-    leader = seats[0] if len(seats) else seat_or_nobody("leader", view.leader)
-    if not replay_plays(table, pack_rules(rules), leader, seats, cards):
-        raise HeartsError("the view's plays are out of turn")
-    table["phase"] = PHASES.index(one_of("the view's phase", view.phase, PHASES))
-    table["turn"] = max(table["turn"].item() if view.turn is None else seat_or_nobody("turn", view.turn), 0)
-    table["outcome"] = TRUNCATED if view.truncated else ENDED if view.phase == "done" else RUNNING
-    table["dealer"] = whole_number("the view's dealer", view.dealer, 0, rules.players - 1)
-    table["shooter"] = seat_or_nobody("shooter", view.shooter)
-    picks = rules.players * rules.pass_count if view.pass_offset else 0
-    table["pick_count"] = whole_number("the view's pick_count", view.pick_count, 0, picks)
-    table["hands_played"] = view.hands_played
-    table["totals"][0, : rules.players] = per_seat(rules, view.totals, "the view's totals")
-    table["scores"][0, : rules.players] = per_seat(rules, view.scores, "the view's scores")
-    set_pile("hand", [seat], view.hand)
-    set_pile("passed", [(seat - view.pass_offset) % rules.players], view.received)
-    set_pile("passed", [seat], view.passed)
-    set_pile("leftovers", [], view.leftovers)
-    legal = [whole_number("each legal action", action, 0, ACTIONS - 1) for action in view.legal_actions]
-    table["legal"] = to_bitboards(legal)[0]
+    table = _blank_table()
+    # Checks in Python take longer than an agent's move, so they are left for a view that the kernel turns down.
+    if _write(view, table) == REFUSED and _write(_checked(view), table) == REFUSED:
+        raise HeartsError("the view's plays must be (seat, card) pairs from one hand, and none out of turn")
     return table
 
 
-def _pass_index(view: Knowledge) -> int:
-    offsets = view.rules.pass_offsets
-    index = whole_number("the view's pass_index", view.pass_index, 0, len(offsets) - 1)
-    if offsets[index] != view.pass_offset:
-        raise HeartsError(f"the view's pass_offset is not at its pass_index in {offsets}")
-    return index
+def table_for_choosing(view: Knowledge) -> np.ndarray | None:
+    """`known_table`, if the view is plainly of a seat that must choose a card from a hand of the right size."""
+    table = _blank_table()
+    return table if _write(view, table) == CHOOSING_A_CARD else None
 
 
-def _checked_plays(view: Knowledge) -> tuple[np.ndarray, np.ndarray]:
+def _blank_table() -> np.ndarray:
+    return np.ndarray(1, TABLE, bytearray(TABLE_BYTES))  # `np.zeros` would look at every field.
+
+
+def _write(view: Knowledge, table: np.ndarray) -> int:
+    turn, leader, shooter = view.turn, view.leader, view.shooter
+    try:
+        numbers = (
+            view.seat,
+            NONE if turn is None else turn,
+            NONE if leader is None else leader,
+            NONE if shooter is None else shooter,
+            view.dealer,
+            view.pass_index,
+            view.pass_offset,
+            view.pick_count,
+            view.hands_played,
+            PHASES.index(view.phase),
+            view.episode == "game",
+            bool(view.truncated),
+            *(len(view.totals), *view.totals),
+            *(len(view.scores), *view.scores),
+            *(len(view.legal_actions), *view.legal_actions),
+            *(len(view.hand), *view.hand),
+            *(len(view.passed), *view.passed),
+            *(len(view.received), *view.received),
+            *(len(view.leftovers), *view.leftovers),
+            len(view.plays),
+            *itertools.chain.from_iterable(view.plays),
+        )
+        packed = np.frombuffer(struct.pack(f"{len(numbers)}q", *numbers), np.int64)
+    except (TypeError, ValueError, struct.error):
+        return REFUSED
+    return write_knowledge(table, pack_rules(view.rules), packed)
+
+
+def _checked(view: Knowledge) -> Knowledge:
+    """Name what is wrong with the view, or else give it in plain numbers."""
     rules = view.rules
-    plays = np.array(view.plays, np.int64).reshape(-1, 2)
-    if len(plays) > rules.players * rules.hand_size or ((plays < 0) | (plays >= (rules.players, 52))).any():
-        raise HeartsError("the view's plays must be (seat, card) pairs from one hand")
-    return plays[:, 0].copy(), plays[:, 1].copy()
+    for field in ("seat", "turn", "leader", "shooter", "dealer"):
+        if (seat := getattr(view, field)) is not None or field in ("seat", "dealer"):
+            whole_number(f"the view's {field}", seat, 0, rules.players - 1)
+    offsets = rules.pass_offsets
+    offset = offsets[whole_number("the view's pass_index", view.pass_index, 0, len(offsets) - 1)]
+    if offset != view.pass_offset:
+        raise HeartsError(f"the view's pass_offset is not at its pass_index in {offsets}")
+    whole_number("the view's pick_count", view.pick_count, 0, rules.players * rules.pass_count if offset else 0)
+    whole_number("the view's hands_played", view.hands_played, 0, MOST)
+    plain = {pile: parse_cards(getattr(view, pile), f"the view's {pile}") for pile in _PILES}
+    for field in ("totals", "scores"):
+        points = per_seat(rules, getattr(view, field), f"the view's {field}")
+        plain[field] = [whole_number(f"each of the view's {field}", each, -MOST, MOST) for each in points]
+    legal = listed("the view's legal_actions", view.legal_actions)
+    plain["legal_actions"] = [whole_number("each legal action", action, 0, ACTIONS - 1) for action in legal]
+    phase = one_of("the view's phase", view.phase, PHASES)
+    return dataclasses.replace(view, phase=phase, pass_offset=offset, **plain)  # type: ignore[arg-type]

@@ -21,6 +21,7 @@ from hearts_env.rules import Rules, RulesSpec, as_rules
 
 Observation = Literal["summary", "history", "compact", "features"]
 Shapes = dict[str, tuple[int, ...]]
+OBSERVATIONS: tuple[Observation, ...] = get_args(Observation)
 OBSERVATION_VERSION = 0
 MAX_STARTING_TOTAL = 100_000
 _SCALES = {"penalty": "per_penalty", "bonus": "per_bonus", "tricks": "per_trick", "totals": "per_total"}
@@ -74,7 +75,7 @@ class Layout:
 
 
 def observation_layout(rules: RulesSpec = "standard", observation: Observation = "summary") -> Layout:
-    return _layout(as_rules(rules), one_of("observation", observation, get_args(Observation)))
+    return _layout(as_rules(rules), one_of("observation", observation, OBSERVATIONS))
 
 
 @functools.lru_cache(maxsize=256)

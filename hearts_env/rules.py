@@ -86,6 +86,20 @@ class Rules:
             object.__setattr__(self, field, value)
         self._refuse_contradictions()
 
+    def __hash__(self) -> int:
+        return hash(self._spelling)
+
+    def __eq__(self, other: object) -> bool:
+        return self._spelling == other._spelling if isinstance(other, Rules) else NotImplemented
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name != "_spelling"}
+
+    @cached_property
+    def _spelling(self) -> str:
+        """Rules are the key of several caches at every move, and one string compares sooner than sixteen fields."""
+        return repr(self)
+
     @classmethod
     def preset(cls, name: str = "standard", /, **changes: Any) -> "Rules":
         """A named variant, with any fields changed. `card_points` goes over the preset's own."""

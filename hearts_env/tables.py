@@ -17,10 +17,11 @@ from hearts_env.kernels.rules.scoring import REWARDS, TRICK
 from hearts_env.kernels.rules.table import NOBODY, PASSING, RUNNING, SCORED, TABLE, TRUNCATED, pack_rules
 from hearts_env.known_table import PHASES, known_table
 from hearts_env.layout import Layout, Observation, observation_layout
-from hearts_env.rules import RulesSpec, as_rules
+from hearts_env.rules import Rules, RulesSpec, as_rules
 from hearts_env.view import Episode, View
 
 Reward = Literal["margin", "points", "trick", "win"]
+EPISODES: tuple[Episode, ...] = get_args(Episode)
 MAX_TABLES = 1_000_000
 FIELDS = TABLE.names or ()
 RAW_TABLE = np.dtype((np.void, TABLE.itemsize))  # NumPy copies a record field by field, and this at once.
@@ -44,14 +45,15 @@ class Tables:
         self, count: int, rules: RulesSpec = "standard", episode: Episode = "hand", reward: Reward = "margin"
     ) -> None:
         count = whole_number("the number of games", count, 1, MAX_TABLES)
-        self.rules = as_rules(rules)
-        self.episode: Episode = one_of("episode", episode, get_args(Episode))
-        self.reward = REWARDS.index(one_of("reward", reward, REWARDS))
-        self.packed = pack_rules(self.rules)
-        self.data = np.zeros(count, TABLE)
+        self._hold(np.zeros(count, TABLE), as_rules(rules), episode, reward)
         self.data["whole_game"] = self.episode == "game"
-        self.rewards = np.zeros((count, self.rules.players), np.float32)
-        self.rows = np.arange(count)
+
+    def _hold(self, data: np.ndarray, rules: Rules, episode: Episode, reward: Reward) -> None:
+        self.data, self.rules, self.packed = data, rules, pack_rules(rules)
+        self.episode: Episode = one_of("episode", episode, EPISODES)
+        self.reward = REWARDS.index(one_of("reward", reward, REWARDS))
+        self.rewards = np.zeros((len(data), rules.players), np.float32)
+        self.rows = np.arange(len(data))
 
     def __len__(self) -> int:
         return len(self.data)
@@ -166,8 +168,8 @@ class Tables:
         """One table that holds what the view knows. The hidden piles are empty."""
         if not isinstance(view, View):
             raise HeartsError(f"this needs a View, such as game.view(seat), not {type(view).__name__}")
-        tables = cls(1, view.rules, view.episode, reward)
-        table = tables.data = known_table(view)
+        tables, table = cls.__new__(cls), known_table(view)
+        tables._hold(table, view.rules, view.episode, reward)
         if tables.reward == TRICK:
             table["paid"] = table["penalty"] + table["bonus"]
         return tables
@@ -176,7 +178,8 @@ class Tables:
 def encode(view: View, observation: Observation = "summary") -> np.ndarray:
     """The flat observation that an environment gives this seat."""
     tables = Tables.of_view(view)
-    return tables.observe(observation_layout(view.rules, observation), tables.rows, np.array([view.seat]))[0][0]
+    seats = np.array([view.seat], np.int64)
+    return tables.observe(observation_layout(view.rules, observation), tables.rows, seats)[0][0]
 
 
 def action_groups(view: View) -> tuple[tuple[int, ...], ...]:

@@ -100,7 +100,7 @@ class NeuralAgent(TableAgent):
             return None
         tables = Tables.of_view(view)
         self.check_rules(view.rules)
-        observations, _ = tables.observe(network.layout, tables.rows, np.array([view.seat]))
+        observations, _ = tables.observe(network.layout, tables.rows, np.array([view.seat], np.int64))
         to_the_left = network.log_beliefs(*network.tensors(observations))[0].exp().cpu().numpy()
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 

@@ -41,11 +41,12 @@ class Choices(NamedTuple):
         """`[rows, 54]`, masked. The network is not asked where there is only one choice."""
         tables, logits = self.tables, np.zeros((len(self.rows), ACTIONS), np.float32)
         layout = observation_layout(tables.rules, self.network.layout.observation)
-        real, chunk = np.flatnonzero(self.counts > 1), getattr(logits_fn, "chunk", CHUNK)
-        seats, masks = tables.data["turn"][self.rows[real]], self.masks[real]
-        for part in (slice(start, start + chunk) for start in range(0, len(real), chunk)):
-            observations, _ = tables.observe(layout, self.rows[real[part]], seats[part])
-            logits[real[part]] = logits_fn(observations, masks[part])
+        (real,), chunk = (self.counts > 1).nonzero(), getattr(logits_fn, "chunk", CHUNK)
+        for start in range(0, len(real), chunk):
+            part = real[start : start + chunk]
+            rows = self.rows[part]
+            observations, _ = tables.observe(layout, rows, tables.data["turn"][rows])
+            logits[part] = logits_fn(observations, self.masks.take(part, axis=0))
         return self.masked(logits)
 
     def masked(self, logits: np.ndarray) -> np.ndarray:

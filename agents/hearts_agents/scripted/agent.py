@@ -4,7 +4,12 @@ import numpy as np
 
 from hearts_agents.agent import TableAgent
 from hearts_agents.scripted.play import RANDOM, STYLES, choose_actions, play_scripted
+from hearts_env import View
+from hearts_env.kernels.rules.table import pack_rules
+from hearts_env.known_table import table_for_choosing
 from hearts_env.tables import Tables
+
+_FIRST_ROW = np.zeros(1, np.int64)
 
 
 class ScriptedAgent(TableAgent):
@@ -15,6 +20,15 @@ class ScriptedAgent(TableAgent):
     @property
     def draws(self) -> bool:  # type: ignore[override]
         return self.style == RANDOM
+
+    def act(self, view: View) -> int:
+        """Making `Tables` would take longer than the choice, so the usual view does without."""
+        table = table_for_choosing(view) if self.style != RANDOM and isinstance(view, View) else None
+        if table is None:
+            return super().act(view)
+        action = np.empty(1, np.int64)
+        choose_actions(table, pack_rules(view.rules), _FIRST_ROW, self.style, action)
+        return action.item()
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)

@@ -18,6 +18,7 @@ UNSCRIPTED = -1
 FORCED_ONLY = -2  # The kernel plays this seat only where it has no choice.
 
 _NO_ACTIONS, _NO_SEATING, _NO_REWARDS = np.zeros(0, np.int64), np.zeros((0, 0), np.int64), np.zeros((0, 0), np.float32)
+_ALONE = [np.array([style], np.int64) for style in range(len(STYLES))]
 
 
 @register_jitable(inline="always")  # As a helper, it would have all the tactics optimised once more.
@@ -31,7 +32,7 @@ def choose(table: Table, rules: PackedRules, style: int) -> int:
 
 def choose_actions(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, style: int, actions: np.ndarray) -> None:
     """Write what this style would do at each row, without doing it."""
-    _move(tables, packed, rows, _NO_SEATING, np.array([style], np.int64), 0, _NO_REWARDS, actions)
+    _move(tables, packed, rows, _NO_SEATING, _ALONE[style], 0, _NO_REWARDS, actions)
 
 
 def play_scripted(
