@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from hearts_agents.bench import agents
+from hearts_agents.bench import agents, suites
 from hearts_agents.cli import COMMANDS, main
 
 
@@ -20,11 +20,20 @@ def test_an_unknown_command_is_named(capsys):
 
 
 @pytest.mark.parametrize(
-    ("suite", "rows"), [("openspiel", 4), ("training", 3), ("observations", 2), ("agents", 4), ("generate", 1)]
+    ("suite", "rows"),
+    [
+        ("openspiel", 8),
+        ("observations", 3),
+        ("agents", 4),
+        ("views", 2),
+        ("generate", 1),
+        ("training", 3),
+    ],
 )
 def test_bench_gives_each_rate_with_its_rival(suite, rows, capsys, monkeypatch):
     monkeypatch.setattr(agents, "GAMES", 64)
     monkeypatch.setattr(agents, "GENERATED", 256)
+    monkeypatch.setattr(suites, "LARGE", 256)
     assert main(["bench", "--only", suite, "--seconds", "0.01", "--json"]) == 0
     results = json.loads(capsys.readouterr().out)["results"]
     assert len(results) == rows

@@ -61,6 +61,18 @@ def internal_play_outs(spec: str) -> Work:
     return play_out
 
 
+def view_decisions(spec: str) -> Work:
+    """One call for each position. An agent keeps nothing of a view, so these cost what new ones do."""
+    act, batch = load(spec, 0).act, positions()
+    views = list(map(batch.view, range(GAMES)))
+    return lambda: len(list(map(act, views)))
+
+
+def made_views() -> Work:
+    batch = positions()
+    return lambda: len(list(map(batch.view, range(GAMES))))
+
+
 def generated_decisions(spec: str, observation: Observation) -> Work:
     seeds = itertools.count()
     return lambda: len(generate(spec, GENERATED, observation, seed=next(seeds)).action)

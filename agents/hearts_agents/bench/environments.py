@@ -61,9 +61,9 @@ def aec_decisions() -> Work:
     return play_hand
 
 
-def vector_decisions(games: int) -> Work:
+def vector_decisions(games: int, observation: Observation = "summary") -> Work:
     """The learner's decisions against three `heuristic` players. It plays a random legal card."""
-    envs = gymnasium.make_vec("hearts_env/Hearts-v0", games, opponents="heuristic")
+    envs = gymnasium.make_vec("hearts_env/Hearts-v0", games, opponents="heuristic", observation=observation)
     envs.reset(seed=0)
 
     def play_about_a_hand() -> int:

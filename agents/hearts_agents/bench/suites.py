@@ -10,6 +10,9 @@ from hearts_env import observation_layout
 from hearts_env.layout import Observation
 from hearts_env.rules import PRESETS
 
+OTHERS: tuple[Observation, ...] = ("compact", "features")  # Than the default, "summary".
+LARGE = 100_000  # Games, far more than any cache holds.
+
 
 class Comparison(NamedTuple):
     work: str
@@ -26,9 +29,12 @@ class Comparison(NamedTuple):
 def beside_openspiel(seconds: float) -> Iterator[Comparison]:
     from hearts_agents.bench import openspiel
 
+    vector = "Vector env, 1,024 games against heuristic"
     ours = {
         "BatchEnv, 1,024 games": environments.batch_decisions(1024),
-        "Vector env, 1,024 games against heuristic": environments.vector_decisions(1024),
+        **{f"BatchEnv, 1,024 games, {kind}": environments.batch_decisions(1024, observation=kind) for kind in OTHERS},
+        vector: environments.vector_decisions(1024),
+        **{f"{vector}, {kind}": environments.vector_decisions(1024, kind) for kind in OTHERS},
         "AEC env": environments.aec_decisions(),
     }
     rates = race(ours | {"theirs": openspiel.python_decisions()}, seconds)
@@ -66,20 +72,20 @@ def variants(seconds: float) -> Iterator[Comparison]:
 
 
 def sizes(seconds: float) -> Iterator[Comparison]:
-    rates = race(
-        {f"{games:,} games": environments.batch_decisions(games) for games in (1000, 10_000, 100_000)}, seconds
-    )
+    rates = race({f"{games:,} games": environments.batch_decisions(games) for games in (1000, 10_000, LARGE)}, seconds)
     smallest = rates.pop("1,000 games")
     for name, rate in rates.items():
         yield Comparison(f"BatchEnv, {name}", "1,000 games", "decisions", rate, smallest)
 
 
 def observations(seconds: float) -> Iterator[Comparison]:
-    kinds: tuple[Observation, ...] = ("summary", "compact", "features")
+    kinds: tuple[Observation, ...] = ("summary", *OTHERS)
     rates = race({kind: environments.batch_decisions(1024, observation=kind) for kind in kinds}, seconds)
     summary = rates.pop("summary")
     for kind, rate in rates.items():
         yield Comparison(f"BatchEnv, {kind}", "summary", "decisions", rate, summary)
+    rates = race({kind: environments.batch_decisions(LARGE, observation=kind) for kind in kinds[:2]}, seconds)
+    yield Comparison(f"BatchEnv, {LARGE:,} games, compact", "summary", "decisions", rates["compact"], rates["summary"])
 
 
 def batch_agents(seconds: float) -> Iterator[Comparison]:
@@ -88,6 +94,13 @@ def batch_agents(seconds: float) -> Iterator[Comparison]:
         yield Comparison(f"BatchAgent.act, {spec}", "the internal path", "decisions", *rates.values())
         rates = race({"public": agents.batch_agent_play_outs(spec), "bare": agents.internal_play_outs(spec)}, seconds)
         yield Comparison(f"take and BatchAgent.play_out, {spec}", "the internal path", "play-outs", *rates.values())
+
+
+def single_moves(seconds: float) -> Iterator[Comparison]:
+    rivals = {spec: agents.view_decisions(spec) for spec in ("expert", "heuristic")}
+    rates = race(rivals | {"views": agents.made_views()}, seconds)
+    for spec in rivals:
+        yield Comparison(f"act(view), {spec}", "making the view", "decisions", rates[spec], rates["views"])
 
 
 def generating(seconds: float) -> Iterator[Comparison]:
@@ -103,5 +116,6 @@ SUITES: dict[str, Callable[[float], Iterator[Comparison]]] = {
     "sizes": sizes,
     "observations": observations,
     "agents": batch_agents,
+    "views": single_moves,
     "generate": generating,
 }
