@@ -20,15 +20,13 @@ def short_names(names: Iterable[str]) -> list[str]:
 
 def _without_folders(names: Sequence[str]) -> list[str]:
     """A path keeps its last two parts, and any folder that it needs to differ from another."""
-    prefixes, paths = [], []
+    specs = []  # Each is its `search+` or `sampled+`, and then its path from the end.
     for name in names:
         prefix, path = _SPEC.findall(name)[0]
-        prefixes.append(prefix)
-        paths.append(_parts(path)[::-1] if len(path) > SHORT else [path])
-    kept = _telling(paths, [{0, 1} for _ in paths])
+        specs.append([prefix, *(_parts(path)[::-1] if len(path) > SHORT else [path])])
+    kept = _telling(specs, [{0, 1, 2} for _ in specs])
     return [
-        prefix + "/".join(path[place] for place in reversed(places))
-        for prefix, path, places in zip(prefixes, paths, kept, strict=True)
+        spec[0] + "/".join(spec[place] for place in places[:0:-1]) for spec, places in zip(specs, kept, strict=True)
     ]
 
 

@@ -4,26 +4,26 @@ The best of several noisy estimates is too high. So one set of deals chooses the
 """
 
 import dataclasses
+import functools
 from collections.abc import Collection, Iterator
 from typing import Literal
 
 import numpy as np
 
 from hearts_agents.analysis.play_outs import Policy, estimate, play_out
+from hearts_agents.analysis.turns import Turn, turns
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_agents.search.looking_ahead import LEAST_CHANCE, PRIOR_WEIGHT, candidates
 from hearts_env import Rules, View, action_groups
-from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
 from hearts_env.errors import number, whole_number
-from hearts_env.history import FinishedHand
-from hearts_env.records.notation import Hand, totals_before
-from hearts_env.records.saved import Replay
+from hearts_env.records.notation import Hand
 from hearts_env.view import Episode
 
 Kind = Literal["pass", "lead", "follow", "discard", "moon"]
 CHOOSING_DEALS, VALUING_DEALS = 24, 64  # For a network, at an effort of 1.
 LEAST_EFFORT, MOST_EFFORT = 0.1, 100
+REMEMBERED = 10_000  # Moves.
 MISTAKE_POINTS, MISTAKE_WIN_CHANCE = 1.0, 0.02  # The least that a mistake loses; the second is for the moon choice.
 
 
@@ -60,56 +60,54 @@ def review_hand(
     return Reviewer(Policy.load(policy, rules, network), seed, effort).hand(hand, rules, episode, seats)
 
 
-def turns(hand: Hand, rules: Rules, episode: Episode) -> Iterator[tuple[View, int]]:
-    """What the seat to act knew at each move, and what it did."""
-    replay = Replay(rules, episode)
-    replay.deal(hand.deal, hand.dealer, rules.pass_offsets.index(hand.pass_offset), totals_before(hand), (), 0)
-    cards = (*(card for cards in hand.passes for card in cards), *(card for _, card in hand.plays))
-    for action in hand.actions if isinstance(hand, FinishedHand) else cards:
-        yield replay.tables.view(0), action
-        replay.step(action)
-
-
 class Reviewer:
     def __init__(self, policy: Policy, seed: int, effort: float) -> None:
         self.policy, self._seed = policy, whole_number("seed", seed, 0, 2**128)
         self._effort = number("effort", effort, LEAST_EFFORT, MOST_EFFORT) * policy.speed
+        self._reviewed = functools.lru_cache(REMEMBERED)(self._move)  # The seatings of a duplicate deal repeat many.
 
     def hand(self, hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None) -> Iterator[MoveReview]:
-        for move, (view, action) in enumerate(turns(hand, rules, episode)):
-            if (seats is None or view.seat in seats) and len(choices := action_groups(view)) > 1:
-                rng = self._rng(view)
-                played = next(equals for equals in choices if action in equals)
-                choice = self._choose(view, played[-1], rng)
-                found = MoveReview(
-                    move=move,
-                    seat=view.seat,
-                    kind=_kind(view, action),
-                    trick=len(view.plays) // rules.players + 1 if view.phase == "play" else None,
-                    action=action,
-                    best=next(equals for equals in choices if choice in equals),
-                    win_chance_lost=0.0 if view.phase == "moon" else None,
-                )
-                yield found if found.best == played else self._value(view, found, 1, rng)
+        for turn in turns(hand, rules, episode, seats, self.policy.agent):
+            if found := self._reviewed(turn):
+                yield found
 
-    def again(self, view: View, found: MoveReview, times: int) -> MoveReview:
+    def again(self, turn: Turn, found: MoveReview, times: int) -> MoveReview:
         """The same two choices, valued in so many times as many deals, all of them new."""
-        return self._value(view, found, times, self._rng(view).spawn(1)[0])
+        return self._value(turn.view, found, times, self._rng(turn.view).spawn(1)[0])
+
+    def _move(self, turn: Turn) -> MoveReview | None:
+        view, choices = turn.view, action_groups(turn.view)
+        if len(choices) == 1:
+            return None
+        played, rng = next(equals for equals in choices if turn.action in equals), self._rng(view)
+        # A card that was passed as well is no alternative.
+        others = {equals[-1]: equals for equals in choices if not {turn.action, *turn.passed_too} & set(equals)}
+        found = MoveReview(
+            move=turn.move,
+            seat=view.seat,
+            kind=_kind(view, turn.action),
+            trick=len(view.plays) // view.rules.players + 1 if view.phase == "play" else None,
+            action=turn.action,
+            best=others.get(self._choose(view, played[-1], others, rng), played),
+            win_chance_lost=0.0 if view.phase == "moon" else None,
+        )
+        return found if found.best == played else self._value(view, found, 1, rng)
 
     def _rng(self, view: View) -> np.random.Generator:
         """From the position alone, so that a move's review does not depend on which others are reviewed."""
         return np.random.default_rng([self._seed, view.seat, len(view.plays), *view.hand])
 
-    def _choose(self, view: View, played: int, rng: np.random.Generator) -> int:
-        """The best of the policy's likeliest choices and the one that was played."""
+    def _choose(self, view: View, played: int, others: Collection[int], rng: np.random.Generator) -> int:
+        """The best of the move that was played and the others that the policy finds likely."""
         deals = round(CHOOSING_DEALS * self._effort)
         if view.phase == "moon":
-            actions = np.array([played, ADD_MOON + SUBTRACT_MOON - played])
+            actions = np.array([played, *others])
             return int(actions[play_out(view, actions, deals, self.policy, rng).win_chances.mean(axis=0).argmax()])
-        actions, head_starts = candidates(self.policy.agent, view)
-        log_odds = head_starts / PRIOR_WEIGHT
-        if played not in actions:
-            actions, log_odds = np.append(actions, played), np.append(log_odds, np.log(LEAST_CHANCE))
+        likely = zip(*candidates(self.policy.agent, view), strict=True)
+        odds = {played: np.log(LEAST_CHANCE)} | {
+            action: head_start / PRIOR_WEIGHT for action, head_start in likely if action == played or action in others
+        }
+        actions, log_odds = np.array(list(odds)), np.array(list(odds.values()))
         if len(actions) == 1:
             return played
         margins = play_out(view, actions, deals, self.policy, rng).margins

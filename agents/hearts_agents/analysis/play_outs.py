@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hearts_agents import cancellation
 from hearts_agents.agent import TableAgent
 from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.evaluation.matches.tally import queens_taken
@@ -96,6 +97,7 @@ class PlayOuts:
 
 
 def play_out(view: View, actions: np.ndarray, deals: int, policy: Policy, rng: np.random.Generator) -> PlayOuts:
+    cancellation.check()
     seed = int(rng.integers(2**63))
     worlds = tables_of(sampled_deals(view, deals, policy.agent, BatchPlayer(policy.agent, seed), seed))
     # Tables and not a batch, which would deal again after a choice that ends the hand.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hearts_agents.analysis.choices import Analysis, Choice
 from hearts_agents.analysis.play_outs import Policy, estimate, play_out
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
@@ -16,27 +17,6 @@ from hearts_env.tables import streams
 
 MOVES = 140_000  # What the play-outs of one position add up to, unless the deals are given.
 FEWEST_DEALS, MOST_DEALS, MAX_DEALS = 32, 2000, 20_000
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Choice:
-    """Each `ci95` is the half-width of a 95% interval."""
-
-    actions: tuple[int, ...]  # Cards that amount to the same move.
-    margin: float  # The others' mean score for this hand, less the seat's own.
-    ci95: float
-    behind: float  # The best choice's margin less this one's. They share their deals, so its interval is its own.
-    behind_ci95: float
-    win_chance: float | None  # Of the game; None without totals.
-    win_chance_ci95: float | None
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Analysis:
-    view: View
-    choices: tuple[Choice, ...]  # Best first.
-    policy: str
-    deals: int
 
 
 def analyse(
@@ -55,7 +35,6 @@ def analyse(
     if not choices:
         raise HeartsError(f"{player_name(view.seat)} has no choice to make: {status(view)}")
     player = Policy.load(policy, view.rules, network)
-    player.agent.table_for(view)  # Refuses a view that does not add up.
     deals = _affordable(view, len(choices), player) if deals is None else whole_number("deals", deals, 2, MAX_DEALS)
     in_a_game = view.episode == "game" or any(view.totals)
     played = play_out(

@@ -14,6 +14,8 @@ COMMANDS = {
     "compare": "compare training methods across seeds",
     "play": "play against agents, in the browser or the terminal",
     "replay": "step through a saved game",
+    "analyse": "value each choice in a position",
+    "review": "find where the players of saved games lost points",
     "bench": "measure speed beside OpenSpiel",
 }
 NOBODY_READS = 141  # As if ended by SIGPIPE.

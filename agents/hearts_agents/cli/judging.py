@@ -1,4 +1,4 @@
-"""What `evaluate`, `tournament` and `compare` share: flags, progress, reports, and a clean stdout."""
+"""What the commands that judge play share: flags, progress, reports, and a clean stdout."""
 
 import contextlib
 import dataclasses
@@ -6,22 +6,24 @@ import json
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 import tyro
 from rich import progress as bars
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 from hearts_agents.cli.changes import read_change
 from hearts_agents.evaluation import Comparison, Evaluation, Tournament
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
 from hearts_agents.evaluation.outputs import write_report
-from hearts_agents.evaluation.report.wording import NO_INTERVAL
+from hearts_agents.evaluation.report.wording import NO_INTERVAL, printable
 from hearts_agents.importing import user_path
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import parse_card, parse_cards
+from hearts_env.records import CutShortWarning
 
 PLAIN_PROGRESS_SECONDS = 10.0
 FLAG_STYLE = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
@@ -75,6 +77,24 @@ class MatchFlags:
         return {name: getattr(self, name) for name in ("first_deal", "seating", "network", "record", "threads")}
 
 
+@dataclasses.dataclass(kw_only=True)
+class PlayOutFlags:
+    policy: Annotated[str | None, shown_as("AGENT")] = None
+    """Who plays every seat in the play-outs; expert unless given, or heuristic for rules that have none."""
+    network: Networks = dataclasses.field(default_factory=list)
+    """The class of that checkpoint's own network, as module:Class or file.py:Class."""
+    seed: Annotated[int, shown_as("N")] = 0
+    """Chooses the deals of the play-outs; 0 unless given."""
+    json: Annotated[bool, tyro.conf.arg(help_behavior_hint="")] = False
+    """Print one JSON object instead of a table."""
+
+
+class Findings(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def __rich__(self) -> RenderableType: ...
+
+
 def joined(groups: Sequence[Sequence[str]]) -> list[str] | None:
     """The words of a flag that may be repeated, or None if it was left out."""
     return [word for group in groups for word in group] if groups else None
@@ -97,13 +117,16 @@ def read_rules(preset: str | None, changes: Sequence[Sequence[str]], trained: Ca
 
 
 @contextlib.contextmanager
-def playing() -> Iterator[Callable[[int, int], None]]:
+def playing(verb: str = "Play", unit: str = "deals") -> Iterator[Callable[[int, int], None]]:
     """Show progress on stderr, and send there whatever agents print, even from C or a child process."""
     sys.stdout.flush()
     stdout = os.dup(1)
     os.dup2(2, 1)
     try:
-        with contextlib.redirect_stdout(sys.stderr), _bar() if sys.stderr.isatty() else _plain_lines() as progress:
+        with (
+            contextlib.redirect_stdout(sys.stderr),
+            _bar(verb) if sys.stderr.isatty() else _plain_lines(verb, unit) as progress,
+        ):
             yield progress
     finally:
         with contextlib.suppress(OSError):  # It is on its way to stderr.
@@ -113,33 +136,45 @@ def playing() -> Iterator[Callable[[int, int], None]]:
 
 
 @contextlib.contextmanager
-def _bar() -> Iterator[Callable[[int, int], None]]:
-    columns = ("Playing", bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn())
+def _bar(verb: str) -> Iterator[Callable[[int, int], None]]:
+    columns = (f"{verb}ing", bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn())
     with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 @contextlib.contextmanager
-def _plain_lines() -> Iterator[Callable[[int, int], None]]:
+def _plain_lines(verb: str, unit: str) -> Iterator[Callable[[int, int], None]]:
     began = shown = time.monotonic()
 
     def show(done: int, total: int) -> None:
         nonlocal shown
         if done == total or time.monotonic() - shown >= PLAIN_PROGRESS_SECONDS:
             shown = time.monotonic()
-            print(f"Played {done:,} of {total:,} deals in {shown - began:.0f} s", file=sys.stderr, flush=True)
+            print(f"{verb}ed {done:,} of {total:,} {unit} in {shown - began:.0f} s", file=sys.stderr, flush=True)
 
     yield show
 
 
-def show(found: Comparison | Evaluation | Tournament, as_json: bool) -> None:
+@contextlib.contextmanager
+def cut_short_lines_reported(command: str) -> Iterator[None]:
+    """Say once, in a plain line, which games of a file were skipped."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CutShortWarning)
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(warning.message) for warning in caught):
+                print(f"hearts {command}: {printable(message)}", file=sys.stderr)
+
+
+def show(found: Findings, as_json: bool) -> None:
     if as_json:
-        if found.deals == 1:
+        if isinstance(found, Comparison | Evaluation | Tournament) and found.deals == 1:
             print(NO_INTERVAL, file=sys.stderr)
         print(json.dumps(found.to_dict(), indent=2, allow_nan=False))
     else:
-        Console(width=None if sys.stdout.isatty() else 160).print(found)
+        Console(width=None if sys.stdout.isatty() else 160).print(found, crop=False)
 
 
 def write_reports(*reports: tuple[str | None, Callable[[], str | bytes]]) -> None:

@@ -10,7 +10,7 @@ from hearts_agents.evaluation.report.wording import short_number, with_interval
 from hearts_agents.evaluation.stats.standings import Standing
 from hearts_env.cards import RANK_NAMES, SUIT_SYMBOLS, card_code, card_name
 
-BLUE, RED, GREY = "#1f6fb2", "#c8452f", "#68707a"
+BLUE, RED, GREY, GRID = "#1f6fb2", "#c8452f", "#68707a", "#dfe2e6"
 RUN_COLOURS = (BLUE, "#d9822b", "#2e8b57", "#8e5bb5", RED, "#168c96", "#8a6d3b", "#c2519b")
 MAX_REFERENCES = 8
 
@@ -31,17 +31,21 @@ def tint(colour: str, strength: float) -> str:
 
 
 def rating_bar(own: Standing, standings: Sequence[Standing]) -> Element:
-    """One agent's interval, on a scale that all share."""
-    x = _scale(*_span([_level(each) for each in standings]), 8, 292)
-    low, high = _ends(_level(own))
+    return interval_bar(_level(own), [_level(each) for each in standings])
+
+
+def interval_bar(own: Point, among: Sequence[Point]) -> Element:
+    """One interval, on a scale that all share."""
+    x = _scale(*_span(among), 8, 292)
+    low, high = _ends(own)
     return _svg(
         300,
         20,
-        with_interval(own.rating, own.ci95),
-        tag("line", x1=x(0), x2=x(0), y1=0, y2=20, class_="grid"),
+        with_interval(own.value, own.ci95),
+        tag("line", x1=x(0), x2=x(0), y1=0, y2=20, stroke=GRID),
         tag("line", x1=x(low), x2=x(high), y1=10, y2=10, stroke=BLUE, stroke_width=2),
         *(tag("line", x1=x(end), x2=x(end), y1=5, y2=15, stroke=BLUE) for end in (low, high)),
-        tag("circle", cx=x(own.rating), cy=10, r=3, fill=BLUE),
+        tag("circle", cx=x(own.value), cy=10, r=3, fill=BLUE),
     )
 
 
@@ -72,7 +76,7 @@ def line_chart(
         tag("line", x1=left, x2=right, y1=bottom, y2=bottom, stroke=GREY),
     ]
     for tick in _ticks(low, high):
-        parts.append(tag("line", x1=left, x2=right, y1=y(tick), y2=y(tick), class_="grid"))
+        parts.append(tag("line", x1=left, x2=right, y1=y(tick), y2=y(tick), stroke=GRID))
         parts.append(tag("text", f"{tick:g}", x=left - 8, y=y(tick) + 4, text_anchor="end"))
     for tick in _ticks(0, most):
         parts.append(tag("line", x1=x(tick), x2=x(tick), y1=bottom, y2=bottom + 5, stroke=GREY))

@@ -30,7 +30,7 @@ _HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moon
 
 def evaluation_table(evaluation: EvaluationData) -> Group:
     e = evaluation
-    table = _table("opponent", "margin\n± 95%", "", *_habit_headings(e.episode))
+    table = figures_table("opponent", "margin\n± 95%", "", *_habit_headings(e.episode))
     for result in e.results:
         verdict = Text(result.verdict, _VERDICT_STYLES[result.verdict])
         table.add_row(
@@ -58,7 +58,7 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
 
 def tournament_tables(tournament: TournamentData) -> Group:
     t = tournament
-    ratings = _table("agent", "rating\n± 95%", *_habit_headings(t.episode))
+    ratings = figures_table("agent", "rating\n± 95%", *_habit_headings(t.episode))
     for place, own in enumerate(t.standings, 1):
         ratings.add_row(Text(f"{place:>2} {printable(own.name)}"), with_interval(own.rating, own.ci95), *_habits(own))
     return Group(
@@ -75,7 +75,7 @@ def tournament_tables(tournament: TournamentData) -> Group:
 def comparison_tables(found: ComparisonData) -> Group:
     parts: list[RenderableType] = [Text(summary(found))]
     for sheet in sheets(found):
-        table = _table(*map(Text, sheet.headings))
+        table = figures_table(*map(Text, sheet.headings))
         for row in sheet.rows:
             table.add_row(*map(Text, row))
         parts += [Text(f"\n{sheet.title}", "bold"), table, Text(sheet.note, "dim")]
@@ -97,7 +97,7 @@ class _Matrix:
         places, widest = range(len(self.cells)), max(len(cell) for row in self.cells for cell in row)
         step = max(1, (options.max_width - 6) // (widest + 2))
         for start in places[::step]:
-            table = _table("", *(f"{place + 1} " for place in places[start : start + step]))
+            table = figures_table("", *(f"{place + 1} " for place in places[start : start + step]))
             for place, row in enumerate(self.cells, 1):
                 table.add_row(f"{place:>2}", *row[start : start + step])
             yield table
@@ -124,7 +124,7 @@ def _habits(own: Result | Standing) -> list[str]:
     return [f"{own.points_per_hand:.2f}", won, *(f"{share:.1%}" for share in shares)]
 
 
-def _table(names: str | Text, *figures: str | Text) -> Table:
+def figures_table(names: str | Text, *figures: str | Text) -> Table:
     """Where the terminal is narrow, names fold and figures stay whole."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
     table.add_column(names, overflow="fold")

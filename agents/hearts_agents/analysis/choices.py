@@ -1,0 +1,91 @@
+"""What `analyse` found, and the ways to show it."""
+
+import dataclasses
+from typing import Any
+from xml.etree.ElementTree import tostring
+
+from rich.console import Group
+from rich.text import Text
+
+from hearts_agents.analysis.wording import action_codes, action_names, plain_text
+from hearts_agents.evaluation.report.charts import Point, interval_bar
+from hearts_agents.evaluation.report.elements import tag
+from hearts_agents.evaluation.report.terminal import figures_table
+from hearts_agents.evaluation.report.wording import printable, share_with_interval, with_interval
+from hearts_agents.evaluation.stats.intervals import stands_out
+from hearts_env import View
+from hearts_env.render.svg import render_svg
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Each `ci95` is the half-width of a 95% interval."""
+
+    actions: tuple[int, ...]  # Cards that amount to the same move.
+    margin: float  # The others' mean score for this hand, less the seat's own.
+    ci95: float
+    behind: float  # The best choice's margin less this one's. They share their deals, so its interval is its own.
+    behind_ci95: float
+    win_chance: float | None  # Of the game; None without totals.
+    win_chance_ci95: float | None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
+class Analysis:
+    view: View
+    choices: tuple[Choice, ...]  # Best first.
+    policy: str
+    deals: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, as `--json` prints them."""
+        choices = [
+            vars(choice) | {"actions": list(choice.actions), "cards": action_codes(choice.actions)}
+            for choice in self.choices
+        ]
+        view = self.view
+        return {"seat": view.seat, "phase": view.phase, "policy": self.policy, "deals": self.deals, "choices": choices}
+
+    def __repr__(self) -> str:
+        return plain_text(self)
+
+    def __rich__(self) -> Group:
+        headings, *rows = self._rows()
+        table = figures_table(*headings)
+        for row in rows:
+            table.add_row(*row)
+        return Group(Text(str(self.view)), table, Text(self._note(), "dim"))
+
+    def _repr_html_(self) -> str:
+        headings, *rows = self._rows()
+        gaps = [Point(action_names(choice.actions), -choice.behind, choice.behind_ci95) for choice in self.choices]
+        table = tag(
+            "table",
+            tag("tr", *(tag("th", heading) for heading in [*headings, ""])),
+            *(
+                tag("tr", *(tag("td", cell) for cell in row), tag("td", interval_bar(gap, gaps)))
+                for row, gap in zip(rows, gaps, strict=True)
+            ),
+        )
+        figures = tostring(tag("div", table, tag("p", self._note())), encoding="unicode", method="html")
+        return f"<div>{render_svg(self.view)}{figures}</div>"
+
+    def _rows(self) -> list[list[str]]:
+        rows = [["choice", "margin ± 95%", "against the best"]]
+        for choice in self.choices:
+            unclear = "" if stands_out(choice.behind, choice.behind_ci95) or not choice.behind_ci95 else "? "
+            gap = "" if choice is self.choices[0] else unclear + with_interval(0 - choice.behind, choice.behind_ci95)
+            rows.append([action_names(choice.actions), with_interval(choice.margin, choice.ci95), gap])
+            if choice.win_chance is not None:
+                rows[0][3:], rows[-1][3:] = (
+                    ["game won"],
+                    [share_with_interval(choice.win_chance, choice.win_chance_ci95)],
+                )
+        return rows
+
+    def _note(self) -> str:
+        return (
+            "The margin is the others' mean points in this hand minus this seat's: more is better. "
+            "? cannot be told from the best. "
+            f"Each choice was played out by {printable(self.policy)} in the same {self.deals:,} possible deals."
+        )

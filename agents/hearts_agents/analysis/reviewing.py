@@ -1,0 +1,169 @@
+"""`review`: the points that each player in a file of saved games lost."""
+
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hearts_agents.analysis.losses import CAUSES, KINDS, PerHand, PlayerReview, Review, WorstMove, replay_command
+from hearts_agents.analysis.moves import MoveReview, Reviewer
+from hearts_agents.analysis.play_outs import Policy
+from hearts_agents.analysis.turns import Turn, turns
+from hearts_agents.cores import cores
+from hearts_agents.evaluation.matches.schedule import Progress
+from hearts_agents.evaluation.matches.workers import Workers, result_of
+from hearts_agents.evaluation.report.wording import printable
+from hearts_agents.evaluation.stats.intervals import mean_and_ci95
+from hearts_agents.importing import Classes
+from hearts_agents.names import short_names
+from hearts_agents.players import AgentSpec
+from hearts_env import HeartsError, Rules
+from hearts_env.batch import MAX_THREADS
+from hearts_env.errors import suggestion, whole_number
+from hearts_env.history import FinishedHand
+from hearts_env.records import read_games
+from hearts_env.view import Episode
+
+SECOND_LOOK = 8  # The worst moves are valued again, in so many times the deals.
+
+
+class SavedHand(NamedTuple):
+    game: int
+    number: int
+    hand: FinishedHand
+    rules: Rules
+    episode: Episode
+    seats: dict[int, str]  # Those under review, and who sat there.
+
+
+Reviewed = tuple[SavedHand, list[MoveReview]]
+
+
+def review(
+    path: str | os.PathLike[str],
+    players: str | Iterable[str] | None = None,
+    *,
+    hands: int | None = None,
+    worst: int = 5,
+    seed: int = 0,
+    effort: float = 1.0,
+    policy: AgentSpec | None = None,
+    network: Classes = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Review every move of these players, or of all, in the file's finished hands or the first `hands` of theirs.
+
+    Time is in proportion to `effort`. Results do not depend on `threads`. `progress(done, total)` counts hands.
+    """
+    file, worst = os.fspath(path), whole_number("worst", worst, 0, 1000)
+    threads = cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+    most = None if hands is None else whole_number("hands", hands, 1, 10**9)
+    saved = list(itertools.islice(_saved_hands(file, [players] if isinstance(players, str) else players), most))
+    if not saved:
+        raise HeartsError(f"{file} holds no finished hand")
+    variants = dict.fromkeys(each.rules for each in saved)
+    reviewers = {rules: Reviewer(Policy.load(policy, rules, network), seed, effort) for rules in variants}
+    policies = [reviewer.policy for reviewer in reviewers.values()]
+
+    def reviewed(each: SavedHand) -> Reviewed:
+        return each, list(reviewers[each.rules].hand(each.hand, each.rules, each.episode, each.seats))
+
+    def second_look(each: SavedHand, turn: Turn, move: MoveReview) -> WorstMove:
+        valued = reviewers[each.rules].again(turn, move, SECOND_LOOK)
+        command = replay_command(file, each.game, each.number, move.move)
+        return WorstMove(**vars(valued), game=each.game, hand=each.number, replay=command)
+
+    with Workers(threads if all(each.agent.thread_safe for each in policies) else 1) as workers:
+        done: list[Reviewed] = []
+        for job in [workers.submit(functools.partial(reviewed, each)) for each in saved]:
+            done.append(result_of(job))
+            if progress:
+                progress(len(done), len(saved))
+        found = []
+        for name in dict.fromkeys(name for each in saved for name in each.seats.values()):
+            suspects = itertools.islice(_suspects(name, done, reviewers), 2 * worst)
+            looks = [workers.submit(functools.partial(second_look, *suspect)) for suspect in suspects]
+            mistakes = sorted((move for move in map(result_of, looks) if move.mistake), key=_badness, reverse=True)
+            found.append(_player_review(name, done, mistakes[:worst]))
+    return Review(
+        file=file,
+        hands=len(saved),
+        policies=list(dict.fromkeys(each.name for each in policies)),
+        players=sorted(found, key=lambda own: own.lost.mean),
+    )
+
+
+def _saved_hands(file: str, players: Iterable[str] | None) -> Iterator[SavedHand]:
+    wanted = None if players is None else _full_names(file, players)
+    for game, saved in enumerate(read_games(file), 1):
+        if seats := {seat: name for seat, name in enumerate(saved.players) if wanted is None or name in wanted}:
+            for number, hand in enumerate(saved.hands, 1):
+                yield SavedHand(game, number, hand, saved.rules, saved.episode, seats)
+
+
+def _full_names(file: str, players: Iterable[str]) -> set[str]:
+    """A player goes by its name in the file, or by the short one that a review shows."""
+    names = list(dict.fromkeys(name for saved in read_games(file) for name in saved.players))
+    known = dict(zip(short_names(names), names, strict=True))
+    shown, wanted = [printable(name) for name in known], set()
+    known |= {name: name for name in names}
+    for player in players:
+        if names and player not in known:
+            raise HeartsError(f"nobody in {file} is called {player!r}; {suggestion(player, shown)}")
+        wanted.add(known.get(player, player))
+    return wanted
+
+
+def _badness(move: MoveReview) -> float:
+    """In points. A moon choice that throws the whole game away counts as the game's hundred."""
+    return move.lost + 100 * (move.win_chance_lost or 0)
+
+
+def _suspects(
+    name: str, done: Sequence[Reviewed], reviewers: dict[Rules, Reviewer]
+) -> Iterator[tuple[SavedHand, Turn, MoveReview]]:
+    """A player's mistakes, worst first. The seatings of a duplicate deal repeat some, which count once."""
+    mistakes = [
+        (each, move) for each, moves in done for move in moves if move.mistake and each.seats[move.seat] == name
+    ]
+    seen = set()
+    for each, move in sorted(mistakes, key=lambda pair: _badness(pair[1]), reverse=True):
+        own = turns(each.hand, each.rules, each.episode, [move.seat], reviewers[each.rules].policy.agent)
+        if (turn := next(turn for turn in own if turn.move == move.move)) not in seen:
+            seen.add(turn)
+            yield each, turn, move
+
+
+def _player_review(name: str, done: Sequence[Reviewed], worst: list[WorstMove]) -> PlayerReview:
+    # The seatings of one deal are not independent, so sums are kept by deal.
+    deals: dict[object, int] = {}
+    seatings, margins, moves = [], [], []
+    for each, reviews in done:
+        for seat in (seat for seat, player in each.seats.items() if player == name):
+            deal, scores = deals.setdefault(each.hand.deal, len(deals)), each.hand.scores
+            seatings.append(deal)
+            margins.append((sum(scores) - scores[seat]) / (len(scores) - 1) - scores[seat])
+            moves.append([move for move in reviews if move.seat == seat])
+
+    def per_hand(values: Iterable[float]) -> PerHand:
+        return PerHand(*mean_and_ci95(np.bincount(seatings, list(values)), np.bincount(seatings)))
+
+    def total(field: str, kind: str | None = None) -> np.ndarray:
+        return np.array([sum(getattr(move, field) for move in own if kind in (None, move.kind)) for own in moves])
+
+    lost, queen, moons = total("lost"), total("to_queen"), total("to_moons")
+    return PlayerReview(
+        name=name,
+        hands=len(seatings),
+        choices=sum(map(len, moves)),
+        mistakes=int(total("mistake").sum()),
+        margin=per_hand(margins),
+        lost=per_hand(lost),
+        by_kind={kind: per_hand(total("lost", kind)) for kind in KINDS},
+        by_cause=dict(zip(CAUSES, map(per_hand, (queen, moons, lost - queen - moons)), strict=True)),
+        worst=worst,
+    )

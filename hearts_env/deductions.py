@@ -1,0 +1,148 @@
+"""What the plays of a hand prove about who holds what, and refusing a position that no deal leads to."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hearts_env.cards import HEARTS, SUIT_NAMES, card_name, card_names, from_bitboards, player_name
+from hearts_env.errors import HeartsError
+from hearts_env.kernels.rules.moves import replay_plays
+from hearts_env.kernels.rules.table import TABLE, pack_rules
+from hearts_env.knowledge import Knowledge
+from hearts_env.rules import Rules
+
+Proofs = dict[int, str]  # For each card that a seat cannot hold, the play that showed it.
+
+
+class Followed(NamedTuple):
+    table: np.ndarray  # Of one, with the public record of the hand.
+    plays: tuple[tuple[int, int], ...]
+    proofs: list[Proofs]
+    revokes: list[str]  # For each card that its player had been shown not to hold, what is wrong.
+
+
+def follow(rules: Rules, leader: int, cards: list[int]) -> Followed:
+    """Work out who played each card, and what that shows."""
+    table, seats, revokes = np.zeros(1, TABLE), np.zeros(len(cards), np.int64), []
+    proofs: list[Proofs] = [{} for _ in range(rules.players)]
+    replay_plays(table, pack_rules(rules), leader, seats[:0], seats[:0])
+    for place, card in enumerate(cards):
+        seat = seats[place] = table["turn"].item()
+        if card in proofs[seat]:
+            played = f"{card_name(card)} in trick {place // rules.players + 1}"
+            revokes.append(f"{player_name(seat)} cannot have played {played}: {proofs[seat][card]}")
+        replay_plays(table, pack_rules(rules), leader, seats[: place + 1], np.array(cards[: place + 1], np.int64))
+        for lacking in from_bitboards(table["lacks"][0, seat].item()):
+            if lacking not in proofs[seat]:
+                proofs[seat][lacking] = _proof(rules, cards, place, lacking)
+    return Followed(table, tuple(zip(seats.tolist(), cards, strict=True)), proofs, revokes)
+
+
+def _proof(rules: Rules, cards: list[int], place: int, lacking: int) -> str:
+    """Why whoever played `cards[place]` cannot have held `lacking`."""
+    card, (trick, after_lead) = cards[place], divmod(place, rules.players)
+    played, led = f"{card_name(card)} in trick {trick + 1}", cards[place - after_lead] // 13
+    if after_lead and lacking // 13 == led != card // 13:
+        return f"it played {played}, and did not follow {SUIT_NAMES[led]}"
+    if not trick and not rules.points_on_first_trick and rules.points[card] > 0:
+        return f"it played {played}, where a penalty card is only allowed if there is no other"
+    if card // 13 == HEARTS:
+        return f"it led {played}, before hearts were broken"
+    return f"it led {played}, which must be led with a club"
+
+
+def check_possible(view: Knowledge, followed: Followed) -> None:
+    """Raise unless some deal, played by the rules, leads to this view."""
+    rules, me, proofs = view.rules, view.seat, followed.proofs
+    receiver = me if view.phase == "pass" else (me + view.pass_offset) % rules.players
+    passed_on = Counter(view.passed) - Counter(card for seat, card in view.plays if seat == receiver)
+    unseen = _unseen(view, passed_on.elements(), receiver)
+    _check_own_cards(view)
+    _check_opening_lead(view)
+    if followed.revokes:
+        raise HeartsError(followed.revokes[0])
+    sure = [(me, card) for card in view.hand] + [(receiver, card) for card in passed_on.elements()]
+    if view.plays and rules.opening_lead != "dealer_left" and rules.deck[0] in unseen:
+        sure.append((view.plays[0][0], unseen.pop(unseen.index(rules.deck[0]))))
+    for seat, card in sure:
+        if card in proofs[seat]:
+            held = "" if seat == me else ", which it was passed"
+            raise HeartsError(f"{player_name(seat)} cannot hold {card_name(card)}{held}: {proofs[seat][card]}")
+    known = Counter(seat for seat, _ in [*view.plays, *sure])
+    room = {seat: rules.hand_size - known[seat] for seat in range(rules.players) if seat != me}
+    for seat in room:
+        if room[seat] < 0:
+            held = card_names(card for holder, card in sure if holder == seat)
+            raise HeartsError(f"{player_name(seat)} has too few cards left to hold {held}")
+    _check_room(unseen, room, proofs)
+
+
+def _unseen(view: Knowledge, passed_on: Iterable[int], receiver: int) -> list[int]:
+    """The cards whose places the view does not give. It must not give any card too many."""
+    rules, places = view.rules, dict[int, list[str]]()
+    plays = enumerate(view.plays)
+    for card, place in (
+        *((card, "in the hand") for card in view.hand),
+        *((card, f"played by {player_name(seat)} in trick {at // rules.players + 1}") for at, (seat, card) in plays),
+        *((card, "passed" if receiver == view.seat else f"passed to {player_name(receiver)}") for card in passed_on),
+        *((card, "in the leftovers") for card in view.leftovers),
+    ):
+        places.setdefault(card, []).append(place)
+        if card not in rules.deck:
+            raise HeartsError(f"{card_name(card)} is {place}, but these rules remove it")
+        if len(places[card]) > rules.decks:
+            only = "there is only one" if rules.decks == 1 else "there are only two"
+            raise HeartsError(f"{card_name(card)} is {' and also '.join(places[card])}, but {only}")
+    return [card for card in dict.fromkeys(rules.deck) for _ in range(rules.decks - len(places.get(card, ())))]
+
+
+def _check_own_cards(view: Knowledge) -> None:
+    me, played = player_name(view.seat), [card for seat, card in view.plays if seat == view.seat]
+    spent, how = (len(view.passed), "passing") if view.phase == "pass" else (len(played), "playing")
+    if len(view.hand) != view.rules.hand_size - spent:
+        after = f" after {how} {card_names(played or view.passed)}" if spent else ""
+        raise HeartsError(f"the hand has {len(view.hand)} cards, but {me} holds {view.rules.hand_size - spent}{after}")
+    if missing := Counter(view.received) - Counter([*view.hand, *played]):
+        raise HeartsError(f"{me} received {card_names(missing)}, but neither holds it nor has played it")
+
+
+def _check_opening_lead(view: Knowledge) -> None:
+    rules, lowest = view.rules, card_name(view.rules.deck[0])
+    if view.phase == "pass":
+        return
+    opener = view.plays[0][0] if view.plays else view.seat
+    if rules.opening_lead == "dealer_left":
+        if opener != (view.dealer + 1) % rules.players:
+            raise HeartsError(f"{player_name(opener)} cannot lead first: the seat after the dealer does")
+    elif view.plays and rules.opening_lead == "lowest_club" and view.plays[0][1] != rules.deck[0]:
+        raise HeartsError(f"the first card played must be {lowest}, not {card_name(view.plays[0][1])}")
+    else:
+        holders = [seat for seat, card in view.plays if card == rules.deck[0]]
+        holders += [view.seat] * (rules.deck[0] in view.hand)
+        holders += [(view.seat + view.pass_offset) % rules.players] * (rules.deck[0] in view.passed)
+        if opener not in holders and (holders or opener == view.seat):
+            advice = "" if view.plays else f"; give the plays before {player_name(opener)}'s turn"
+            raise HeartsError(f"{player_name(opener)} cannot lead first: whoever holds {lowest} does{advice}")
+
+
+def _check_room(unseen: list[int], room: dict[int, int], proofs: list[Proofs]) -> None:
+    """By Hall's theorem, the cards can be dealt unless some seats lack room for those that only they can hold."""
+    seats, leftovers = list(room), len(unseen) - sum(room.values())
+    for seat in seats:
+        if (possible := sum(card not in proofs[seat] for card in unseen)) < room[seat]:
+            reason, _ = Counter(proofs[seat][card] for card in unseen if card in proofs[seat]).most_common(1)[0]
+            raise HeartsError(
+                f"{player_name(seat)} holds {room[seat]} unknown cards, but only {possible} are left that it could: "
+                + reason
+            )
+    for size in range(len(seats)):
+        for holders in itertools.combinations(seats, size):
+            others = [seat for seat in seats if seat not in holders]
+            theirs = [card for card in unseen if all(card in proofs[seat] for seat in others)]
+            if len(theirs) > leftovers + sum(room[seat] for seat in holders):
+                reasons = "; ".join(f"not {player_name(seat)}, as {proofs[seat][theirs[0]]}" for seat in others)
+                nobody = "no other seat has room for" if holders else "nobody can hold"
+                raise HeartsError(f"{nobody} {card_names(theirs)}: {reasons}")
