@@ -6,7 +6,7 @@ from hearts_env.cards import ACTIONS
 from hearts_env.kernels.intrinsics.bits import count
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import joined, only
-from hearts_env.kernels.rules.dealing import clear_hand
+from hearts_env.kernels.rules.moves import replay_plays
 from hearts_env.kernels.rules.table import (
     ENDED,
     NOBODY,
@@ -15,11 +15,8 @@ from hearts_env.kernels.rules.table import (
     RUNNING,
     SCORED,
     TRUNCATED,
-    PackedRules,
-    Table,
     seat_after,
 )
-from hearts_env.kernels.rules.tricks import all_cards_played, play_card
 
 MOST = 2**31 - 1  # Hands, or points.
 NONE = -MOST  # For a seat. NOBODY would let a −1 in the view pass.
@@ -52,7 +49,7 @@ def write_knowledge(tables: np.ndarray, packed: np.ndarray, numbers: np.ndarray)
         return REFUSED
 
     table.pass_index = pass_index
-    if not replay(table, rules, max(leader, NOBODY), rest[1:]):
+    if not replay_plays(tables, packed, rest[1] if rest[0] else max(leader, NOBODY), rest[1::2], rest[2::2]):
         return REFUSED
     table.whole_game, table.phase, table.turn = whole_game, phase, max(table.turn if turn == NONE else turn, 0)
     table.outcome = TRUNCATED if truncated else ENDED if phase == SCORED else RUNNING
@@ -92,16 +89,3 @@ def pile_of(cards: np.ndarray) -> tuple[int, int]:
     for card in cards:
         once, twice = joined(once, twice, only(card), 0)
     return once, twice
-
-
-@helper
-def replay(table: Table, rules: PackedRules, leader: int, plays: np.ndarray) -> bool:
-    """Rebuild the public record of a hand from seats and cards by turns. False at a play that cannot be."""
-    clear_hand(table, rules)
-    table.leader = table.turn = plays[0] if len(plays) else leader
-    for at in range(0, len(plays), 2):
-        seat, card = plays[at], plays[at + 1]
-        if seat != table.turn or not 0 <= seat < rules.players or not 0 <= card < 52 or all_cards_played(table, rules):
-            return False
-        play_card(table, rules, card)
-    return True

@@ -5,7 +5,7 @@ import numpy as np
 from hearts_env.cards import ACTIONS, SUBTRACT_MOON
 from hearts_env.kernels.jit import helper, inlined, kernel
 from hearts_env.kernels.rules.bitboards import holds
-from hearts_env.kernels.rules.dealing import deal, next_hand, open_game, pick_for_pass
+from hearts_env.kernels.rules.dealing import clear_hand, deal, next_hand, open_game, pick_for_pass
 from hearts_env.kernels.rules.legal import legal_actions
 from hearts_env.kernels.rules.scoring import TRICK, finish_hand, pay, score_hand
 from hearts_env.kernels.rules.table import ENDED, MAX_CARDS, PASSING, PLAYING, SCORED, PackedRules, Table, fetch_ahead
@@ -93,6 +93,20 @@ def take_actions(
         fetch_ahead(tables, rows, i)
         take_action(tables[rows[i]], packed[0], actions[i], reward, rewards[rows[i]])
     return -1
+
+
+@kernel
+def replay_plays(tables: np.ndarray, packed: np.ndarray, leader: int, seats: np.ndarray, cards: np.ndarray) -> bool:
+    """Rebuild the first table's public record of a hand. False at a play that is out of turn or cannot be."""
+    table, rules = tables[0], packed[0]
+    clear_hand(table, rules)
+    table.leader = table.turn = leader
+    for i in range(len(cards)):
+        seat, card = seats[i], cards[i]
+        if seat != table.turn or not 0 <= seat < rules.players or not 0 <= card < 52 or all_cards_played(table, rules):
+            return False
+        play_card(table, rules, card)
+    return True
 
 
 @kernel
