@@ -4,36 +4,35 @@ import itertools
 import re
 from collections.abc import Iterable, Sequence
 
-SHORT, LONGEST = 24, 32  # Letters: a path up to the first stays as it is, and any name beyond the second loses words.
-_SPEC = re.compile(r"((?:(?:search|sampled)(?:@[^+]*)?\+)*)(.*)", re.IGNORECASE | re.DOTALL)
+SHORT, LONGEST = 24, 32  # Letters. Names up to the first stay as they are, and one beyond the second loses words.
+# `search+` or `sampled+`, then what is shortened, then a checkpoint's hands, in either way of writing them.
+_SPEC = re.compile(
+    r"((?:(?:search|sampled)(?:@[^+]*)?\+)*)(.*?)(?:(@\d+)|[/\\]checkpoints[/\\]0*(\w+)\.safetensors|\.safetensors)?",
+    re.IGNORECASE | re.DOTALL,
+)
 _WORD = re.compile(r"[^\W_]{1,12}(?:\.\d+)?[\W_]{0,3}|[\W_]{1,3}")
+_NO_PATH = re.compile(r'[<>"|*]')
 
 
 def short_names(names: Iterable[str]) -> list[str]:
     """`runs/a/checkpoints/000000000320.safetensors` becomes `a/320`. Only equal names come out the same."""
     names = list(names)
-    full = list(dict.fromkeys(names))
-    short = _unless_confused(_without_folders(full), full)
-    short = _unless_confused(_without_words(short), short)
-    return list(map(dict(zip(full, short, strict=True)).__getitem__, names))
+    if max(map(len, names), default=0) <= SHORT:
+        return names
+    specs = {name: found.groups("") for name in names if (found := _SPEC.fullmatch(name))}
+    # Runs are told apart by themselves, since their checkpoints' hands may differ by chance.
+    runs = list(dict.fromkeys(run for _, run, _, _ in specs.values()))
+    ends = _unless_confused(_without_folders(runs), runs)
+    shown = dict(zip(runs, _unless_confused(_without_words(ends), ends), strict=True))
+    short = [prefix + shown[run] + at + (hands and f"/{hands}") for prefix, run, at, hands in specs.values()]
+    return list(map(dict(zip(specs, _unless_confused(short, list(specs)), strict=True)).__getitem__, names))
 
 
 def _without_folders(names: Sequence[str]) -> list[str]:
-    """A path keeps its last two parts, and any folder that it needs to differ from another."""
-    specs = []  # Each is its `search+` or `sampled+`, and then its path from the end.
-    for name in names:
-        prefix, path = _SPEC.findall(name)[0]
-        specs.append([prefix, *(_parts(path)[::-1] if len(path) > SHORT else [path])])
-    kept = _telling(specs, [{0, 1, 2} for _ in specs])
-    return [
-        spec[0] + "/".join(spec[place] for place in places[:0:-1]) for spec, places in zip(specs, kept, strict=True)
-    ]
-
-
-def _parts(path: str) -> list[str]:
-    """Without what every run folder has."""
-    path = re.sub(r"(?<=.)[/\\]checkpoints[/\\]0*(?=[^/\\.][^/\\]*$)", "/", path)
-    return [part for part in re.split(r"[/\\]", path.replace(".safetensors", "")) if part] or [path]
+    """A path keeps its last part, and any folder that it needs to differ from another."""
+    paths = [[name] if _NO_PATH.search(name) else re.findall(r"[^/\\]+", name)[::-1] or [name] for name in names]
+    kept = _telling(paths, [{0} for _ in paths])
+    return ["/".join(path[place] for place in reversed(places)) for path, places in zip(paths, kept, strict=True)]
 
 
 def _without_words(names: Sequence[str]) -> list[str]:

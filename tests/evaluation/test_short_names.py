@@ -13,8 +13,14 @@ SWEEP = "ppo-lr0.0003-entropy{}-batch4096-wide-seed1"
     [
         ([f"runs/a/{LAST}", f"runs/b/{LAST}", "expert", "expert"], ["a/320", "b/320", "expert", "expert"]),
         ([f"/lab/one/x/seed0/{LAST}", f"/lab/two/x/seed0/{LAST}"], ["one/seed0/320", "two/seed0/320"]),
-        ([rf"C:\runs\a\{LAST}", f"search@50+runs/a/{LAST}"], ["a/320", "search@50+a/320"]),
-        (["runs/a/checkpoints/000000000000.safetensors", "runs/a"], ["a/0", "runs/a"]),
+        ([rf"C:\runs\a\{LAST}", f"search@50+runs/b/{LAST}"], ["a/320", "search@50+b/320"]),
+        (["runs/a/checkpoints/000000000000.safetensors", "runs/a"], ["a/0", "a"]),
+        (["runs/a", "runs/b@64"], ["runs/a", "runs/b@64"]),
+        (["/the/lab/sweeps/one/seed0@64", "/the/lab/sweeps/two/seed0@96"], ["one/seed0@64", "two/seed0@96"]),
+        (
+            ["/the/lab/sweeps/one/best.safetensors", "<b>this is no path at all</b>"],
+            ["best", "<b>this is no path at all</b>"],
+        ),
         ([SWEEP.format(0.01), SWEEP.format(0.02)], ["ppo-…entropy0.01-…wide-seed1", "ppo-…entropy0.02-…wide-seed1"]),
     ],
 )

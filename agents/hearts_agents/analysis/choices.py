@@ -63,7 +63,11 @@ class Analysis:
             "table",
             tag("tr", *(tag("th", heading) for heading in [*headings, ""])),
             *(
-                tag("tr", *(tag("td", cell) for cell in row), tag("td", interval_bar(gap, gaps)))
+                tag(
+                    "tr",
+                    *(tag("td", cell, style="padding:2px 10px") for cell in row),
+                    tag("td", interval_bar(gap, gaps)),
+                )
                 for row, gap in zip(rows, gaps, strict=True)
             ),
         )

@@ -12,7 +12,7 @@ from hearts_agents.evaluation.report.figure import draw, figure_bytes, figure_fo
 from hearts_agents.evaluation.report.spreadsheet import tournament_csv
 from hearts_agents.evaluation.report.terminal import comparison_tables, evaluation_table, tournament_tables
 from hearts_agents.evaluation.report.tournament_page import tournament_page
-from hearts_agents.evaluation.report.wording import too_close
+from hearts_agents.evaluation.report.verdicts import too_close
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData

@@ -1,5 +1,6 @@
 """The pages' pictures, as inline SVG."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from hearts_env.cards import RANK_NAMES, SUIT_SYMBOLS, card_code, card_name
 BLUE, RED, GREY, GRID = "#1f6fb2", "#c8452f", "#68707a", "#dfe2e6"
 RUN_COLOURS = (BLUE, "#d9822b", "#2e8b57", "#8e5bb5", RED, "#168c96", "#8a6d3b", "#c2519b")
 MAX_REFERENCES = 8
+PLOT_HEIGHT = 290
 
 
 class Point(NamedTuple):
@@ -36,16 +38,16 @@ def rating_bar(own: Standing, standings: Sequence[Standing]) -> Element:
 
 def interval_bar(own: Point, among: Sequence[Point]) -> Element:
     """One interval, on a scale that all share."""
-    x = _scale(*_span(among), 8, 292)
-    low, high = _ends(own)
-    return _svg(
-        300,
-        20,
+    x = _scale(*_span(among), 0, 100)
+    low, high, middle, zero = (_percent(x(value)) for value in (*_ends(own), own.value, 0))
+    return _stretching(
         with_interval(own.value, own.ci95),
-        tag("line", x1=x(0), x2=x(0), y1=0, y2=20, stroke=GRID),
-        tag("line", x1=x(low), x2=x(high), y1=10, y2=10, stroke=BLUE, stroke_width=2),
-        *(tag("line", x1=x(end), x2=x(end), y1=5, y2=15, stroke=BLUE) for end in (low, high)),
-        tag("circle", cx=x(own.value), cy=10, r=3, fill=BLUE),
+        tag("line", x1=zero, x2=zero, y1=0, y2=20, stroke=GRID),
+        tag("line", x1=low, x2=high, y1=10, y2=10, stroke=BLUE, stroke_width=2),
+        *(tag("line", x1=end, x2=end, y1=5, y2=15, stroke=BLUE) for end in (low, high)),
+        tag("circle", cx=middle, cy=10, r=3, fill=BLUE),
+        width=300,
+        height=20,
     )
 
 
@@ -64,35 +66,31 @@ def training_curves(runs: dict[str, list[tuple[int, Standing]]], others: Sequenc
 def line_chart(
     lines: dict[str, list[Point]], levels: Sequence[Point], x_label: str, y_label: str, dot_size: float = 3.5
 ) -> Element:
-    """Named curves with their bands, and dashed level lines."""
-    left, right, top, bottom = 56, 700, 14, 300
+    """Named curves with their bands, and dashed level lines. It fits any width, with its legend below."""
     on_lines = [point for points in lines.values() for point in points]
     most = max(point.x for point in on_lines) or 1
     low, high = _span([*levels, *on_lines])
-    x, y = _scale(0, most, left, right), _scale(low, high, bottom, top)
+    x, y = _scale(0, most, 0, 100), _scale(low, high, PLOT_HEIGHT, 0)
     parts = [
-        tag("text", x_label, x=(left + right) / 2, y=bottom + 42, text_anchor="middle"),
-        tag("text", y_label, transform=f"translate(14 {(top + bottom) / 2}) rotate(-90)", text_anchor="middle"),
-        tag("line", x1=left, x2=right, y1=bottom, y2=bottom, stroke=GREY),
+        tag("text", x_label, x="50%", y=PLOT_HEIGHT + 42, text_anchor="middle"),
+        tag("text", y_label, transform=f"translate(-40 {PLOT_HEIGHT / 2}) rotate(-90)", text_anchor="middle"),
+        _level_line(PLOT_HEIGHT, GREY),
     ]
-    for tick in _ticks(low, high):
-        parts.append(tag("line", x1=left, x2=right, y1=y(tick), y2=y(tick), stroke=GRID))
-        parts.append(tag("text", f"{tick:g}", x=left - 8, y=y(tick) + 4, text_anchor="end"))
-    for tick in _ticks(0, most):
-        parts.append(tag("line", x1=x(tick), x2=x(tick), y1=bottom, y2=bottom + 5, stroke=GREY))
-        parts.append(tag("text", short_number(tick), x=x(tick), y=bottom + 20, text_anchor="middle"))
-    labels = [(y(level.value), level.label, GREY) for level in levels]
-    parts += [tag("line", x1=left, x2=right, y1=at, y2=at, stroke=GREY, stroke_dasharray="5 4") for at, _, _ in labels]
-    for place, (name, points) in enumerate(lines.items()):
-        colour = RUN_COLOURS[place % len(RUN_COLOURS)]
+    for tick in _ticks(low, high, 7):
+        parts += [_level_line(y(tick), GRID), tag("text", f"{tick:g}", x=-8, y=y(tick) + 4, text_anchor="end")]
+    for tick in _ticks(0, most, 6):
+        at = _percent(x(tick))
+        parts.append(tag("line", x1=at, x2=at, y1=PLOT_HEIGHT, y2=PLOT_HEIGHT + 5, stroke=GREY))
+        parts.append(tag("text", short_number(tick), x=at, y=PLOT_HEIGHT + 20, text_anchor="middle"))
+    colours, legend = itertools.cycle(RUN_COLOURS), tag("ul", class_="legend")
+    for (name, points), colour in zip(lines.items(), colours, strict=False):
         parts += _curve(points, colour, x, y, dot_size)
-        labels.append((y(points[-1].value), name, colour))
-    last = -math.inf
-    for at, name, colour in sorted(labels):
-        last = max(at, last + 15)  # Labels must not overlap.
-        shown = name if len(name) <= 28 else f"…{name[-27:]}"
-        parts.append(tag("text", tag("title", name), shown, x=right + 10, y=last + 4, style=f"fill:{colour}"))
-    return _svg(920, round(max(bottom + 50, last + 12)), f"{y_label.capitalize()} by {x_label}", *parts)
+        legend.append(tag("li", name, style=f"--line:solid {colour}"))
+    for level, colour in zip(sorted(levels, key=lambda level: -level.value), colours, strict=False):
+        parts.append(_level_line(y(level.value), colour, stroke_dasharray="5 4"))
+        legend.append(tag("li", f"{level.label} ({level.value:.2f})", style=f"--line:dashed {colour}"))
+    plot = _stretching(f"{y_label.capitalize()} by {x_label}", *parts, width="100%", height=PLOT_HEIGHT + 50)
+    return tag("div", plot, legend, class_="chart")
 
 
 def pass_grid(own: Standing) -> Element:
@@ -114,29 +112,45 @@ def pass_grid(own: Standing) -> Element:
             )
             figure = tag("text", f"{100 * rate:.0f}", x=x + width / 2, y=y + 16, text_anchor="middle", class_="rate")
             parts.append(tag("g", tag("title", f"{card_name(card)}: {rate:.1%}"), square, figure))
-    return _svg(left + 13 * width, top + 4 * height, f"What {own.name} passes", *parts)
+    box = f"0 0 {left + 13 * width} {top + 4 * height}"
+    return tag("svg", *parts, width=left + 13 * width, viewBox=box, role="img", aria_label=f"What {own.name} passes")
 
 
 def _curve(
     points: list[Point], colour: str, x: Callable[[float], float], y: Callable[[float], float], dot_size: float
 ) -> list[Element]:
     def path(corners: list[tuple[float, float]]) -> str:
-        return " ".join(f"{x(along):.1f},{y(value):.1f}" for along, value in corners)
+        return " ".join(f"{x(along):.2f},{y(value):.1f}" for along, value in corners)
 
     lower, upper = ([(point.x, _ends(point)[end]) for point in points] for end in (0, 1))
     line = path([(point.x, point.value) for point in points])
-    return [
+    # A path takes no percentages, so it is drawn in a box that stretches.
+    paths = tag(
+        "svg",
         tag("polygon", points=path(lower + upper[::-1]), fill=colour, opacity="0.18"),
-        tag("polyline", points=line, fill="none", stroke=colour, stroke_width=2),
-        *(
-            tag("circle", tag("title", point.label), cx=x(point.x), cy=y(point.value), r=dot_size, fill=colour)
-            for point in points
-        ),
-    ]
+        tag("polyline", points=line, fill="none", stroke=colour, stroke_width=2, vector_effect="non-scaling-stroke"),
+        height=PLOT_HEIGHT,
+        viewBox=f"0 0 100 {PLOT_HEIGHT}",
+        preserveAspectRatio="none",
+    )
+    dots = (
+        tag("circle", tag("title", point.label), cx=_percent(x(point.x)), cy=y(point.value), r=dot_size, fill=colour)
+        for point in points
+    )
+    return [paths, *dots]
 
 
-def _svg(width: int, height: int, label: str, *parts: Element) -> Element:
-    return tag("svg", *parts, width=width, viewBox=f"0 0 {width} {height}", role="img", aria_label=label)
+def _level_line(y: float, colour: str, **style: str) -> Element:
+    return tag("line", x1=0, x2="100%", y1=y, y2=y, stroke=colour, **style)
+
+
+def _stretching(label: str, *parts: Element, width: int | str, height: int) -> Element:
+    """Its parts are placed across it in percent, so that any width keeps the text and the dots their size."""
+    return tag("svg", *parts, width=width, height=height, role="img", aria_label=label)
+
+
+def _percent(x: float) -> str:
+    return f"{x:.2f}%"
 
 
 def _level(own: Standing) -> Point:
@@ -157,8 +171,8 @@ def _scale(low: float, high: float, start: float, stop: float) -> Callable[[floa
     return lambda value: start + (value - low) / (high - low) * (stop - start)
 
 
-def _ticks(low: float, high: float) -> list[float]:
-    """At most eight round numbers."""
-    power = 10 ** math.floor(math.log10((high - low) / 7))
-    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= 7.01)
+def _ticks(low: float, high: float, steps: int) -> list[float]:
+    """Round numbers, with at most so many steps between them."""
+    power = 10 ** math.floor(math.log10((high - low) / steps))
+    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= steps + 0.01)
     return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]

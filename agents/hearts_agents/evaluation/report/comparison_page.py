@@ -14,32 +14,29 @@ from hearts_agents.evaluation.report.comparison_tables import (
     sheets,
     summary,
 )
-from hearts_agents.evaluation.report.elements import page, tag
+from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.evaluation.report.naming import renamed_comparison
 from hearts_agents.evaluation.report.wording import share_with_interval, with_interval
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData, Measure
 
 
 def comparison_page(found: ComparisonData, axis: Axis) -> str:
-    warnings = [tag("ul", *(tag("li", each) for each in found.warnings), class_="verdicts")] if found.warnings else []
+    found, key = renamed_comparison(found)
     return page(
         "Hearts comparison",
         tag("p", f"{summary(found)}."),
-        *warnings,
+        *notes(found.warnings),
         *(part for sheet in sheets(found) for part in _table(sheet)),
         *_curves(found, axis),
         *_table(_runs(found)),
+        *key_to_names(key),
     )
 
 
 def _table(sheet: Sheet) -> list[Element]:
-    first, *rest = (heading.replace("\n", " ") for heading in sheet.headings)
-    head = tag("thead", tag("tr", tag("th", first, class_="name"), *(tag("th", heading) for heading in rest)))
-    rows = (
-        tag("tr", tag("th", name, scope="row", class_="name"), *(tag("td", cell) for cell in cells))
-        for name, *cells in sheet.rows
-    )
-    table = tag("table", head, tag("tbody", *rows), class_="list")
-    return [tag("h2", sheet.title), tag("p", sheet.note), tag("div", table, class_="scrolls")]
+    headings = [tag("th", heading.replace("\n", " ")) for heading in sheet.headings]
+    rows = ([tag("th", name), *(tag("td", cell) for cell in cells)] for name, *cells in sheet.rows)
+    return [tag("h2", sheet.title), tag("p", sheet.note), table("list", headings, rows)]
 
 
 def _curves(found: ComparisonData, axis: Axis) -> Iterator[Element]:
@@ -48,8 +45,7 @@ def _curves(found: ComparisonData, axis: Axis) -> Iterator[Element]:
     yield tag("h2", "Learning curves")
     yield tag("p", "The mean over runs, with its 95% interval at each point. A method with no curve is a dashed line.")
     for measure, opponent in itertools.product(found.measures, found.opponents):
-        chart = tag("div", _chart(found, opponent, measure, axis), class_="scrolls")
-        yield tag("figure", tag("figcaption", f"against {opponent}"), chart)
+        yield tag("figure", tag("figcaption", f"against {opponent}"), _chart(found, opponent, measure, axis))
 
 
 def _chart(found: ComparisonData, opponent: str, measure: Measure, axis: Axis) -> Element:

@@ -5,7 +5,14 @@ import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hearts_agents.evaluation.report.wording import counted, printable, setting, share_with_interval, with_interval
+from hearts_agents.evaluation.report.wording import (
+    counted,
+    printable,
+    sat_alone,
+    setting,
+    share_with_interval,
+    with_interval,
+)
 from hearts_agents.evaluation.stats.comparison import ComparisonData, Measure, Method
 
 MEASURE_NAMES = {"margin": "margin (points a hand)", "game_win_rate": "games won (%)"}
@@ -50,6 +57,7 @@ def _scores(found: ComparisonData, measure: Measure) -> Sheet:
     note = "Means over each method's runs, at their newest checkpoints. The 95% intervals cover seeds and deals."
     if not all(method.covers_seeds for method in found.methods):
         note += f" {_LONE_RUN} One run: its seed is not covered, here or in a difference."
+    note = " ".join([note, *sat_alone(found.rules, found.seating, "Each run", "the opponent")])
     headings = ["method", "runs", "hands", "seconds", *(f"against\n{printable(name)}" for name in found.opponents)]
     return Sheet("Margins" if measure == "margin" else "Games won", headings, rows, note)
 

@@ -1,5 +1,6 @@
 """A page is built as a tree of elements, so a name can only ever be text."""
 
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from xml.etree.ElementTree import Element, tostring
 
@@ -18,6 +19,26 @@ def tag(name: str, *children: Element | str, **attributes: object) -> Element:
         else:
             element.text = (element.text or "") + printable(child)
     return element
+
+
+def table(kind: str, headings: Sequence[Element], rows: Iterable[Sequence[Element]]) -> Element:
+    """Each row starts with its name. Every cell carries its heading, for a phone, where a row is a block of its own."""
+    body = tag("tbody")
+    for row in rows:
+        row[0].attrib |= {"scope": "row", "class": "name"}
+        for heading, cell in zip(headings[1:], row[1:], strict=True):
+            cell.set("data-heading", heading.get("title") or "".join(heading.itertext()))
+        body.append(tag("tr", *row))
+    headings[0].set("class", "name")
+    return tag("table", tag("thead", tag("tr", *headings)), body, class_=kind)
+
+
+def notes(lines: Sequence[str]) -> list[Element]:
+    return [tag("ul", *(tag("li", line) for line in lines), class_="verdicts")] if lines else []
+
+
+def key_to_names(lines: Sequence[str]) -> list[Element]:
+    return [tag("h2", "Full names"), tag("ul", *(tag("li", line) for line in lines))] if lines else []
 
 
 def page(title: str, *parts: Element) -> str:

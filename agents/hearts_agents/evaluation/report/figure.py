@@ -10,6 +10,7 @@ import numpy as np
 
 from hearts_agents.evaluation.outputs import FIGURE_MARK
 from hearts_agents.evaluation.report.comparison_tables import AXIS_NAMES, MEASURE_NAMES, SCALES, label
+from hearts_agents.evaluation.report.naming import renamed_comparison
 from hearts_agents.evaluation.report.wording import printable, short_number
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData, Measure
 from hearts_env import HeartsError
@@ -59,13 +60,14 @@ def draw(found: ComparisonData, axis: Axis) -> "Figure":
     import matplotlib
     from matplotlib.figure import Figure  # Without pyplot, which would pick a window system and keep the figure.
 
+    found, _ = renamed_comparison(found)
     rows, columns = len(found.measures), len(found.opponents)
     curved = any(curve.axis == axis for curve in found.curves)
     with matplotlib.rc_context(_STYLE):
         figure = Figure((max(_PANEL[0] * columns, 3.3), _PANEL[1] * rows + 0.25), layout="constrained")
         panels = figure.subplots(rows, columns, sharey="row", squeeze=False).ravel()
         for panel, (measure, opponent) in zip(panels, itertools.product(found.measures, found.opponents), strict=True):
-            panel.set_title(f"against {_shortened(printable(opponent))}")
+            panel.set_title(f"against {printable(opponent)}")
             if curved:
                 _draw_curves(panel, found, opponent, measure, axis)
             else:
@@ -113,7 +115,7 @@ def _draw_scores(panel: "Axes", found: ComparisonData, opponent: str, measure: M
         style["linestyle"] = "none"
         panel.errorbar(scale * score.mean, place, xerr=scale * score.ci95, capsize=2, linewidth=1.2, **style)
         panel.plot(scale * np.array(score.by_run), [place + 0.25] * len(score.by_run), "|", color="0.4", markersize=4)
-    panel.set_yticks(range(len(found.methods)), [_shortened(label(method)) for method in found.methods])
+    panel.set_yticks(range(len(found.methods)), [label(method) for method in found.methods])
     panel.set_ylim(len(found.methods) - 0.4, -0.6)
     panel.set_xlabel(MEASURE_NAMES[measure])
     panel.grid(axis="x", color="0.9", linewidth=0.5)
@@ -123,7 +125,7 @@ def _draw_scores(panel: "Axes", found: ComparisonData, opponent: str, measure: M
 def _add_legend(figure: "Figure", found: ComparisonData, panel: "Axes", axis: Axis) -> None:
     curved = {curve.method for curve in found.curves if curve.axis == axis}
     names = [
-        _shortened(label(method)) + (" (final)" if method.runs[0].checkpoint and method.name not in curved else "")
+        label(method) + (" (final)" if method.runs[0].checkpoint and method.name not in curved else "")
         for method in found.methods
     ]
     fitting = int(figure.get_figwidth() / (0.6 + 0.07 * max(map(len, names))))
@@ -149,7 +151,3 @@ def _style(place: int) -> dict[str, Any]:
         "markerfacecolor": "white" if place % 2 else _COLOURS[place % len(_COLOURS)],
         "markeredgewidth": 0.8,
     }
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= 28 else f"…{name[-27:]}"

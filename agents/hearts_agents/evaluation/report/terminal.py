@@ -8,15 +8,18 @@ from rich.table import Table
 from rich.text import Text
 
 from hearts_agents.evaluation.report.comparison_tables import sheets, summary
+from hearts_agents.evaluation.report.naming import full_names, renamed_comparison, renamed_tournament, shown_names
+from hearts_agents.evaluation.report.verdicts import verdicts
 from hearts_agents.evaluation.report.wording import (
     NO_INTERVAL,
     duration,
     equals_get,
     printable,
     ratings_mean,
+    rows_sat_alone,
+    sat_alone,
     setting,
     share_with_interval,
-    too_close,
     truncated,
     with_interval,
 )
@@ -29,17 +32,22 @@ _HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moon
 
 
 def evaluation_table(evaluation: EvaluationData) -> Group:
-    e = evaluation
+    e, shown = evaluation, shown_names(result.opponent for result in evaluation.results)
     table = figures_table("opponent", "margin\n± 95%", "", *_habit_headings(e.episode))
     for result in e.results:
         verdict = Text(result.verdict, _VERDICT_STYLES[result.verdict])
         table.add_row(
-            Text(printable(result.opponent)), with_interval(result.margin, result.ci95), verdict, *_habits(result)
+            Text(printable(shown[result.opponent])),
+            with_interval(result.margin, result.ci95),
+            verdict,
+            *_habits(result),
         )
     hands = sum(result.hands for result in e.results)
     notes = [
         "The margin is the opponents' points a hand minus the agent's: more is better.",
         f"{equals_get(e.rules, e.seating)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
+        *sat_alone(e.rules, e.seating, "The agent", "the opponent"),
+        *full_names(shown),
     ]
     if e.deals == 1:
         notes.append(NO_INTERVAL)
@@ -57,7 +65,7 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
 
 
 def tournament_tables(tournament: TournamentData) -> Group:
-    t = tournament
+    t, key = renamed_tournament(tournament)
     ratings = figures_table("agent", "rating\n± 95%", *_habit_headings(t.episode))
     for place, own in enumerate(t.standings, 1):
         ratings.add_row(Text(f"{place:>2} {printable(own.name)}"), with_interval(own.rating, own.ci95), *_habits(own))
@@ -65,21 +73,23 @@ def tournament_tables(tournament: TournamentData) -> Group:
         Text(f"Tournament: {setting(t.rules, t.seating, t.deals, t.seed, t.first_deal, t.episode)}"),
         ratings,
         Text("Margins of each row against each column; ? where the interval includes zero."),
+        *map(Text, rows_sat_alone(t.rules, t.seating)),
         _Matrix(t, _margin_cell),
         *(_game_wins(t) if t.episode == "game" else ()),
-        Text("\n".join([NO_INTERVAL] if t.deals == 1 else too_close(t.standings))),
-        Text(ratings_mean(t.misfit), "dim"),
+        Text("\n".join(verdicts(t))),
+        Text("\n".join([ratings_mean(t.misfit), *key]), "dim"),
     )
 
 
 def comparison_tables(found: ComparisonData) -> Group:
+    found, key = renamed_comparison(found)
     parts: list[RenderableType] = [Text(summary(found))]
     for sheet in sheets(found):
         table = figures_table(*map(Text, sheet.headings))
         for row in sheet.rows:
             table.add_row(*map(Text, row))
         parts += [Text(f"\n{sheet.title}", "bold"), table, Text(sheet.note, "dim")]
-    return Group(*parts)
+    return Group(*parts, *(Text(line, "dim") for line in key))
 
 
 def _game_wins(t: TournamentData) -> list[RenderableType]:

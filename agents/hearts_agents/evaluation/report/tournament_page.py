@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from hearts_agents.evaluation.report.charts import BLUE, RED, pass_grid, rating_bar, tint, training_curves
-from hearts_agents.evaluation.report.elements import page, tag
+from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.evaluation.report.naming import renamed_tournament, shown_names
+from hearts_agents.evaluation.report.verdicts import TWO_TESTS, verdicts
 from hearts_agents.evaluation.report.wording import (
-    NO_INTERVAL,
     equals_get,
     ratings_mean,
+    rows_sat_alone,
     setting,
     share_with_interval,
-    too_close,
     truncated,
     with_interval,
 )
@@ -20,7 +21,7 @@ from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 
 
 def tournament_page(tournament: TournamentData) -> str:
-    t = tournament
+    t, key = renamed_tournament(tournament)
     played = setting(t.rules, t.seating, t.deals, t.seed, t.first_deal, t.episode)
     return page(
         "Hearts tournament",
@@ -30,6 +31,7 @@ def tournament_page(tournament: TournamentData) -> str:
         *_game_wins(t),
         *_training(t.standings),
         *_habits(t),
+        *key_to_names(key),
     )
 
 
@@ -37,12 +39,11 @@ def _ratings(t: TournamentData) -> list[Element]:
     rows = (
         [tag("td", with_interval(own.rating, own.ci95)), tag("td", rating_bar(own, t.standings))] for own in t.standings
     )
-    verdicts = [NO_INTERVAL] if t.deals == 1 else too_close(t.standings)
     return [
         tag("h2", "Ratings"),
         tag("p", ratings_mean(t.misfit)),
-        _table("list", t.standings, [tag("th", "rating ± 95%"), tag("th")], rows),
-        tag("ul", *(tag("li", sentence) for sentence in verdicts), class_="verdicts"),
+        _table("list ratings", t.standings, [tag("th", "rating ± 95%"), tag("th")], rows),
+        *notes(verdicts(t)),
     ]
 
 
@@ -59,15 +60,17 @@ def _heat_map(t: TournamentData) -> list[Element]:
         colour = tint(BLUE if result.margin > 0 else RED, 0.12 + 0.88 * abs(result.margin) / widest)
         return tag("td", *figures, title=title, style=f"background:{colour}")
 
-    headings = [tag("th", str(place), title=own.name) for place, own in enumerate(t.standings, 1)]
+    headings = _opponents(t)
     rows = ([cell(own, result) for result in row] for own, row in zip(t.standings, t.matrix, strict=True))
     return [
         tag("h2", "Margins"),
         tag(
             "p",
             "Points a hand by which each row's agent leads each column's, with the 95% interval. "
-            "Blue beats, red loses, and in grey the interval includes zero.",
+            "Blue beats, red loses, and in grey the interval includes zero. "
+            f"An agent may beat one that its rating cannot be told apart from. {TWO_TESTS}",
         ),
+        *(tag("p", sentence) for sentence in rows_sat_alone(t.rules, t.seating)),
         _table("heat", t.standings, headings, rows),
     ]
 
@@ -79,7 +82,7 @@ def _game_wins(t: TournamentData) -> list[Element]:
     def cell(own: Result | Standing | None) -> Element:
         return tag("td", share_with_interval(own.game_win_rate or 0, own.game_win_ci95) if own else "")
 
-    headings = [tag("th", "all"), *(tag("th", str(place), title=own.name) for place, own in enumerate(t.standings, 1))]
+    headings = [tag("th", "all"), *_opponents(t)]
     rows = ([cell(own), *map(cell, row)] for own, row in zip(t.standings, t.matrix, strict=True))
     return [
         tag("h2", "Games won"),
@@ -98,10 +101,11 @@ def _training(standings: Sequence[Standing]) -> list[Element]:
     if not runs:
         return []
     others = [own for own in standings if not own.training or own.training.run not in runs]
+    shown = shown_names(runs)
     return [
         tag("h2", "Strength over training"),
         tag("p", "Each dot is a checkpoint, and the band is its 95% interval. Dashed lines are other agents."),
-        tag("div", training_curves(runs, others), class_="scrolls"),
+        training_curves({shown[run]: points for run, points in runs.items()}, others),
     ]
 
 
@@ -134,9 +138,11 @@ def _habits(t: TournamentData) -> list[Element]:
 
 def _table(kind: str, standings: Sequence[Standing], headings: list[Element], rows: Iterable[list[Element]]) -> Element:
     """A row for each agent, after its place and name."""
-    head = tag("thead", tag("tr", tag("th", "agent", colspan=2, class_="name"), *headings))
-    body = (
-        tag("tr", tag("th", str(place), class_="place"), tag("th", own.name, scope="row", class_="name"), *cells)
-        for place, (own, cells) in enumerate(zip(standings, rows, strict=True), 1)
+    names = (tag("th", tag("span", str(place), class_="place"), own.name) for place, own in enumerate(standings, 1))
+    return table(
+        kind, [tag("th", "agent"), *headings], ([name, *cells] for name, cells in zip(names, rows, strict=True))
     )
-    return tag("div", tag("table", head, tag("tbody", *body), class_=kind), class_="scrolls")
+
+
+def _opponents(t: TournamentData) -> list[Element]:
+    return [tag("th", str(place), title=f"against {own.name}") for place, own in enumerate(t.standings, 1)]

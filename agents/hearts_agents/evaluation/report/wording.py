@@ -1,8 +1,5 @@
 """Figures and settings in words, for the terminal and the report alike."""
 
-from collections.abc import Sequence
-
-from hearts_agents.evaluation.stats.standings import Standing
 from hearts_env import Rules
 from hearts_env.rules import PRESETS
 
@@ -53,15 +50,14 @@ def ratings_mean(misfit: float) -> str:
     )
 
 
-def too_close(standings: Sequence[Standing]) -> list[str]:
-    """A sentence for each agent that cannot be told from some below it."""
-    names = [own.name for own in standings]
-    sentences = [
-        f"{printable(own.name)} cannot be told apart from {', '.join(map(printable, below))}."
-        for place, own in enumerate(standings)
-        if (below := [name for name in own.not_told_from if name in names[place:]])
-    ]
-    return sentences or ["Every agent can be told apart from every other."]
+def sat_alone(rules: Rules, seating: str, one: str, others: str) -> list[str]:
+    """A sentence, or none for two against two."""
+    return [f"{one} sat alone, with {others} in the other {rules.players - 1} seats."] if seating == "alone" else []
+
+
+def rows_sat_alone(rules: Rules, seating: str) -> list[str]:
+    sentences = sat_alone(rules, seating, "Each row's agent", "the column's")
+    return [f"{sentence} So the two cells of a pair are different matches." for sentence in sentences]
 
 
 def _variant(rules: Rules) -> str:

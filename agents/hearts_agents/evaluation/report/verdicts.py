@@ -1,0 +1,56 @@
+"""What a tournament's figures do and do not show, in words."""
+
+import math
+from collections.abc import Sequence
+
+from hearts_agents.evaluation.report.wording import NO_INTERVAL, printable, with_interval
+from hearts_agents.evaluation.stats.standings import Standing, TournamentData
+
+TWO_TESTS = "These are two tests: a rating draws on all of an agent's matches, and a margin on one."
+MOST_PAIRS = 5
+SMALL_MISFIT = 0.25  # Points a hand. Enough deals make any misfit stand out, but one below this misleads nobody.
+
+
+def verdicts(t: TournamentData) -> list[str]:
+    if t.deals == 1:
+        return [NO_INTERVAL]
+    return [*too_close(t.standings), *_disagreements(t), *_large_misfit(t)]
+
+
+def too_close(standings: Sequence[Standing]) -> list[str]:
+    """A sentence for each agent that cannot be told from some below it."""
+    names = [own.name for own in standings]
+    sentences = [
+        f"{printable(own.name)} cannot be told apart from {', '.join(map(printable, below))}."
+        for place, own in enumerate(standings)
+        if (below := [name for name in own.not_told_from if name in names[place:]])
+    ]
+    return sentences or ["Every agent can be told apart from every other."]
+
+
+def _disagreements(t: TournamentData) -> list[str]:
+    """The matches that an agent won clearly, without being rated clearly higher."""
+    ratings = {own.name: own.rating for own in t.standings}
+    wins = [
+        f"{printable(own.name)} beats {printable(result.opponent)} by {with_interval(result.margin, result.ci95)}"
+        for own in t.standings
+        for result in own.results
+        if result.verdict == "beats" and (result.opponent in own.not_told_from or ratings[result.opponent] > own.rating)
+    ]
+    if len(wins) > MOST_PAIRS:
+        wins[MOST_PAIRS:] = [f"and {len(wins) - MOST_PAIRS} more"]
+    return [f"The ratings do not show it, but head to head {'; '.join(wins)}. {TWO_TESTS}"] if wins else []
+
+
+def _large_misfit(t: TournamentData) -> list[str]:
+    ratings = {own.name: own.rating for own in t.standings}
+    matches = [(own, result, own.rating - ratings[result.opponent]) for own in t.standings for result in own.results]
+    noise = math.sqrt(sum((result.ci95 or 0) ** 2 for _, result, _ in matches) / len(matches))
+    if t.misfit <= max(noise, SMALL_MISFIT):
+        return []
+    own, result, predicted = max(matches, key=lambda match: abs(match[1].margin - match[2]))
+    return [
+        f"The misfit is large: the ratings miss the margins by {t.misfit:.2f}, where a margin's interval is about "
+        f"± {noise:.2f}. They predict {predicted:+.2f} for {printable(own.name)} against {printable(result.opponent)}, "
+        f"which scored {result.margin:+.2f}. No one scale describes these agents, so go by the margins."
+    ]
