@@ -4,8 +4,10 @@ import contextlib
 import http.client
 import json
 import threading
+import time
 
 from env.playing import short_deck
+from hearts_agents import evaluate
 from hearts_agents.table.server import listen, server_for
 from hearts_agents.table.session import Company, Session
 from hearts_env import card_name
@@ -24,6 +26,27 @@ def to_the_moon_choice():
         if session.view.phase == "moon":
             return seed, session
     raise AssertionError("no moon in 100 deals")
+
+
+def play_until(session):
+    """The end of the hand, by the hints."""
+    while session.view.phase in ("pass", "play") and not session.over:
+        session.act(session.hint()["actions"])
+    return session
+
+
+def record_match(file, agent="heuristic", against="ducker", deals=3, **options):
+    evaluate(agent, against, deals=deals, seed=0, record=file, threads=1, **options)
+    return str(file)
+
+
+def settled(ask, is_ready):
+    """Ask as a page does, until the background work is done."""
+    deadline = time.monotonic() + 120
+    while not is_ready(answer := ask()):
+        assert time.monotonic() < deadline, answer
+        time.sleep(0.02)
+    return answer
 
 
 class Breaks:
@@ -86,8 +109,8 @@ class Client:
 
 
 @contextlib.contextmanager
-def serving(app):
-    with listen(0) as listener:
+def serving(app, port=0):
+    with listen(port) as listener:
         client, server = Client(listener.getsockname()[1]), server_for(app)
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

@@ -68,6 +68,8 @@ def test_heuristic_stands_in_where_there_is_no_expert(hearts):
         (["replay", "absent.jsonl"], "cannot read absent.jsonl"),
         (["replay", "empty.jsonl"], "holds no whole game"),
         (["replay", "one.jsonl", "--game", "2"], "there is no game 2"),
+        (["replay", "one.jsonl", "--hand", "2"], "there is no hand 2"),
+        (["replay", "one.jsonl", "--move", "0"], "there is no move 0; choose from 1 to"),
         (["replay", "one.jsonl", "--agent", "nobody"], "'nobody' is no built-in"),
         (["replay", "bad.jsonl"], "line 2: hand 1: dealer must be"),
     ],

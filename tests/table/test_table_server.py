@@ -18,7 +18,7 @@ from hearts_agents.table.server import listen
 from hearts_agents.table.session import Company, Session
 from hearts_env import HeartsError, Rules, card_name, parse_card
 from hearts_env.records import read_games
-from table.guests import SCRIPTED, guest, serving, to_the_moon_choice
+from table.guests import SCRIPTED, guest, play_until, serving, to_the_moon_choice
 
 FIXTURE = str(Path(__file__).parents[1] / "records" / "version-1.jsonl")
 
@@ -122,12 +122,6 @@ def test_the_moon_choice_is_the_persons():
         session.act(["2C"])
     session.act(["subtract"])
     assert session.state()["sheet"] == [{"scores": (-1, 0, 0), "shooter": 0, "leftovers": []}]
-
-
-def play_until(session):
-    while session.view.phase in ("pass", "play") and not session.over:
-        session.act(session.hint()["actions"])
-    return session
 
 
 def test_a_refused_request_changes_nothing():

@@ -1,26 +1,34 @@
 """Asking an agent what it would do, for hints and replays."""
 
+import contextlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from hearts_agents.agent import Agent, TableAgent, probabilities
+from hearts_agents.agent import Agent, probabilities
+from hearts_agents.analysis.play_outs import strongest_agent
 from hearts_agents.evaluation.matches.entrants import Entrant
-from hearts_agents.expert import shipped_model
 from hearts_agents.importing import Classes
 from hearts_agents.specs import load
-from hearts_agents.table.frames import action_code
-from hearts_env import HeartsError, Rules, View
+from hearts_env import HeartsError, Rules, View, action_groups
 from hearts_env.cards import ACTIONS
+from hearts_env.illegal_actions import read_action
 
 STAND_IN_NOTE = "No expert is shipped for these rules, so heuristic stands in"
 
 
 def usual_agent(rules: Rules) -> tuple[str, str | None]:
     """The best built-in for these rules, and what to tell the person if it is not `expert`."""
-    try:
-        shipped = shipped_model(rules).exists()
-    except HeartsError:
-        shipped = False
-    return ("expert", None) if shipped else ("heuristic", STAND_IN_NOTE)
+    agent = strongest_agent(rules)
+    return agent, None if agent == "expert" else STAND_IN_NOTE
+
+
+class Advice(NamedTuple):
+    chances: dict[int, float]  # By legal action.
+    groups: dict[tuple[int, ...], float]  # The same, with equal cards together.
+    choice: int
+    draws: bool  # Whether the choice is only the likeliest of those that the agent draws from.
 
 
 class Adviser:
@@ -33,24 +41,33 @@ class Adviser:
         self.has_memory = hasattr(self._entrant.agent, "reset")
         self._by_seat: dict[int, Agent] = {}
 
-    def chances(self, view: View) -> dict[str, float]:
-        """The probability of each legal action."""
-        try:
+    def advice(self, view: View) -> Advice:
+        chances = self._chances(view)
+        groups = {group: sum(map(chances.__getitem__, group)) for group in action_groups(view)}
+        choice = max(reversed(max(groups, key=groups.__getitem__)), key=chances.__getitem__)
+        draws = chances[choice] < 1 and bool(getattr(self._entrant.agent, "draws", False))
+        # An agent need not play its likeliest move. One with a memory must be shown each turn only once.
+        if chances[choice] < 1 and not draws and not self.has_memory:
+            with self._blamed():
+                choice = read_action(self._entrant.agent.act(view))
+            if choice not in chances:
+                raise HeartsError(f"{self.name} chose an illegal action, {choice}")
+        return Advice(chances, groups, choice, draws)
+
+    def _chances(self, view: View) -> dict[int, float]:
+        with self._blamed():
             found = probabilities(self._agent(view.seat), view)
-        except Exception as error:
-            raise HeartsError(f"{self.name} raised {type(error).__name__}: {error}") from error
         legal = list(view.legal_actions)
         if found.shape != (ACTIONS,) or not (found >= 0).all() or not np.isclose(found[legal].sum(), 1, atol=0.01):
             raise HeartsError(f"{self.name} must give {ACTIONS} probabilities, adding up to 1 over the legal actions")
-        return {action_code(action): float(found[action]) for action in legal}
+        return {action: float(found[action]) for action in legal}
 
-    def suggestion(self, view: View) -> tuple[str, dict[str, float]]:
-        """A move, and the probabilities behind it."""
-        chances, agent = self.chances(view), self._entrant.agent
-        # A network splits a play's probability among equal cards, so its best play need not have the likeliest card.
-        if isinstance(agent, TableAgent) and chances[code := action_code(agent.act(view))]:
-            return code, chances
-        return max(chances, key=chances.__getitem__), chances
+    @contextlib.contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise HeartsError(f"{self.name} raised {type(error).__name__}: {error}") from error
 
     def _agent(self, seat: int) -> Agent:
         if not self.has_memory:

@@ -1,21 +1,27 @@
-"""What the two pages may ask. No request names an agent or a path: those come from the command line alone."""
+"""What the pages may ask. No request names a path, or any agent but a built-in: those come from the command line."""
 
-import dataclasses
 import secrets
 import threading
 from collections.abc import Callable
 
 from fastapi import FastAPI, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
+from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.evaluation.report.wording import printable
-from hearts_agents.table.frames import Json, variant_name
+from hearts_agents.table.frames import Json, Labels
 from hearts_agents.table.host import Host
-from hearts_agents.table.review import Review
-from hearts_agents.table.server import StalePageError, page_app
-from hearts_env import HeartsError, Rules
+from hearts_agents.table.replay_routes import add_replay_routes
+from hearts_agents.table.retry import Retry
+from hearts_agents.table.review import Review, TableReview
+from hearts_agents.table.server import STATIC, StalePageError, page_app
+from hearts_agents.table.session import PERSON
+from hearts_agents.table.variants import BuiltIn, chosen_rules, menu, table_sizes
+from hearts_env import HeartsError
 from hearts_env.records.notation import game_line
-from hearts_env.rules import MAX_PLAYERS, PRESETS
+
+PERSONS_EFFORT = 4  # A person has few hands to review, so each gets more deals than `hearts review` gives it.
 
 
 class Turn(BaseModel):
@@ -31,29 +37,40 @@ class NewGame(Turn):
     variant: str
     players: int
     target_score: int
+    opponents: BuiltIn | None = None
+
+
+class SecondTry(Turn):
+    game: int
+    hand: int
+    move: int
 
 
 def play_app(host: Host) -> FastAPI:
-    app, lock, version = page_app("play.html"), threading.Lock(), secrets.token_hex(8)
-    first = host.first_rules
-    variants = {name: [Rules.preset(name).players] for name in PRESETS}
-    variants["cancellation"] = list(range(variants["cancellation"][0], MAX_PLAYERS + 1))
-    own_variant = variant_name(first)
-    variants[own_variant] = sorted({first.players, *variants.get(own_variant, ())})
+    app, lock, table, changes = page_app("play.html"), threading.Lock(), secrets.token_hex(8), 0
+    variants, review = table_sizes(host.first_rules), TableReview(host)
+    add_replay_routes(app, review, app.state.background.enter_context(Workers(1)), {PERSON: PERSONS_EFFORT})
+    app.get("/review")(lambda: FileResponse(STATIC / "replay.html"))
+
+    def version() -> str:
+        return f"{table}.{host.number}.{changes}"
 
     def state() -> Json:
-        return host.session.state() | {"version": version, "variants": variants}
+        hosted = {"version": version(), "number": host.number, "built_in": host.built_in, "variants": variants}
+        return host.session.state() | hosted
 
-    def check(turn: Turn) -> None:
-        if turn.version != version:
+    def check(seen: str) -> None:
+        if "." in seen and not seen.startswith(table):
+            raise StalePageError("The table was restarted, so the game that you were playing is gone.")
+        if seen != version():
             raise StalePageError("The game has moved on in another tab.")
 
     def change(turn: Turn, move: Callable[[], list[Json]]) -> Json:
-        nonlocal version
+        nonlocal changes
         with lock:
-            check(turn)
+            check(turn.version)
             frames = move()
-            version = secrets.token_hex(8)
+            changes += 1
             try:
                 host.record()
             except HeartsError as error:  # The move stands, and Save still works.
@@ -76,23 +93,49 @@ def play_app(host: Host) -> FastAPI:
     @app.post("/api/new")
     def new(wish: NewGame) -> Json:
         def begin() -> list[Json]:
-            if (wish.variant, wish.players) == (own_variant, first.players):
-                host.new_game(dataclasses.replace(first, target_score=wish.target_score))
-            else:
-                host.new_game(Rules.preset(wish.variant, players=wish.players, target_score=wish.target_score))
+            host.new_game(chosen_rules(host.first_rules, wish.variant, wish.players, wish.target_score), wish.opponents)
             return host.session.opening_frames
 
         return change(wish, begin)
 
+    @app.post("/api/retry")
+    def retry(wish: SecondTry) -> Json:
+        def begin() -> list[Json]:
+            host.retry(wish.game, wish.hand, wish.move)
+            return host.session.opening_frames
+
+        return change(wish, begin)
+
+    @app.post("/api/resume")
+    def resume(turn: Turn) -> Json:
+        def go_back() -> list[Json]:
+            host.resume()
+            return []
+
+        return change(turn, go_back)
+
+    @app.get("/api/menu")
+    def new_games() -> Json:
+        named = Labels(host.company.opponents)
+        return menu(host.first_rules) | {"named": list(named.values())}
+
+    @app.get("/api/file")
+    def file() -> Json:
+        with lock:
+            retries = [number for number, session in enumerate(host.sessions, 1) if isinstance(session, Retry)]
+            return {"name": "Your hands", "games": len(review), "retries": retries, "version": version()}
+
     @app.post("/api/hint")
     def hint(turn: Turn) -> Json:
         with lock:
-            check(turn)
+            check(turn.version)
             return host.session.hint()
 
     @app.get("/api/saved")
-    def saved() -> Response:
+    def saved(version: str | None = None) -> Response:
         with lock:
+            if version is not None:
+                check(version)
             session = host.session
             if not (hands := session.hands_to_save()):
                 raise HeartsError("No hand is finished yet.")
@@ -103,28 +146,16 @@ def play_app(host: Host) -> FastAPI:
     return app
 
 
-def replay_app(review: Review, first_game: int = 1) -> FastAPI:
-    app, lock = page_app("replay.html"), threading.Lock()
+def replay_app(review: Review, first_game: int | None = None, hand: int = 1, move: int = 0) -> FastAPI:
+    """The page opens on the list of hands, unless a game is given."""
+    app = page_app("replay.html")
+    workers = app.state.background.enter_context(Workers(2))
+    workers.submit(review.list_hands)
+    add_replay_routes(app, review, workers, efforts={})
 
     @app.get("/api/file")
     def file() -> Json:
-        return {"name": printable(review.path.name), "games": len(review), "first": first_game}
-
-    @app.get("/api/games/{game}/hands/{hand}")
-    def hand(game: int, hand: int) -> Json:
-        with lock:
-            shown = review.game(game).hand(hand)
-        del shown["sheet"]  # It is as long as the game, so the page asks for it once.
-        return shown
-
-    @app.get("/api/games/{game}/sheet")
-    def sheet(game: int) -> Json:
-        with lock:
-            return {"sheet": review.game(game).sheet}
-
-    @app.get("/api/games/{game}/hands/{hand}/moves/{move}")
-    def chances(game: int, hand: int, move: int, agent: int = 0) -> Json:
-        with lock:
-            return review.game(game).chances(agent, hand, move)
+        start = first_game and {"game": first_game, "hand": hand, "move": move}
+        return {"name": printable(review.path.name), "games": len(review), "first": first_game or 1, "start": start}
 
     return app

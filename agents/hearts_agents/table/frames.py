@@ -1,22 +1,33 @@
 """Positions and scores as the pages and the terminal show them. Cards are codes, such as `QS`."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath
 from typing import Any
 
 from hearts_agents.evaluation.report.wording import printable
+from hearts_agents.names import short_names
+from hearts_agents.table.advice import Advice
+from hearts_agents.table.tricks import (
+    YOU,
+    Trick,
+    big_cards,
+    counted,
+    first_taker,
+    leftovers_of,
+    took,
+    trick_news,
+    whole_tricks,
+    worth,
+)
+from hearts_agents.table.variants import card_values, variant_name
 from hearts_env import Game, HeartsError, Rules, View, card_name, parse_card
-from hearts_env.cards import HEARTS, card_code
+from hearts_env.cards import card_code
 from hearts_env.history import FinishedHand
-from hearts_env.opening import rest_of_deck
 from hearts_env.records.notation import MOON_CHOICES
-from hearts_env.render.position import read_position, rules_name
+from hearts_env.render.position import read_position
 from hearts_env.view import Episode
 
 Json = dict[str, Any]
-YOU = "You"
 _MOON_CODES = {action: code for code, action in MOON_CHOICES.items()}
 
 
@@ -32,18 +43,11 @@ def action_name(code: str) -> str:
     return code if code in MOON_CHOICES else card_name(parse_card(code))
 
 
-def frame(source: Game | View) -> Json:
+def frame(source: Game | View, names: Sequence[str]) -> Json:
     """Every hand of a `Game` lies open. A player is only ever sent frames of a `View`, where hidden cards are None."""
     position = read_position(source)
     view = source if isinstance(source, View) else source.view(source.turn or 0)
-    waiting, rules = position.piles.get("waiting", ()), view.rules
-    facts = []
-    if rules.must_break_hearts and view.phase == "play":
-        facts.append("Hearts are broken" if view.hearts_broken else "Hearts are not broken")
-    if waiting:
-        points = sum(rules.points[card] for card in waiting if card is not None)
-        facts.append(f"{len(waiting)} cards, worth {points}, wait for the next taker")
-    last_trick = {"plays": _plays(position.last_trick), "taker": None if waiting else view.leader}
+    rules, tricks = view.rules, whole_tricks(view.rules, view.plays)
     return {
         "phase": view.phase,
         "turn": view.turn,
@@ -53,9 +57,9 @@ def frame(source: Game | View) -> Json:
         "plays_made": len(view.plays),
         "legal": _codes(view.legal_actions),
         "trick": _plays(position.trick),
-        "last_trick": last_trick if position.last_trick else None,
+        "last_trick": trick_json(rules, tricks[-1]) | {"news": trick_news(rules, names, tricks)} if tricks else None,
         "leftovers": [code for code in _codes(position.piles.get("leftovers", ())) if code],
-        "facts": facts,
+        "facts": _facts(view, names, tricks, position.piles.get("waiting", ())),
         "seats": [
             {
                 "hand": _codes(seat.hand),
@@ -69,9 +73,33 @@ def frame(source: Game | View) -> Json:
     }
 
 
-def variant_name(rules: Rules) -> str:
-    """The preset, whatever score the game is played to."""
-    return rules_name(dataclasses.replace(rules, target_score=Rules().target_score))
+def _facts(view: View, names: Sequence[str], tricks: Sequence[Trick], waiting: Sequence[int | None]) -> list[str]:
+    """What everybody at the table knows, and may have forgotten."""
+    rules, facts = view.rules, []
+    if not tricks and not (view.pass_offset and rules.pass_count):
+        facts.append("No pass in this hand")
+    if rules.must_break_hearts and view.phase == "play":
+        facts.append("Hearts are broken" if view.hearts_broken else "Hearts are not broken")
+    if count := len(rules.deck) % rules.players:
+        taker, pile = first_taker(tricks), counted(count, "leftover")
+        facts.append(f"{pile} for the first taker" if taker is None else f"{names[taker]} took the {pile}")
+    facts += [took(rules, names[seat], cards) for seat, cards in big_cards(rules, tricks).items()]
+    if cards := [card for card in waiting if card is not None]:
+        facts.append(f"{len(cards)} cards, worth {worth(rules, cards)}, wait for the next taker")
+    return facts
+
+
+def trick_json(rules: Rules, trick: Trick) -> Json:
+    return {"plays": _plays(trick.plays), "taker": trick.taker, "points": worth(rules, trick.won)}
+
+
+def advice_json(advice: Advice) -> Json:
+    return {
+        "chances": {action_code(action): chance for action, chance in advice.chances.items()},
+        "groups": [{"actions": _codes(group), "chance": chance} for group, chance in advice.groups.items()],
+        "choice": action_code(advice.choice),
+        "draws": advice.draws,
+    }
 
 
 def game_facts(rules: Rules, episode: Episode, names: Sequence[str], sheet: list[Json], totals: Sequence[int]) -> Json:
@@ -91,14 +119,7 @@ def game_facts(rules: Rules, episode: Episode, names: Sequence[str], sheet: list
 
 
 def sheet_row(rules: Rules, hand: FinishedHand) -> Json:
-    leftovers = rest_of_deck(rules, (card for _, card in hand.plays), "the hand")
-    return {"scores": hand.scores, "shooter": hand.shooter, "leftovers": _codes(leftovers)}
-
-
-def card_values(rules: Rules) -> str:
-    usual = {card: int(card // 13 == HEARTS) for card in sorted(set(rules.deck))}
-    others = (f"{card_name(card)} {rules.points[card]}" for card in usual if rules.points[card] != usual[card])
-    return f"Points: {', '.join(['a heart 1', *others])}."
+    return {"scores": hand.scores, "shooter": hand.shooter, "leftovers": _codes(leftovers_of(rules, hand))}
 
 
 def result(names: Sequence[str], totals: Sequence[int], truncated: bool) -> str:
@@ -111,10 +132,19 @@ def result(names: Sequence[str], totals: Sequence[int], truncated: bool) -> str:
     return "You win!" if winners == [YOU] else f"{winners[0]} wins."
 
 
-def seat_names(players: Sequence[str]) -> list[str]:
-    """Short enough for a seat, safe for a terminal, and numbered by seat where two are the same."""
-    short = [PurePath(name).name if len(name) > 24 else name for name in players]
-    names = [printable(name if len(name) <= 60 else name[:59] + "…") for name in short]
+class Labels(dict[str, str]):
+    """What the pages call each player: short, safe for a terminal, and unlike the others. A built-in is itself."""
+
+    def __init__(self, players: Sequence[str]) -> None:
+        super().__init__(zip(players, map(printable, short_names(players)), strict=True))
+
+    def __missing__(self, player: str) -> str:
+        return printable(player)
+
+
+def seat_names(players: Sequence[str], labels: Labels | None = None) -> list[str]:
+    """Numbered by seat where two are the same."""
+    names = [*map((labels or Labels(players)).__getitem__, players)]
     count = Counter(names)
     return [f"{name} {seat}" if count[name] > 1 else name for seat, name in enumerate(names)]
 

@@ -2,29 +2,51 @@
 
 import dataclasses
 
+from hearts_agents.table.frames import numbered
+from hearts_agents.table.retry import Retry
 from hearts_agents.table.session import Company, Session
 from hearts_env import Rules
 from hearts_env.records import RecordWriter
 
 
 class Host:
+    """`session` is on the table: the game, or a retry while the game waits."""
+
     def __init__(self, rules: Rules, company: Company, seed: int | None = None, record: str | None = None) -> None:
-        self.first_rules, self._company, self._seed = rules, company, seed
-        self.session = Session(rules, company, seed)
+        self.first_rules, self.company, self._seed = rules, company, seed
+        self.session = self._game = Session(rules, company, seed)
+        self.built_in: str | None = None  # Whom the person chose to play, instead of the command line's agents.
+        self.sessions = [self.session]  # All so far, for reviews.
         self.writer = None if record is None else RecordWriter(record)
         self._recorded = False
 
-    def new_game(self, rules: Rules) -> None:
-        """If the agents cannot play these rules, the present game stays."""
+    @property
+    def number(self) -> int:
+        """Of the session on the table, from 1."""
+        return self.sessions.index(self.session) + 1
+
+    def new_game(self, rules: Rules, opponent: str | None = None) -> None:
+        """Against the command line's agents, unless one is named. If they cannot play these rules, nothing changes."""
         seed = None if self._seed is None else self._seed + 1
-        company = dataclasses.replace(self._company, opponents=self._company.opponents[: rules.players - 1])
-        session = Session(rules, company, seed)
+        opponents = [opponent] if opponent else self.company.opponents[: rules.players - 1]
+        session = Session(rules, dataclasses.replace(self.company, opponents=opponents), seed)
         self.record(leaving=True)
-        self.session, self._seed, self._recorded = session, seed, False
+        self._game, self._seed, self._recorded, self.built_in = session, seed, False, opponent
+        self._begin(session)
+
+    def retry(self, game: int, hand: int, move: int) -> None:
+        self._begin(Retry(self.sessions[numbered("game", game, len(self.sessions))], hand, move, self._seed))
+
+    def resume(self) -> None:
+        self.session = self._game
+
+    def _begin(self, session: Session) -> None:
+        self.session = session
+        self.sessions.append(session)
 
     def record(self, leaving: bool = False) -> None:
         """Write the game once: as soon as it is over, or else when it is left."""
-        session = self.session
-        if self.writer and not self._recorded and (leaving or session.over):
-            self.writer.write(session.rules, "game", session.hands_to_save(leaving), session.players)
+        game = self._game
+        if self.writer and not self._recorded and (leaving or game.over):
+            self.writer.write(game.rules, "game", game.hands_to_save(leaving), game.players)
             self._recorded = True

@@ -1,5 +1,6 @@
 """A web server for one person on this machine."""
 
+import contextlib
 import mimetypes
 import os
 import re
@@ -33,12 +34,13 @@ _HEADERS = {
 
 
 class StalePageError(HeartsError):
-    """The game has moved on since the page last saw it."""
+    """The game has moved on since the page last saw it, or is gone."""
 
 
 def page_app(page: str) -> FastAPI:
     """An app that serves this page and its files to pages of its own origin alone."""
     app = FastAPI(openapi_url=None)  # Its documentation pages would load scripts from the internet.
+    app.state.background = contextlib.ExitStack()  # Closed when the server stops.
     mimetypes.add_type("text/javascript", ".js")  # The Windows registry may say otherwise.
     app.mount("/static", StaticFiles(directory=STATIC))
     app.get("/")(lambda: FileResponse(STATIC / page))
@@ -90,9 +92,15 @@ def listen(port: int) -> socket.socket:
         raise HeartsError(f"cannot use port {port}: {os.strerror(error.errno or 0)}; try another --port") from None
 
 
+class _Server(uvicorn.Server):
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        with self.config.app.state.background:  # type: ignore[union-attr]
+            super().run(sockets)
+
+
 def server_for(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2)
-    return uvicorn.Server(config)
+    return _Server(config)
 
 
 def serve(app: FastAPI, port: int, open_browser: bool) -> None:

@@ -11,11 +11,24 @@ from hearts_agents.importing import Classes
 from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.specs import load_for_tables
 from hearts_agents.table.advice import Adviser, usual_agent
-from hearts_agents.table.frames import YOU, Json, frame, game_facts, read_action_code, result, seat_names, sheet_row
+from hearts_agents.table.frames import (
+    Json,
+    Labels,
+    advice_json,
+    frame,
+    game_facts,
+    read_action_code,
+    result,
+    seat_names,
+    sheet_row,
+)
+from hearts_agents.table.tricks import YOU, hand_summary
+from hearts_agents.table.variants import rules_in_words
 from hearts_env import HeartsError, IllegalActionError, Rules, View
 from hearts_env.cards import player_name
 from hearts_env.history import FinishedHand, plays_at
-from hearts_env.kernels.rules.table import RUNNING, SCORED
+from hearts_env.kernels.rules.table import RUNNING, SCORED, TRUNCATED
+from hearts_env.records import SavedGame
 from hearts_env.records.notation import Hand, UnfinishedHand
 from hearts_env.tables import Tables, streams
 
@@ -40,23 +53,31 @@ class Session:
         usual, note = usual_agent(rules)
         specs = list(company.opponents) or [usual]
         seating = [place % len(specs) for place in range(rules.players - 1)]
-        self.rules, self.note = rules, None if company.opponents else note
+        self.rules, self.company, self.note = rules, company, None if company.opponents else note
         self.players = ["human", *(specs[index] for index in seating)]
-        self.names = seat_names([YOU, *self.players[1:]])
+        self._labels = Labels([*specs, company.hinter or usual])
+        self.names = seat_names([YOU, *self.players[1:]], self._labels)
         self.history: list[FinishedHand] = []
         self._sheet: list[Json] = []
         self.failure: str | None = None
 
-        self.tables = tables = Tables(1, rules, "game")
-        tables.seed(streams(seed, 1))
-        tables.start(tables.rows)
+        self.tables = tables = self._dealt(seed)
         self._table, self._deal = tables.data[0], self._hands()
         # One that the person named is checked now. The usual one waits for the first hint, since torch is slow to load.
         self._adviser = Adviser(company.hinter, rules, company.network) if company.hinter else None
         self._hint: Json | None = None
         self._lineup = Lineup(tables, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
         self._lineup.seat(tables.rows, np.array([[CALLER, *seating]]))
-        self.opening_frames = [frame(self.view), *self._let_agents_play()]
+        self.opening_frames = self._open()
+
+    def _dealt(self, seed: int | None) -> Tables:
+        tables = Tables(1, self.rules, "game")
+        tables.seed(streams(seed, 1))
+        tables.start(tables.rows)
+        return tables
+
+    def _open(self) -> list[Json]:
+        return self._play_on()
 
     @property
     def view(self) -> View:
@@ -70,7 +91,9 @@ class Session:
         view = self.view
         ended = self.over and self.failure is None
         return game_facts(self.rules, "game", self.names, list(self._sheet), view.totals) | {
-            "frame": frame(view),
+            "frame": frame(view, self.names),
+            "rules": rules_in_words(self.rules),
+            "summary": hand_summary(self.rules, self.names, self.history[-1]) if view.phase == "done" else None,
             "note": self.note,
             "failure": self.failure,
             "result": result(self.names, view.totals, view.truncated) if ended else None,
@@ -87,18 +110,18 @@ class Session:
         try:
             for tables in (self.tables.take(self.tables.rows), self.tables):  # A trial first: a pass is all or nothing.
                 for action in actions:
-                    _step(tables, action)
+                    step(tables, action)
         except IllegalActionError as error:
             raise IllegalActionError(_to_the_person(str(error))) from None
         self._hint = None
-        return [frame(self.view), *self._let_agents_play()]
+        return self._play_on()
 
     def deal(self) -> list[Json]:
         if self.over or self._table["phase"] != SCORED:
             raise HeartsError("The game is over" if self.over else "This hand is not finished")
         self.tables.deal(self.tables.rows)
         self._deal = self._hands()
-        return [frame(self.view), *self._let_agents_play()]
+        return self._play_on()
 
     def hint(self) -> Json:
         """The adviser's move with its probabilities, or its whole pass."""
@@ -107,12 +130,32 @@ class Session:
             self._adviser = self._adviser or Adviser(usual_agent(self.rules)[0], self.rules)
             trial, codes = self.tables.take(self.tables.rows), []
             for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
-                code, chances = self._adviser.suggestion(trial.view(0, PERSON))
-                codes.append(code)
-                _step(trial, read_action_code(code))
-            likely = {code: chance for code, chance in chances.items() if chance >= 0.01 and len(codes) == 1}
-            self._hint = {"agent": seat_names([self._adviser.name])[0], "actions": codes, "chances": likely}
+                advice = advice_json(self._adviser.advice(trial.view(0, PERSON)))
+                codes.append(advice["choice"])
+                step(trial, read_action_code(advice["choice"]))
+            alone = len(codes) == 1  # The probabilities of a pass's last card would mislead.
+            self._hint = {
+                "agent": self._labels[self._adviser.name],
+                "actions": codes,
+                "chances": {code: chance for code, chance in advice["chances"].items() if alone and chance >= 0.01},
+                "groups": [group for group in advice["groups"] if alone and group["chance"] >= 0.01],
+            }
         return self._hint
+
+    def finished_hands(self) -> SavedGame:
+        """For a review, which shows every card."""
+        hands, outcome = tuple(self.history), int(self._table["outcome"])
+        return SavedGame(
+            rules=self.rules,
+            episode="game",
+            players=(YOU, *self.players[1:]),
+            hands=hands,
+            unfinished=None,
+            totals=hands[-1].totals if hands else (0,) * self.rules.players,
+            done=outcome != RUNNING,
+            truncated=outcome == TRUNCATED,
+            line=0,
+        )
 
     def hands_to_save(self, leaving: bool = False) -> list[Hand]:
         """The hand in progress shows every card, so it is saved only once it cannot be played on."""
@@ -139,8 +182,9 @@ class Session:
     def _hands(self) -> tuple[tuple[int, ...], ...]:
         return tuple(self.tables.view(0, seat).hand for seat in range(self.rules.players))
 
-    def _let_agents_play(self) -> list[Json]:
-        shadow = self.tables.take(self.tables.rows)
+    def _play_on(self) -> list[Json]:
+        """A frame of the present position, and one for each move that the agents then make."""
+        shadow, frames = self.tables.take(self.tables.rows), [frame(self.view, self.names)]
         try:
             self._lineup.advance(self.tables.rows)
         except AgentError as error:
@@ -151,15 +195,14 @@ class Session:
             self.history.append(self.tables.finished_hand(0))
             self._sheet.append(sheet_row(self.rules, self.history[-1]))
         # The lineup has run ahead; the shadow follows it move by move, for the person to watch.
-        frames = []
         for action in _actions(self._table)[len(_actions(shadow.data[0])) :]:
-            _step(shadow, action)
+            step(shadow, action)
             if (view := shadow.view(0, PERSON)).phase != "pass":
-                frames.append(frame(view))
+                frames.append(frame(view, self.names))
         return frames
 
 
-def _step(tables: Tables, action: int) -> None:
+def step(tables: Tables, action: int) -> None:
     tables.step(tables.rows, np.array([action]))
 
 
@@ -170,4 +213,5 @@ def _actions(table: np.void) -> list[int]:
 
 def _to_the_person(refusal: str) -> str:
     refusal = refusal.replace(player_name(PERSON), YOU).replace("You does", "You do").replace("You has", "You have")
-    return re.sub(r" \(5[23]\)", "", refusal)
+    rule, _, legal = re.sub(r" \(5[23]\)", "", refusal).partition(": ")
+    return f"{rule}. You may choose {' or '.join(legal.rsplit(', ', 1))}." if legal else rule

@@ -11,9 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from hearts_agents.evaluation.report.wording import printable
-from hearts_agents.table.frames import Json, action_name, card_values
+from hearts_agents.table.frames import Json, action_name
+from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.host import Host
-from hearts_agents.table.review import GameReview
+from hearts_agents.table.variants import card_values
 from hearts_env import HeartsError
 from hearts_env.records import RecordWriter
 
@@ -88,10 +89,10 @@ class TerminalGame:
                 hint = session.hint()
                 self._say(f"{hint['agent']} suggests", cards(hint["actions"]))
             case "last":
-                trick = self._shown["last_trick"] or {"plays": []}
+                trick = self._shown["last_trick"] or {"plays": [], "news": "No trick has been played in this hand."}
                 for seat, code in trick["plays"]:
                     self._show_play(seat, code)
-                self._say(self._outcome(trick) if trick["plays"] else "No trick has been played in this hand.")
+                self._say(trick["news"])
             case "scores":
                 self._say(score_sheet(session.state()), soft_wrap=False)
                 points = (
@@ -117,6 +118,8 @@ class TerminalGame:
             before, self._shown = self._shown, frame
             if before.get("hand_number") != frame["hand_number"]:
                 self._console.rule(f"Hand {frame['hand_number']}, playing to {self._session.rules.target_score}")
+                if frame["phase"] != "pass":
+                    self._say("No pass in this hand")
                 continue
             if (received := frame["seats"][0]["received"]) and before["phase"] == "pass":
                 self._say("You receive", cards(received))
@@ -125,33 +128,24 @@ class TerminalGame:
                     time.sleep(PAUSE_SECONDS)
                 self._show_play(*(frame["trick"] or frame["last_trick"]["plays"])[-1])
                 if not frame["trick"]:
-                    taker = frame["last_trick"]["taker"]
-                    gain = 0 if taker is None or frame["phase"] == "done" else _gain(before, frame, taker)
-                    self._say(self._outcome(frame["last_trick"]) + (f" ({gain:+})" if gain else ""), end="\n\n")
+                    self._say(frame["last_trick"]["news"], end="\n\n")
             if frame["leftovers"] and not before["leftovers"]:
-                self._say("You also take the leftovers:", cards(frame["leftovers"]))
+                self._say("The leftovers are", cards(frame["leftovers"]))
             if frame["phase"] == "done":
-                self._say(score_sheet(self._session.state()), soft_wrap=False)
+                game = self._session.state()
+                self._say(game["summary"])
+                self._say(score_sheet(game), soft_wrap=False)
 
     def _show_play(self, seat: int, code: str) -> None:
         self._say(f"  {self._names[seat]:<{max(map(len, self._names))}} ", cards([code]))
 
-    def _outcome(self, trick: Json) -> str:
-        if (taker := trick["taker"]) is None:
-            return "All cancelled: the cards wait for the next trick"
-        return f"{self._names[taker]} take{'s' * bool(taker)} the trick"
 
-
-def _gain(before: Json, after: Json, seat: int) -> int:
-    return after["seats"][seat]["points"] - before["seats"][seat]["points"]
-
-
-def print_replay(review: GameReview) -> None:
-    """Every move of a game, each beside what every chosen agent would have done."""
+def print_replay(review: GameReview, only_hand: int | None = None) -> None:
+    """Every move of a game or of one hand, each beside what every chosen agent would have done."""
     console = plain_console()
     if review.note:
         console.print(review.note)
-    for number in range(1, len(review.saved.all_hands) + 1):
+    for number in [only_hand] if only_hand else range(1, len(review.saved.all_hands) + 1):
         hand = review.hand(number)
         names, frames = hand["names"], hand["frames"]
         width = max(map(len, names))
@@ -165,14 +159,17 @@ def print_replay(review: GameReview) -> None:
             shown = cards([action])
             shown.pad_right(3 - len(shown))
             advice = (
-                f"{name}: {_likeliest(review.chances(agent, number, move))}"
-                for agent, name in enumerate(hand["agents"])
+                f"{name}: {_likeliest(review.advice(agent, number, move))}" for agent, name in enumerate(hand["agents"])
             )
             console.print(f"{names[frame['turn']]:<{width}} {verb:<6}", shown, Text("   " + "; ".join(advice), "dim"))
+        if hand["summary"]:
+            console.print(f"\n{hand['summary']}")
     console.print(score_sheet(hand), soft_wrap=False)
     console.print(hand["result"] or "The game was saved before its end.")
 
 
-def _likeliest(chances: dict[str, float]) -> str:
-    ranked = sorted(chances.items(), key=lambda pair: -pair[1])
-    return ", ".join(f"{action_name(code)} {chance:.0%}" for code, chance in ranked if chance >= 0.005)
+def _likeliest(advice: Json) -> str:
+    """Equal cards are joined by slashes. The agent's own choice comes first."""
+    ranked = sorted(advice["groups"], key=lambda group: (advice["choice"] not in group["actions"], -group["chance"]))
+    likely = (group for group in ranked if group["chance"] >= 0.005)
+    return ", ".join(f"{'/'.join(map(action_name, group['actions']))} {group['chance']:.0%}" for group in likely)

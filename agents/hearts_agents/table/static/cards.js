@@ -95,4 +95,15 @@ export function drawCard(element, code, small = false) {
 
 export const smallCard = (code) => drawCard(document.createElement("span"), code, true);
 
+// A card as a word in a line of text.
+export function chip(code, tag = "span") {
+  const element = Object.assign(document.createElement(tag), { textContent: actionName(code) });
+  element.className = `chip suit-${code[1]}`;
+  return element;
+}
+
+export const isCancelled = (code, plays) => plays.filter(([, other]) => other === code).length > 1;
+
+export const actionNames = (codes) => codes.map(actionName).join(" ");
+
 export const actionName = (code) => (SUITS[code[1]] ? rankText(code[0]) + SUITS[code[1]].symbol : code);

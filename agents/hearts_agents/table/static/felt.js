@@ -1,8 +1,8 @@
 // The felt: seats, the trick and the near hand. Each card is one lasting element, so CSS carries it from place to place.
 
-import { drawCard } from "./cards.js";
+import { drawCard, isCancelled } from "./cards.js";
 import { layOut } from "./layout.js";
-import { make, signed } from "./page.js";
+import { make, pointsClass, signed, withSign } from "./page.js";
 
 export class Felt {
   // With `onCard`, seat 0's hand is held at the near edge and can be played.
@@ -19,9 +19,14 @@ export class Felt {
   show(game, frame, options = {}) {
     Object.assign(this, { game, frame, options });
     const { clientWidth, clientHeight } = this.element;
-    const layout = layOut(clientWidth, clientHeight, game.names.length, this.onCard ? game.hand_size : 0);
+    if (!clientWidth) return; // It is hidden, and will be resized when it is shown.
+    const sizes = [clientWidth, clientHeight, game.names.length, this.onCard ? game.hand_size : 0];
+    if (String(sizes) !== this.sizes) Object.assign(this, { sizes: String(sizes), layout: layOut(...sizes) });
+    const { layout } = this;
     this.element.classList.toggle("compact", layout.compact);
-    this.element.style.setProperty("--table-height", `${layout.tableHeight}px`);
+    this.element.classList.toggle("stacked", layout.stacked);
+    this.element.style.setProperty("--hand-top", `${layout.handTop}px`);
+    this.element.style.setProperty("--hand-left", `${layout.handLeft}px`);
     place(this.oval, layout.centre, layout.seatX * 2, layout.seatY * 2);
     this.seats.replaceChildren(...game.names.map((_, seat) => this.#plate(layout, seat)));
 
@@ -31,7 +36,8 @@ export class Felt {
       this.cards.delete(key);
       leave(card, card.classList.contains("held") ? layout.seats[frame.pass_offset] : card.exit);
     }
-    for (const [key, spot] of wanted) this.#lay(key, spot);
+    // From the last, so that a new card can go before its neighbour, where Tab will look for it.
+    [...wanted].reduceRight((next, [key, spot]) => this.#lay(key, spot, next), null);
   }
 
   // In the order in which they lie.
@@ -48,7 +54,7 @@ export class Felt {
     const plate = make("div", "seat",
       make("div", "fan", ...backs),
       make("div", "name", game.names[seat]),
-      make("div", "tally", make("b", points ? "taken" : "", `${points > 0 ? "+" : ""}${signed(points)}`),
+      make("div", "tally", make("b", pointsClass(points), withSign(points)),
         make("span", "", make("small", "", "total "), signed(total))),
       frame.dealer === seat && Object.assign(make("div", "dealer", "D"), { title: "Dealer" }));
     plate.title = `${game.names[seat]}: ${points} in this hand, ${total} in the game`;
@@ -63,11 +69,10 @@ export class Felt {
     const taker = options.gathering ? frame.last_trick.taker : null;
     for (const [order, [seat, code]] of plays.entries()) {
       const copy = frame.seats[seat].hand.filter((card) => card === code).length;
-      const twice = plays.filter(([, other]) => other === code).length > 1;
       yield [`${seat} ${code} ${copy}`, {
         code, ...layout.trick[seat], width: layout.trickWidth, angle: ((code.charCodeAt(0) * 7 + seat * 5) % 9) - 4,
         order: 100 + order, from: layout.seats[seat], exit: taker === null ? layout.centre : layout.seats[taker],
-        marks: { played: true, led: order === 0, cancelled: twice, taking: seat === taker },
+        marks: { played: true, led: order === 0, cancelled: isCancelled(code, plays), taking: seat === taker },
       }];
     }
   }
@@ -96,14 +101,14 @@ export class Felt {
     }
   }
 
-  #lay(key, spot) {
+  #lay(key, spot, next) {
     let card = this.cards.get(key);
     if (!card) {
       card = make("button", "card");
       card.dataset.key = key;
       card.addEventListener("click", () => card.classList.contains("held") && this.onCard(card));
       this.cards.set(key, card);
-      this.layer.append(card);
+      this.layer.insertBefore(card, next);
       move(card, { ...spot.from, width: spot.width * 0.5, angle: 0 }, 0);
       card.getBoundingClientRect(); // The browser must see the start before it can glide from there.
     }
@@ -112,12 +117,13 @@ export class Felt {
     const marks = Object.keys(spot.marks).filter((mark) => spot.marks[mark]);
     card.className = ["card", `suit-${spot.code[1]}`, tiny ? "tiny" : "", ...marks].join(" ");
     card.dataset.badge = spot.badge || "";
-    card.tabIndex = spot.marks.legal ? 0 : -1;
+    card.tabIndex = spot.marks.held ? 0 : -1;
     card.ariaDisabled = String(!spot.marks.legal);
     card.ariaPressed = spot.marks.held && this.frame.phase === "pass" ? String(Boolean(spot.marks.picked)) : null;
     card.style.zIndex = spot.order;
     card.exit = spot.exit;
     move(card, spot, 1);
+    return card;
   }
 }
 

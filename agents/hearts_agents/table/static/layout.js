@@ -1,6 +1,9 @@
 // Where things lie on the felt, in pixels from its top left corner.
 
 export const CARD_RATIO = 1.4;
+const PROMPT_HEIGHT = 52;
+const ROW_STEP = 0.72; // Of a card's height: enough to show its index and a hint, even with the next row raised.
+const SHORT_SCREEN = matchMedia("(max-height: 500px) and (orientation: landscape)"); // As in the style sheets.
 const clamp = (low, value, high) => Math.max(low, Math.min(value, high));
 
 // Points evenly spaced along an ellipse, clockwise from the bottom.
@@ -18,51 +21,67 @@ function ring(count, centre, radiusX, radiusY) {
     points[lengths.findIndex((length) => length >= (lengths[steps] * place) / count - 1e-6)]);
 }
 
-// `handSize` is 0 where no hand is held at the near edge.
+const near = (one, other, x, y) => Math.abs(one.x - other.x) < x && Math.abs(one.y - other.y) < y;
+const crowded = (points, x, y) => points.some((one, place) => near(one, points.at(place - 1), x, y));
+
+// `handSize` is 0 where no hand is held.
 export function layOut(width, height, players, handSize) {
-  const narrow = width < 640;
-  const handWidth = clamp(46, Math.min(width / 5.6, height / 7.6), 112);
-  const perRow = Math.floor((width - 16 - handWidth) / Math.max(30, handWidth * 0.4)) + 1;
+  const beside = handSize > 0 && SHORT_SCREEN.matches;
+  const handRoom = beside ? clamp(270, width * 0.4, 360) : width;
+  const handWidth = beside ? 58 : clamp(58, Math.min(width / 5.6, height / 7.6), 112);
+  const perRow = Math.floor((handRoom - 16 - handWidth) / Math.max(24, handWidth * 0.42)) + 1;
   const rows = Math.ceil(handSize / perRow);
-  const handHeight = rows && handWidth * CARD_RATIO * (0.45 + 0.55 * rows) + 28;
-  const promptHeight = rows && 52;
-  const tableHeight = height - handHeight - promptHeight;
+  const handTop = rows ? height - handWidth * CARD_RATIO * (1 + ROW_STEP * (rows - 1)) - 28 - PROMPT_HEIGHT : height;
+  const [tableWidth, tableHeight] = beside ? [width - handRoom, height] : [width, handTop];
 
-  const compact = narrow || tableHeight < 400 || (players > 6 && width < 900);
-  const plate = compact ? { width: 74, height: 46 } : { width: 150, height: 54 };
-  const fanHeight = compact ? 12 : 24;
-  const centre = { x: width / 2, y: (tableHeight + fanHeight) / 2 };
-  const seatY = (tableHeight - fanHeight - plate.height) / 2 - 8;
-  const seatX = Math.min((width - plate.width) / 2 - (narrow ? 4 : 24), seatY * (players > 5 ? 2.5 : 2));
-
-  const roomX = seatX - plate.width / 2 - 6;
-  const roomY = seatY - plate.height / 2 - 8;
-  const crowding = Math.sqrt((roomX * roomY) / Math.max(players, 6)) * (players > 6 ? 0.92 : 1.2);
-  const trickWidth = clamp(30, Math.min(crowding, roomY / 1.5, roomX / 1.6), 104);
-  const spread = players > 6 ? players * 0.42 : players > 4 ? 1.9 : 1.14;
-  const trickX = Math.min(roomX - trickWidth * 0.62, trickWidth * spread, roomX * 0.8);
-  const trickY = Math.min(roomY - trickWidth * 0.72, trickWidth * (players > 4 ? spread : 0.8));
-
+  const roomy = tableWidth >= 500 && tableHeight >= 360 && seating(tableWidth, tableHeight, players, handSize > 0, false);
+  const table = roomy && !crowded(roomy.seats, roomy.plate.width + 8, roomy.plate.height + roomy.fan + 6)
+    ? roomy : seating(tableWidth, tableHeight, players, handSize > 0, true);
   return {
-    compact, plate, centre, handWidth, trickWidth, tableHeight, seatX, seatY,
-    seats: ring(players, centre, seatX, seatY),
-    trick: ring(players, centre, trickX, trickY),
-    hand: (place, count) => handPlace(place, count, { width, height, handWidth, rows, perRow }),
+    ...table, ...trickPlaces(table), handWidth, handTop, handLeft: width - handRoom, stacked: rows > 1,
+    hand: (place, count) => handPlace(place, count, { right: width, width: handRoom, height, handWidth, perRow }),
   };
 }
 
-function handPlace(place, count, { width, height, handWidth, rows, perRow }) {
-  const used = Math.min(rows, Math.ceil(count / perRow));
-  const full = Math.ceil(count / used);
+function seating(width, height, players, held, compact) {
+  const plate = compact ? { width: players > 6 ? 74 : 84, height: 42 } : { width: width < 900 ? 124 : 150, height: 54 };
+  const fan = held ? (compact ? 12 : 24) : 0;
+  const centre = { x: width / 2, y: (height + fan) / 2 };
+  const seatY = Math.max((height - fan - plate.height) / 2 - 8, 1);
+  const seatX = Math.min((width - plate.width) / 2 - (compact ? 6 : 16), seatY * (players > 5 ? 2.5 : 2));
+  return { compact, plate, fan, centre, seatX, seatY, seats: ring(players, centre, seatX, seatY) };
+}
+
+// The largest cards that touch neither each other nor a seat, as near the middle as they can lie.
+function trickPlaces({ plate, fan, centre, seats }) {
+  const shares = Array.from({ length: 28 }, (_, step) => 0.1 + step * 0.025);
+  const spreads = shares.flatMap((x) => shares.map((y) => [x, y])).sort(([a, b], [c, d]) => a + b - c - d);
+  const towards = ([x, y]) =>
+    seats.map((seat) => ({ x: centre.x + (seat.x - centre.x) * x, y: centre.y + (seat.y - centre.y) * y }));
+  const rings = spreads.map(towards);
+  const plates = seats.map(({ x, y }, seat) => ({ x, y: y - (seat && fan) / 2, height: plate.height + (seat && fan) }));
+  for (let trickWidth = 104; trickWidth >= 20; trickWidth -= 2) {
+    const [x, y] = [trickWidth * 1.1, trickWidth * (CARD_RATIO + 0.08)]; // They lie a little askew.
+    const clear = (card) => !plates.some((seat) => near(card, seat, (x + plate.width) / 2 + 4, (y + seat.height) / 2 + 4));
+    const apart = (cards) => cards.every((card, place) => !cards.slice(0, place).some((other) => near(card, other, x, y)));
+    const trick = rings.find((cards) => !crowded(cards, x, y) && cards.every(clear) && apart(cards));
+    if (trick) return { trick, trickWidth };
+  }
+  return { trick: towards([0.45, 0.45]), trickWidth: 20 };
+}
+
+function handPlace(place, count, { right, width, height, handWidth, perRow }) {
+  const rows = Math.ceil(count / perRow);
+  const full = Math.ceil(count / rows);
   const row = Math.floor(place / full);
   const inRow = Math.min(full, count - row * full);
   const step = Math.min(handWidth * 0.68, (width - 16 - handWidth) / Math.max(full - 1, 1));
   const offset = (place % full) - (inRow - 1) / 2;
-  const bend = used === 1 && width >= 640 ? offset / Math.max(inRow / 2, 6) : 0;
+  const bend = rows === 1 && width >= 640 ? offset / Math.max(inRow / 2, 6) : 0;
   const cardHeight = handWidth * CARD_RATIO;
   return {
-    x: width / 2 + offset * step,
-    y: height - 10 - cardHeight * (0.5 + 0.55 * (used - 1 - row)) - (width >= 640 ? 10 : 0) + 12 * bend * bend,
+    x: right - width / 2 + offset * step,
+    y: height - (width >= 640 ? 20 : 8) - cardHeight * (0.5 + ROW_STEP * (rows - 1 - row)) + 12 * bend * bend,
     angle: bend * 5,
   };
 }

@@ -16,52 +16,67 @@ export function button(label, action, className = "") {
   return element;
 }
 
-export async function ask(path, body) {
+export const link = (label, href, className = "") => Object.assign(make("a", className, label), { href });
+
+export async function request(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`/api/${path}`, body ? post : {}).catch(() => {
     throw new Error("The table does not answer. Is the hearts command still running?");
   });
-  const answer = await response.json().catch(() => ({}));
-  if (response.ok) return answer;
-  throw Object.assign(new Error(answer.error ?? `The table failed (${response.status}).`), { status: response.status });
+  if (response.ok) return response;
+  const { error = `The table failed (${response.status}).` } = await response.json().catch(() => ({}));
+  throw Object.assign(new Error(error), { status: response.status });
 }
 
-export function onKeys(actions) {
-  document.addEventListener("keydown", (event) => {
-    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const elsewhere = event.target.closest("input, select") || document.querySelector("dialog[open]");
-    if (!action || elsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
+export const ask = async (path, body) => (await request(path, body)).json();
+
+// Without text, it takes the warning away.
+export function warn(text = "", ...buttons) {
+  byId("warning").textContent = text.replace(/^there is/, "There is");
+  byId("remedies").replaceChildren(...buttons);
+}
+
+export function showFacts(facts) {
+  byId("facts").replaceChildren(...facts.filter(Boolean).map((fact) => make("span", "fact", fact)));
+}
+
+// `actionFor(key, event)` gives what a key does just now, if anything.
+export function onKeys(actionFor) {
+  const press = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+    const action = event.key === "Escape" ? warn : actionFor(event.key.length === 1 ? event.key.toLowerCase() : event.key, event);
+    if (!action) return;
     event.preventDefault();
     action();
-  });
+  };
+  const early = window.earlyKeys;
+  window.earlyKeys = null;
+  early.forEach(press);
+  document.addEventListener("keydown", press);
+}
+
+export function closeDialogs() {
+  document.querySelectorAll("dialog[open]").forEach((dialog) => dialog.close());
+}
+
+export function openDialog(id) {
+  closeDialogs();
+  byId(id).showModal();
 }
 
 export const percent = (chance) => (chance > 0 && chance < 0.005 ? "<1%" : `${Math.round(chance * 100)}%`);
 export const signed = (number) => String(number).replace("-", "−");
+export const withSign = (number) => (number > 0 ? `+${number}` : signed(number));
+export const tenths = (number) => signed(Number(number.toFixed(1)).toFixed(1));
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const pointsClass = (points) => (points > 0 ? "taken" : points < 0 ? "bonus" : "");
 
 export function headline(game, frame) {
   const hand = game.episode === "game" ? `hand ${frame.hand_number}, to ${game.target_score}` : "one hand";
   return `${game.variant.replace("_", " ")} · ${hand}`;
 }
 
-export function scoreSheet(game) {
-  const lowest = game.sheet.length > 0 ? Math.min(...game.totals) : null;
-  const line = (tag, label, texts) => [label, ...texts].map((text) => make(tag, "", text));
-  const names = line("th", "Hand", game.names);
-  const hands = game.sheet.map(({ scores, shooter }, number) =>
-    line("td", number + 1, scores.map((score, seat) => (seat === shooter ? "☾ " : "") + signed(score))));
-  const totals = line("th", "Total", game.totals.map(signed));
-  game.totals.forEach((total, seat) => totals[seat + 1].classList.toggle("lowest", total === lowest));
-  const part = (tag, lines) => make(tag, "", ...lines.map((cells) => make("tr", "", ...cells)));
-  if (game.names.length * 80 < innerWidth - 40) {
-    return make("table", "", part("thead", [names]), part("tbody", hands), part("tfoot", [totals]));
-  }
-  // Too many names for a row: turn the sheet on its side, with the latest hand nearest.
-  const [head, ...body] = names.map((_, place) => [names, totals, ...hands.toReversed()].map((cells) => cells[place]));
-  head[0].textContent = "";
-  return make("table", "sideways", part("thead", [head]), part("tbody", body));
-}
-
+byId("dismiss").addEventListener("click", () => warn());
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.querySelector(".close").addEventListener("click", () => dialog.close());
 }

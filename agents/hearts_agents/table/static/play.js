@@ -1,42 +1,52 @@
 // A person's game. The server holds it, and answers each move with the frames that lead to the person's next one.
 
-import { actionName, smallCard } from "./cards.js";
+import { actionNames, isCancelled, smallCard } from "./cards.js";
 import { Felt } from "./felt.js";
-import { ask, button, byId, headline, make, onKeys, percent, scoreSheet } from "./page.js";
+import { loadMenu, onNewGame, openNewGame } from "./new_game.js";
+import {
+  ask, button, byId, closeDialogs, headline, make, onKeys, openDialog, percent, showFacts, signed, warn,
+} from "./page.js";
+import { gameOf, saverOf } from "./saving.js";
+import { openSheet } from "./sheet.js";
 
 const PACES = { slow: 1000, normal: 600, fast: 220 };
+const NO_PASS = "No pass in this hand.";
 const felt = new Felt(byId("felt"), chooseCard);
 const picked = new Set();
-let game, frame, hint;
+let game, frame, hint, saver;
 let busy = true;
 
 const pause = (beats) => new Promise((wake) => setTimeout(wake, beats * PACES[byId("pace").value]));
 const myTurn = () => !busy && !game.failure && frame.turn === 0;
-const does = (seat, verb) => `${game.names[seat]} ${verb}${seat === 0 ? "" : "s"}`;
+const hasNoPass = () => !frame.pass_offset || !game.pass_count;
+const save = () => saver();
+const offerNewGame = () => openNewGame(game);
+const resume = () => send("resume", {});
 
 function prompt(text, ...buttons) {
   byId("status").textContent = text;
   byId("choices").replaceChildren(...buttons);
 }
 
-function warn(text = "") {
-  byId("warning").textContent = text;
+// Equal cards are one move: the first bears its probability.
+function hintBadges() {
+  const likely = hint.groups.flatMap(({ actions, chance }) =>
+    actions.map((code, place) => [code, place ? "=" : percent(chance)]));
+  return Object.fromEntries([...hint.actions.map((code) => [code, "hint"]), ...likely]);
 }
 
 function draw(gathering = false) {
-  const badges = Object.fromEntries([
-    ...(hint?.actions ?? []).map((code) => [code, "hint"]),
-    ...Object.entries(hint?.chances ?? {}).map(([code, chance]) => [code, percent(chance)]),
-  ]);
+  const badges = hint && hintBadges();
   felt.show(game, frame, { gathering, active: myTurn(), picked, hinted: hint?.actions, badges });
   byId("headline").textContent = headline(game, frame);
-  byId("values").textContent = game.card_values;
-  const facts = [
+  showFacts([
+    game.retry && `A retry of ${actionNames(game.retry.actions)}: it does not count`,
     ...frame.facts,
-    frame.leftovers.length > 0 && `Leftovers: ${frame.leftovers.map(actionName).join(" ")}`,
+    frame.leftovers.length > 0 && `Leftovers: ${actionNames(frame.leftovers)}`,
     frame.hand_number === 1 && !frame.last_trick && game.note,
-  ];
-  byId("facts").replaceChildren(...facts.filter(Boolean).map((fact) => make("span", "fact", fact)));
+  ]);
+  if (game.retry) byId("facts").prepend(button("Back to the game", resume, "fact"));
+  byId("review").disabled = !game.sheet.length;
   byId("hint").disabled = !myTurn();
   byId("last").disabled = !frame.last_trick;
   byId("save").disabled = !game.can_save;
@@ -46,9 +56,9 @@ function draw(gathering = false) {
 function offerChoices() {
   if (game.failure) {
     warn(game.failure);
-    prompt("The game cannot go on.", button("Save it", save, "primary"), button("New game", openNewGame));
+    prompt("The game cannot go on.", button("Save it", save, "primary"), button("New game", offerNewGame));
   } else if (frame.phase === "done") {
-    prompt(game.result ?? "The hand is over.", goOnButton());
+    prompt(game.result ?? "The hand is over.", button("Review", review), goOnButton());
   } else if (frame.phase === "moon") {
     const choice = (code, label) => button(label, () => act([code]), hint?.actions[0] === code ? "primary hinted" : "primary");
     prompt("You shot the moon!", choice("add", `+${game.moon_points} to the others`),
@@ -58,30 +68,38 @@ function offerChoices() {
     send.disabled = picked.size !== game.pass_count;
     prompt(`Pick ${game.pass_count} to pass to ${game.names[frame.pass_offset]}`, send);
   } else {
-    prompt(frame.trick.length ? "Your turn" : "Your lead");
+    const turn = frame.trick.length ? "Your turn" : "Your lead";
+    prompt(hasNoPass() && !frame.last_trick ? `${NO_PASS} ${turn}` : turn);
   }
 }
 
-const goOnButton = () => game.result
-  ? button("New game", openNewGame, "primary")
-  : button("Next hand", () => send("deal", {}), "primary");
+function goOnButton() {
+  if (game.retry) return button("Back to the game", resume, "primary");
+  return game.result ? button("New game", offerNewGame, "primary") : button("Next hand", () => send("deal", {}), "primary");
+}
+
+function review() {
+  if (game.sheet.length) location.assign(`/review#game=${game.number}&hand=${game.sheet.length}&seat=0`);
+}
 
 async function playOut(frames) {
   for (const next of frames) {
     const before = frame;
     frame = next;
-    const played = frame.plays_made > before.plays_made;
+    const played = frame.plays_made === before.plays_made + 1;
     const gathering = played && frame.trick.length === 0;
     draw(gathering);
     if (gathering) {
-      const { taker } = frame.last_trick;
-      prompt(taker === null ? "All cancelled: the cards wait for the next trick" : `${does(taker, "take")} the trick`);
-      await pause(2);
+      prompt(frame.last_trick.news);
+      await pause(frame.facts.length > before.facts.length || frame.last_trick.points ? 3 : 2);
       draw();
       await pause(0.7);
     } else if (before.phase === "pass" && frame.phase === "play" && frame.seats[0].received.length) {
-      prompt(`You receive ${frame.seats[0].received.map(actionName).join(" ")}`);
+      prompt(`You receive ${actionNames(frame.seats[0].received)}`);
       await pause(frame.turn === 0 ? 1 : 2.5);
+    } else if (frame.phase === "play" && frame.plays_made === 0 && hasNoPass()) {
+      prompt(NO_PASS);
+      await pause(frame.turn === 0 ? 0 : 2.5);
     } else if (frame.turn !== 0 && frame.turn !== null) {
       prompt(frame.phase === "moon" ? `${game.names[frame.turn]} shot the moon!` : "");
       await pause(frame.phase === "moon" ? 3 : 1);
@@ -90,13 +108,14 @@ async function playOut(frames) {
 }
 
 function settle(state) {
-  [game, frame, hint, busy] = [state, state.frame, null, false];
+  [game, frame, hint, busy, saver] = [state, state.frame, null, false, saverOf(state)];
   const kept = JSON.parse(sessionStorage.getItem("picked"));
   warn(game.warning);
   picked.clear();
   if (kept?.version === game.version) kept.keys.forEach((key) => picked.add(key));
   draw();
   offerChoices();
+  closeDialogs();
   if (frame.phase === "done") openScores();
   else if (frame.phase === "moon") byId("choices").firstChild.focus();
 }
@@ -107,6 +126,7 @@ async function send(path, body) {
   document.body.dataset.stage = "busy";
   warn();
   closeDialogs();
+  const place = felt.held.indexOf(document.activeElement);
   try {
     const { frames, ...state } = await ask(path, { ...body, version: game.version });
     hint = null;
@@ -115,12 +135,36 @@ async function send(path, body) {
     prompt("");
     await playOut(frames);
     settle(state);
+    keepFocus(place);
   } catch (error) {
     busy = false;
     draw();
-    if (error.status === 409) settle(await ask("game"));
-    warn(error.message);
+    await explain(error);
   }
+}
+
+// A page that has fallen behind catches up, and offers to save the game that it showed.
+async function explain(error) {
+  if (error.status !== 409) return warn(error.message);
+  const [before, saveBefore] = [game, saver];
+  try {
+    const [state] = await Promise.all([ask("game"), loadMenu()]);
+    settle(state);
+    closeDialogs();
+    const left = gameOf(before) !== gameOf(game);
+    warn(left ? `${error.message} This is the game now on the table.` : error.message,
+      ...(left && before.can_save ? [button("Save the earlier game", saveBefore)] : []));
+  } catch (worse) {
+    warn(worse.message);
+  }
+}
+
+// The card that had the focus has gone, so it passes to the nearest that may be played.
+function keepFocus(place) {
+  const { held } = felt;
+  if (document.querySelector("dialog[open]") || document.activeElement.matches("#choices *, nav :enabled")) return;
+  const distance = (card) => Math.abs(held.indexOf(card) - place + 0.25);
+  held.filter((card) => card.classList.contains("legal")).sort((one, other) => distance(one) - distance(other))[0]?.focus();
 }
 
 const act = (actions) => send("act", { actions });
@@ -148,90 +192,68 @@ async function showHint() {
     hint = answer;
     draw();
     offerChoices();
-    byId("status").textContent = `${hint.agent} suggests ${hint.actions.map(actionName).join(" ")}`;
+    byId("status").textContent = `${hint.agent} suggests ${actionNames(hint.actions)}`;
     if (frame.phase === "play") felt.held.find((card) => card.classList.contains("hinted")).focus();
   } catch (error) {
-    warn(error.message);
+    await explain(error);
   }
 }
 
 function moveFocus(step) {
-  const choices = [...felt.held.filter((card) => card.tabIndex === 0), ...byId("choices").querySelectorAll(":enabled")];
+  const choices = [...felt.held, ...byId("choices").querySelectorAll(":enabled")];
   const place = choices.indexOf(document.activeElement);
   choices.at(place < 0 ? Math.min(step, 0) : (place + step) % choices.length)?.focus();
 }
 
-function closeDialogs() {
-  document.querySelectorAll("dialog[open]").forEach((dialog) => dialog.close());
-}
-
-function openDialog(id) {
-  closeDialogs();
-  byId(id).showModal();
-}
-
 function openScores() {
   const over = !busy && frame.phase === "done";
-  const last = game.sheet.at(-1);
-  const notes = over ? [
-    last.shooter !== null && `${game.names[last.shooter]} shot the moon.`,
-    last.leftovers.length > 0 && `The leftovers were ${last.leftovers.map(actionName).join(" ")}.`,
-  ] : [];
+  const { leftovers } = game.sheet.at(-1) ?? {};
+  const notes = over ? [game.summary, leftovers.length > 0 && `The leftovers were ${actionNames(leftovers)}.`] : [];
   byId("scores-title").textContent = (over && game.result) || "Scores";
   byId("scores-note").textContent = notes.filter(Boolean).join(" ");
-  byId("sheet").replaceChildren(scoreSheet(game));
-  byId("scores-choices").replaceChildren(...(over ? [button("Save", save), goOnButton()] : []));
-  openDialog("scores-dialog");
-  byId("sheet").scrollTop = byId("sheet").querySelector("tfoot") ? byId("sheet").scrollHeight : 0;
+  byId("scores-choices").replaceChildren(...(over ? [button("Save", save), button("Review", review), goOnButton()] : []));
+  openSheet(game);
   byId("scores-choices").lastChild?.focus();
 }
 
 function openLastTrick() {
   if (!frame.last_trick) return;
-  const { plays, taker } = frame.last_trick;
-  byId("last-cards").replaceChildren(...plays.map(([seat, code]) =>
-    make("figure", seat === taker ? "taker" : "", smallCard(code), make("figcaption", "", game.names[seat]))));
-  byId("last-note").textContent = taker === null ? "Nobody took it." : `${game.names[taker]} took it.`;
+  const { plays, taker, news } = frame.last_trick;
+  byId("last-cards").replaceChildren(...plays.map(([seat, code], order) => {
+    const [card, cancelled] = [smallCard(code), isCancelled(code, plays)];
+    card.classList.toggle("cancelled", cancelled);
+    card.classList.toggle("led", order === 0);
+    const caption = make("figcaption", "", game.names[seat], cancelled && make("small", "", "cancelled"));
+    return make("figure", seat === taker ? "taker" : "", card, caption);
+  }));
+  byId("last-note").textContent = `${news}.`;
   openDialog("last-dialog");
 }
 
-function offerTableSizes() {
-  const sizes = game.variants[byId("variant").value];
-  byId("players").replaceChildren(...sizes.map((size) => new Option(size, size, false, size === game.names.length)));
-}
-
-function openNewGame() {
-  byId("variant").replaceChildren(...Object.keys(game.variants).map((name) =>
-    new Option(name.replace("_", " "), name, false, name === game.variant)));
-  byId("target").value = game.target_score;
-  offerTableSizes();
-  openDialog("new-dialog");
-}
-
-function save() {
-  if (game.can_save) Object.assign(make("a"), { href: "/api/saved", download: "hearts.jsonl" }).click();
-}
-
-async function startNewGame(event) {
-  event.preventDefault();
-  while (busy) await pause(0.2);
-  const number = (id) => Number(byId(id).value);
-  send("new", { variant: byId("variant").value, players: number("players"), target_score: number("target") });
+function openHelp() {
+  byId("rules").replaceChildren(...game.rules.map((rule) => make("li", "", rule)), make("li", "", signed(game.card_values)));
+  openDialog("help-dialog");
 }
 
 try {
   byId("pace").value = localStorage.getItem("pace") ?? "normal";
-  settle(await ask("game"));
-  const tools = { hint: showHint, last: openLastTrick, scores: openScores, save, new: openNewGame };
+  const [state] = await Promise.all([ask("game"), loadMenu()]);
+  settle(state);
+  const tools = { hint: showHint, last: openLastTrick, scores: openScores, review, save, new: offerNewGame, help: openHelp };
   for (const [id, action] of Object.entries(tools)) byId(id).addEventListener("click", action);
-  byId("help").addEventListener("click", () => openDialog("help-dialog"));
   byId("pace").addEventListener("change", () => localStorage.setItem("pace", byId("pace").value));
-  byId("variant").addEventListener("change", offerTableSizes);
-  byId("new-form").addEventListener("submit", startNewGame);
-  onKeys({
-    ArrowLeft: () => moveFocus(-1), ArrowRight: () => moveFocus(1), p: pass, h: showHint, l: openLastTrick,
-    s: openScores, d: save, n: openNewGame, "?": () => openDialog("help-dialog"),
+  byId("scores-dialog").addEventListener("close", () => {
+    if (document.activeElement.matches("body, dialog:not([open]) *")) byId("choices").lastChild?.focus();
   });
+  onNewGame(async (wish) => {
+    while (busy) await pause(0.2);
+    send("new", wish);
+  });
+  const keys = {
+    ArrowLeft: () => moveFocus(-1), ArrowRight: () => moveFocus(1), p: pass, h: showHint, l: openLastTrick,
+    s: openScores, r: review, d: save, n: offerNewGame, "?": openHelp,
+  };
+  onKeys((key) => keys[key]);
 } catch (error) {
   warn(error.message);
 }

@@ -1,0 +1,102 @@
+"""One saved game, opened at any move."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+from hearts_agents.importing import Classes
+from hearts_agents.table.advice import Adviser, usual_agent
+from hearts_agents.table.frames import (
+    Json,
+    Labels,
+    action_code,
+    advice_json,
+    frame,
+    game_facts,
+    numbered,
+    result,
+    seat_names,
+    sheet_row,
+    trick_json,
+)
+from hearts_agents.table.tricks import hand_summary, whole_tricks
+from hearts_agents.table.variants import built_ins
+from hearts_env import Game, HeartsError, View, action_groups
+from hearts_env.history import FinishedHand
+from hearts_env.records import SavedGame
+from hearts_env.records.saved import Replay
+
+
+class GameReview:
+    def __init__(self, saved: SavedGame, agents: Sequence[str], network: Classes, labels: Labels | None = None) -> None:
+        self.saved, self._network = saved, network
+        usual, self.note = ("", None) if agents else usual_agent(saved.rules)
+        self.agents = list(agents) or [usual]
+        others = [name for name in reversed(built_ins(saved.rules)) if name not in self.agents]
+        self._built_ins = sorted(others, key="search".__eq__)  # The page asks the first at once, and search is slow.
+        self._labels = labels or Labels([*saved.players, *agents])
+        self.sheet = [sheet_row(saved.rules, hand) for hand in saved.hands]
+        self._advisers: dict[int, Adviser] = {}
+        self._advice: dict[tuple[int, int, int], Json] = {}
+        self._unseen: dict[int, Iterator[tuple[int, int, View]]] = {}
+        self.turns_of = functools.lru_cache(maxsize=1)(lambda hand: list(self._turns([hand])))
+
+    def hand(self, number: int) -> Json:
+        """A frame before each action, and one after the last."""
+        saved, names = self.saved, seat_names(self.saved.players, self._labels)
+        positions = list(self._positions(number))
+        played = saved.all_hands[number - 1]
+        return game_facts(saved.rules, saved.episode, names, self.sheet, saved.totals) | {
+            "frames": [frame(game, names) for game, _ in positions],
+            "actions": [action_code(action) for _, action in positions if action is not None],
+            "choices": [
+                [[*map(action_code, equals)] for equals in action_groups(game.view(game.turn or 0))]
+                for game, _ in positions[:-1]
+            ],
+            "hand_count": len(saved.all_hands),
+            "agents": seat_names(self.agents, self._labels),
+            "built_ins": self._built_ins,  # They are numbered on from the agents.
+            "tricks": [trick_json(saved.rules, trick) for trick in whole_tricks(saved.rules, played.plays)],
+            "summary": hand_summary(saved.rules, names, played) if isinstance(played, FinishedHand) else None,
+            "note": self.note,
+            "result": result(names, saved.totals, saved.truncated) if saved.done else None,
+        }
+
+    def adviser(self, agent: int) -> Adviser:
+        if agent not in self._advisers:
+            specs = [*self.agents, *self._built_ins]
+            spec = specs[numbered("agent", agent, len(specs), first=0)]
+            self._advisers[agent] = Adviser(spec, self.saved.rules, self._network)
+        return self._advisers[agent]
+
+    def advice(self, agent: int, hand: int, move: int) -> Json:
+        """What an agent would do in the acting seat, knowing only what that seat knew."""
+        adviser, key = self.adviser(agent), (agent, hand, move)
+        if key in self._advice:
+            return self._advice[key]
+        turns = self.turns_of(hand)
+        wanted = turns[numbered("move", move, len(turns), first=0)]
+        if adviser.has_memory:  # It must have seen every earlier turn, once and in order.
+            unseen = self._unseen.setdefault(agent, self._turns(range(1, len(self.saved.all_hands) + 1)))
+        else:
+            unseen = iter([wanted])
+        try:
+            while key not in self._advice:
+                at_hand, at_move, view = next(unseen)
+                self._advice[agent, at_hand, at_move] = advice_json(adviser.advice(view))
+        except HeartsError:  # Its memory now has a gap, so it starts afresh next time.
+            del self._advisers[agent]
+            self._unseen.pop(agent, None)
+            raise
+        return self._advice[key]
+
+    def _turns(self, hands: Sequence[int]) -> Iterator[tuple[int, int, View]]:
+        for hand in hands:
+            for move, (game, action) in enumerate(self._positions(hand)):
+                if action is not None:
+                    yield hand, move, game.view(game.turn or 0)
+
+    def _positions(self, hand: int) -> Iterator[tuple[Game, int | None]]:
+        replay = Replay(self.saved.rules, self.saved.episode)
+        for action in replay.through(self.saved, numbered("hand", hand, len(self.saved.all_hands))):
+            yield replay.game(), action
+        yield replay.game(), None

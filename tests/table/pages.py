@@ -1,0 +1,49 @@
+"""Using a page as a person does, and reading what it shows."""
+
+from hearts_env import parse_card
+
+DESKTOP, PHONE, SIDEWAYS = (
+    {"width": width, "height": height} for width, height in [(1280, 800), (360, 700), (740, 360)]
+)
+
+
+def stage(page):
+    return page.wait_for_selector("body[data-stage]:not([data-stage=busy])").get_attribute("data-stage")
+
+
+def warning(page):
+    return page.wait_for_selector("#warning:not(:empty)").text_content()
+
+
+def cards(page, selector):
+    codes = page.locator(selector).evaluate_all("cards => cards.map(card => card.dataset.card)")
+    return tuple(sorted(map(parse_card, codes)))
+
+
+def click(card, **options):
+    card.click(position={"x": 12, "y": 24}, **options)  # On the index, which no neighbour covers.
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def resize(page, size):
+    page.set_viewport_size(size)
+    page.evaluate("new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+
+
+def boxes(page, selector):
+    found = page.locator(selector).evaluate_all("parts => parts.map(part => part.getBoundingClientRect().toJSON())")
+    assert found, selector
+    return found
+
+
+def on_screen(box, size):
+    return 0 <= box["left"] < box["right"] <= size["width"] and 0 <= box["top"] < box["bottom"] <= size["height"]
+
+
+def apart(one, other):
+    sides = [("left", "right"), ("top", "bottom")]
+    return any(one[end] <= other[start] or other[end] <= one[start] for start, end in sides)

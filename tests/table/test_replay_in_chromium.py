@@ -1,0 +1,157 @@
+"""Replaying, in a real browser."""
+
+import itertools
+import threading
+
+import pytest
+
+from env.playing import play_on
+from hearts_agents.analysis import review_hand
+from hearts_agents.table import analyst
+from hearts_agents.table.apps import replay_app
+from hearts_agents.table.review import Review
+from hearts_env import Game, Rules
+from hearts_env.records import RecordWriter, read_games
+from table.guests import record_match
+from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, press, resize, warning
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def match(tmp_path_factory):
+    """Three deals in six seatings each."""
+    return record_match(tmp_path_factory.mktemp("replay") / "match.jsonl", against="random")
+
+
+@pytest.fixture
+def no_analysis(monkeypatch):
+    """It never answers, so a page that waited for it would hang."""
+    ended = threading.Event()
+    monkeypatch.setattr(analyst, "review_hand", lambda *_, **__: ended.wait() and [])
+    yield
+    ended.set()
+
+
+def reaches(page, **place):
+    page.wait_for_function(
+        "place => Object.entries(place).every(([id, value]) => document.getElementById(id).value === String(value))",
+        arg=place,
+    )
+
+
+def column(page, name):
+    return page.locator(f"#rows .{name}").all_inner_texts()
+
+
+def test_checkpoints_of_two_runs_get_names_that_differ(visit, tmp_path, no_analysis):
+    first, second = (f"runs/{run}/checkpoints/000000000320.safetensors" for run in "ab")
+    game, writer = play_on(Game(seed=0)), RecordWriter(tmp_path / "games.jsonl")
+    for players in ([first, second, "ducker", "ducker"], [first, "x", "y", "z"]):
+        writer.write(game.rules, "hand", game.history, players)
+    page = visit(replay_app(Review(str(writer.path), ["ducker"])), ready="#rows tr")
+    assert page.locator("[name=player] option").all_inner_texts()[1:4] == ["a/320", "b/320", "ducker"]
+    page.click("#rows a")
+    page.wait_for_selector(".seat")
+    assert page.locator(".seat .name").all_inner_texts() == ["a/320", "b/320", "ducker 2", "ducker 3"]
+
+
+def test_the_step_keys_always_step(visit, match, no_analysis):
+    held = []
+
+    def delay_the_scripts(page):
+        page.route("**/replay.js", lambda route: held.append(route))
+
+    page = visit(replay_app(Review(match, ["ducker", "heuristic"]), 1), ready="#controls", before=delay_the_scripts)
+    press(page, "] ArrowRight ArrowDown")
+    held.pop().continue_()
+    reaches(page, game=2, move=5)
+    press(page, "] ] ArrowRight")  # Faster than the games load.
+    reaches(page, game=4, move=1)
+
+    page.focus("#agent")
+    page.select_option("#agent", label="heuristic")
+    press(page, "ArrowRight ArrowDown")
+    reaches(page, agent=1, move=6)
+    page.fill("#game", "7")
+    press(page, "Enter ArrowDown ArrowRight")
+    reaches(page, game=7, move=5)
+    page.click("#move")
+    middle = int(page.input_value("#move"))
+    press(page, "ArrowDown")
+    reaches(page, move=middle + 4)
+
+    page.goto(page.url.partition("#")[0] + "#game=9&hand=1&move=20")
+    reaches(page, game=9, move=20)
+    page.fill("#game", "999")
+    press(page, "Enter")
+    assert warning(page) == "There is no game 999; choose from 1 to 18"
+    reaches(page, game=9, move=20)
+
+
+def test_the_list_sorts_filters_and_links_seatings(visit, match, no_analysis):
+    games = list(read_games(match))
+    page = visit(replay_app(Review(match, ["ducker"])), ready="#found:text-is('18 hands')")
+    page.select_option("[name=player]", label="random")
+    page.get_by_role("button", name="Points", exact=True).click()
+    page.wait_for_selector("[aria-sort=descending]")
+    worst = [max(s for s, name in zip(g.totals, g.players, strict=True) if name == "random") for g in games]
+    assert column(page, "points") == [str(points) for points in sorted(worst, reverse=True)]
+    page.select_option("[name=queen]", "took")
+    page.wait_for_function("[...document.querySelectorAll('#rows .queen')].every(cell => cell.textContent)")
+    shown = column(page, "points")
+    assert set(column(page, "queen")) == {"Q♠"}
+
+    page.click("#rows .player")
+    page.wait_for_selector("#seatings > a >> nth=5")
+    game = int(page.input_value("#game"))
+    page.locator("#seatings > a:not(.now)").first.click()
+    page.wait_for_selector("#seatings > a.now", state="attached")
+    page.wait_for_function("game => document.getElementById('game').value !== String(game)", arg=game)
+    assert games[int(page.input_value("#game")) - 1].hands[0].deal == games[game - 1].hands[0].deal
+    press(page, "l")
+    page.wait_for_selector("#rows tr")
+    assert column(page, "points") == shown
+    page.click("#rows .deal a")
+    page.wait_for_selector("#found:text-is('6 of 18 hands')")
+
+
+def test_mistakes_are_marked_and_jumped_to(visit, match):
+    (saved,) = itertools.islice(read_games(match), 1)
+    mistakes = [move for move in review_hand(saved.hands[0], saved.rules) if move.mistake and move.move]
+    assert len(mistakes) > 1
+    page = visit(replay_app(Review(match, ["ducker"]), 1))
+    for mistake in mistakes:  # The first is asked for before the analysis is ready.
+        press(page, "n")
+        reaches(page, move=mistake.move)
+        assert f"better, by {mistake.lost:.1f}" in page.inner_text("#verdict")
+        assert page.locator("#tricks .chip.now.mistake").count() == 1
+    page.wait_for_selector("#choice-rows .best .margin:not(:empty)")
+    press(page, "n")
+    assert warning(page) == "There is no later mistake in this hand."
+    press(page, "b")
+    reaches(page, move=mistakes[-2].move)
+
+    page.goto(page.url.partition("#")[0] + "#sort=lost&descending=true&deal=1&queen=took")
+    page.wait_for_selector("#rows .lost b >> nth=5")
+    lost = [float(text.replace("−", "-")) for text in page.locator("#rows .lost b").all_inner_texts()]
+    assert lost == sorted(lost, reverse=True)
+    page.click("#rows .lost a")
+    page.wait_for_selector("#verdict .mistake")
+
+
+@pytest.mark.parametrize("players", [3, 4, 8, 10])
+def test_no_hand_wraps_and_no_card_covers_a_seat(visit, tmp_path, no_analysis, players):
+    rules = Rules.preset({3: "three_player", 4: "standard"}.get(players, "cancellation"), players=players)
+    game, writer = play_on(Game(rules, seed=0, pass_offset=0)), RecordWriter(tmp_path / "games.jsonl")
+    writer.write(game.rules, "hand", game.history)
+    page = visit(replay_app(Review(str(writer.path), ["ducker"]), 1))
+    assert len({box["top"] for box in boxes(page, "#hands .card")}) == len(boxes(page, ".open-hand"))
+    press(page, "ArrowDown")
+    reaches(page, move=game.rules.players)
+    for size in (DESKTOP, PHONE, SIDEWAYS):
+        resize(page, size)
+        parts = boxes(page, ".seat, .cards .played")
+        assert len(parts) == 2 * game.rules.players
+        assert all(itertools.starmap(apart, itertools.combinations(parts, 2)))
+        assert all(box["right"] <= size["width"] for box in boxes(page, "nav > *, #controls > *, #panels select"))
