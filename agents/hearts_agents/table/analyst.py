@@ -8,11 +8,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from hearts_agents.analysis import analyse, review_hand
-from hearts_agents.analysis.moves import turns
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.table.frames import Json, action_code
 from hearts_agents.table.hand_list import SeatInHand
-from hearts_env import HeartsError
+from hearts_env import HeartsError, View
 from hearts_env.records import SavedGame
 
 MoveInHand = tuple[int, int, int]  # Game and hand from 1, and the move from 0.
@@ -40,11 +39,11 @@ class Analyst:
         """NaN where the analysis failed."""
         return {place: verdict.get("lost", math.nan) for place, verdict in self.verdicts.copy().items()}
 
-    def attend_to_hand(self, game: int, hand: int, seats: Iterable[int], move: int | None) -> None:
-        """The first seat, then the position before `move`, then the other seats."""
+    def attend_to_hand(self, game: int, hand: int, seats: Iterable[int], position: tuple[int, View] | None) -> None:
+        """The first seat, then the position, which is a move's number and view, then the other seats."""
         work = [self._review((game, hand, seat)) for seat in seats]
-        if move is not None:
-            work.insert(1, self._analyse((game, hand, move)))
+        if position:
+            work.insert(1, self._analyse((game, hand, position[0]), position[1]))
         self._for_hand = itertools.chain(*work)
         self._wake()
 
@@ -80,7 +79,8 @@ class Analyst:
             yield True
 
     def _reviewing(self, place: SeatInHand) -> Steps:
-        (game, hand, seat), moves = place, []
+        game, hand, seat = place
+        moves: list[Json] = []
         try:
             saved, effort = self._saved(game), self._efforts.get(seat, 1)
             for move in review_hand(saved.all_hands[hand - 1], saved.rules, saved.episode, seats=[seat], effort=effort):
@@ -93,13 +93,10 @@ class Analyst:
             lost, ci95 = sum(move["lost"] for move in moves), math.hypot(*(move["ci95"] for move in moves))
             self.verdicts[place] = {"lost": lost, "ci95": ci95, "moves": moves}
 
-    def _analyse(self, place: MoveInHand) -> Steps:
+    def _analyse(self, place: MoveInHand, view: View) -> Steps:
         if place in self.positions:
             return
-        game, hand, move = place
         try:
-            saved = self._saved(game)
-            view, _ = next(itertools.islice(turns(saved.all_hands[hand - 1], saved.rules, saved.episode), move, None))
             found = analyse(view)
         except Exception as error:
             self.positions[place] = self._failed(error)

@@ -38,7 +38,7 @@ class GameReview:
         self._advisers: dict[int, Adviser] = {}
         self._advice: dict[tuple[int, int, int], Json] = {}
         self._unseen: dict[int, Iterator[tuple[int, int, View]]] = {}
-        self.turns_of = functools.lru_cache(maxsize=1)(lambda hand: list(self._turns([hand])))
+        self._turns_of = functools.lru_cache(maxsize=1)(lambda hand: list(self._turns([hand])))
 
     def hand(self, number: int) -> Json:
         """A frame before each action, and one after the last."""
@@ -68,17 +68,21 @@ class GameReview:
             self._advisers[agent] = Adviser(spec, self.saved.rules, self._network)
         return self._advisers[agent]
 
+    def view(self, hand: int, move: int) -> View:
+        """Of the seat that made this move."""
+        turns = self._turns_of(hand)
+        return turns[numbered("move", move, len(turns), first=0)][2]
+
     def advice(self, agent: int, hand: int, move: int) -> Json:
         """What an agent would do in the acting seat, knowing only what that seat knew."""
         adviser, key = self.adviser(agent), (agent, hand, move)
         if key in self._advice:
             return self._advice[key]
-        turns = self.turns_of(hand)
-        wanted = turns[numbered("move", move, len(turns), first=0)]
+        view = self.view(hand, move)
         if adviser.has_memory:  # It must have seen every earlier turn, once and in order.
             unseen = self._unseen.setdefault(agent, self._turns(range(1, len(self.saved.all_hands) + 1)))
         else:
-            unseen = iter([wanted])
+            unseen = iter([(hand, move, view)])
         try:
             while key not in self._advice:
                 at_hand, at_move, view = next(unseen)

@@ -95,7 +95,7 @@ class HandList:
         shown = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
 
         waiting = chosen[~analysed[chosen]]
-        waiting = seats[waiting[np.argsort(~np.isin(waiting, shown), kind="stable")]]
+        urgent = seats[waiting[np.argsort(~np.isin(waiting, shown), kind="stable")]]
         seatings = np.bincount(seats["deal"][seats["seat"] == 0])
         listed = {
             "rows": [
@@ -111,7 +111,7 @@ class HandList:
             "seats": len(chosen),
             "analysed": len(chosen) - len(waiting),
         }
-        return listed, np.column_stack([waiting["game"], waiting["hand"], waiting["seat"]])
+        return listed, np.column_stack([urgent["game"], urgent["hand"], urgent["seat"]])
 
     def seatings(self, game: int, hand: int) -> list[Json]:
         """The first hands with this one's cards and pass."""

@@ -54,11 +54,11 @@ def add_replay_routes(
         saved, reading = review.saved(game), review.reading
         numbered("hand", hand, len(saved.all_hands))
         seats = range(saved.rules.players)
-        first = [numbered("seat", seat, len(seats), first=0)]
+        first, position = [numbered("seat", seat, len(seats), first=0)], None
         if move is not None:
-            turns = review.game(game).turns_of(hand)
-            first.append(turns[numbered("move", move, len(turns), first=0)][2].seat)
-        analyst.attend_to_hand(game, hand, dict.fromkeys([*first, *seats]), move)
+            position = move, review.game(game).view(hand, move)
+            first.append(position[1].seat)
+        analyst.attend_to_hand(game, hand, dict.fromkeys([*first, *seats]), position)
         return {
             "verdicts": [analyst.verdicts.get((game, hand, each)) for each in seats],
             "position": None if move is None else analyst.positions.get((game, hand, move)),
