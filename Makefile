@@ -26,7 +26,7 @@ lint: $(VENV)/.with-lint
 
 # Needs Chromium on the PATH.
 test-browser: $(VENV)/.with-browser
-	$(PYTEST) -m browser tests/table
+	$(PYTEST) -m browser tests/table tests/evaluation
 
 test-notebooks: $(VENV)/.with-notebooks
 	$(PYTEST) -m notebooks tests/notebooks

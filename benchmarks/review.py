@@ -55,6 +55,14 @@ def speed(hands):
         path = saved(Path(folder, "games"), [np.roll(PLAYERS, hand).tolist() for hand in range(hands)])
         began = time.process_time()
         print(review(path, threads=1), f"{time.process_time() - began:.0f} s of CPU", sep="\n")
+    game, expert, seconds = Game(episode="game", seed=0), load("expert"), []
+    analyse(game.view(0), deals=2)  # The first call loads what the others use.
+    while not game.history:
+        began, view = time.process_time(), game.view(game.turn)
+        analyse(view)
+        seconds.append(time.process_time() - began)
+        game.step(expert.act(view))
+    print(f"analyse, at each move of a hand: {np.median(seconds):.2f} s at the median, {max(seconds):.2f} s at most")
 
 
 def blunders(hands):

@@ -14,6 +14,7 @@ from hearts_env.kernels.rules.table import TABLE, pack_rules
 from hearts_env.knowledge import Knowledge
 from hearts_env.rules import Rules
 
+_TIMES = {1: "", 2: " twice", 3: " three times"}
 Proofs = dict[int, str]  # For each card that a seat cannot hold, the play that showed it.
 
 
@@ -21,24 +22,24 @@ class Followed(NamedTuple):
     table: np.ndarray  # Of one, with the public record of the hand.
     plays: tuple[tuple[int, int], ...]
     proofs: list[Proofs]
-    revokes: list[str]  # For each card that its player had been shown not to hold, what is wrong.
+    faults: list[str]  # The cards played out of turn, or by a seat that had been shown not to hold them.
 
 
-def follow(rules: Rules, leader: int, cards: list[int]) -> Followed:
-    """Work out who played each card, and what that shows."""
-    table, seats, revokes = np.zeros(1, TABLE), np.zeros(len(cards), np.int64), []
+def follow(rules: Rules, leader: int, cards: list[int], claimed: dict[int, int]) -> Followed:
+    """Work out who played each card, and what that shows. `claimed` has the seats that were given, by place."""
+    table, seats, faults = np.zeros(1, TABLE), np.zeros(len(cards), np.int64), []
     proofs: list[Proofs] = [{} for _ in range(rules.players)]
     replay_plays(table, pack_rules(rules), leader, seats[:0], seats[:0])
     for place, card in enumerate(cards):
         seat = seats[place] = table["turn"].item()
-        if card in proofs[seat]:
-            played = f"{card_name(card)} in trick {place // rules.players + 1}"
-            revokes.append(f"{player_name(seat)} cannot have played {played}: {proofs[seat][card]}")
+        player, trick = claimed.get(place, seat), place // rules.players + 1
+        if reason := proofs[seat].get(card) if player == seat else f"it was {player_name(seat)}'s turn":
+            faults.append(f"{player_name(player)} cannot have played {card_name(card)} in trick {trick}: {reason}")
         replay_plays(table, pack_rules(rules), leader, seats[: place + 1], np.array(cards[: place + 1], np.int64))
         for lacking in from_bitboards(table["lacks"][0, seat].item()):
             if lacking not in proofs[seat]:
                 proofs[seat][lacking] = _proof(rules, cards, place, lacking)
-    return Followed(table, tuple(zip(seats.tolist(), cards, strict=True)), proofs, revokes)
+    return Followed(table, tuple(zip(seats.tolist(), cards, strict=True)), proofs, faults)
 
 
 def _proof(rules: Rules, cards: list[int], place: int, lacking: int) -> str:
@@ -60,10 +61,11 @@ def check_possible(view: Knowledge, followed: Followed) -> None:
     receiver = me if view.phase == "pass" else (me + view.pass_offset) % rules.players
     passed_on = Counter(view.passed) - Counter(card for seat, card in view.plays if seat == receiver)
     unseen = _unseen(view, passed_on.elements(), receiver)
-    _check_own_cards(view)
+    if not followed.faults:  # After one, the count of its cards would be wrong too.
+        _check_own_cards(view)
     _check_opening_lead(view)
-    if followed.revokes:
-        raise HeartsError(followed.revokes[0])
+    if followed.faults:
+        raise HeartsError(followed.faults[0])
     sure = [(me, card) for card in view.hand] + [(receiver, card) for card in passed_on.elements()]
     if view.plays and rules.opening_lead != "dealer_left" and rules.deck[0] in unseen:
         sure.append((view.plays[0][0], unseen.pop(unseen.index(rules.deck[0]))))
@@ -95,7 +97,8 @@ def _unseen(view: Knowledge, passed_on: Iterable[int], receiver: int) -> list[in
             raise HeartsError(f"{card_name(card)} is {place}, but these rules remove it")
         if len(places[card]) > rules.decks:
             only = "there is only one" if rules.decks == 1 else "there are only two"
-            raise HeartsError(f"{card_name(card)} is {' and also '.join(places[card])}, but {only}")
+            where = " and also ".join(place + _TIMES[count] for place, count in Counter(places[card]).items())
+            raise HeartsError(f"{card_name(card)} is {where}, but {only}")
     return [card for card in dict.fromkeys(rules.deck) for _ in range(rules.decks - len(places.get(card, ())))]
 
 
@@ -124,7 +127,7 @@ def _check_opening_lead(view: Knowledge) -> None:
         holders += [view.seat] * (rules.deck[0] in view.hand)
         holders += [(view.seat + view.pass_offset) % rules.players] * (rules.deck[0] in view.passed)
         if opener not in holders and (holders or opener == view.seat):
-            advice = "" if view.plays else f"; give the plays before {player_name(opener)}'s turn"
+            advice = "" if view.plays else "; give the plays before its turn, or a pass_offset if it is to pass"
             raise HeartsError(f"{player_name(opener)} cannot lead first: whoever holds {lowest} does{advice}")
 
 

@@ -5,7 +5,16 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from hearts_env.cards import ADD_MOON, SUBTRACT_MOON, card_name, from_bitboards, parse_cards, player_name, to_bitboards
+from hearts_env.cards import (
+    ADD_MOON,
+    SUBTRACT_MOON,
+    card_name,
+    card_names,
+    from_bitboards,
+    parse_cards,
+    player_name,
+    to_bitboards,
+)
 from hearts_env.deductions import Followed, check_possible, follow
 from hearts_env.errors import HeartsError, listed, whole_number
 from hearts_env.kernels.rules.moves import refresh_legal
@@ -116,7 +125,7 @@ def _pass_offset(rules: Rules, offset: int | None, cards_changed_hands: bool) ->
 
 
 def _follow(rules: Rules, plays: Any, seat: int | None, dealer: int | None) -> Followed:
-    """A seat that is named must be the one whose turn it was. If none is, the plays lead up to `seat`'s turn."""
+    """The first seat that is named places all the others. If none is, the plays lead up to `seat`'s turn."""
     named: dict[int, int] = {}
     words = _words(plays) if isinstance(plays, str) else listed("plays", () if plays is None else plays)
     for place, play in enumerate(words):
@@ -130,27 +139,20 @@ def _follow(rules: Rules, plays: Any, seat: int | None, dealer: int | None) -> F
             f"plays has {len(cards)} cards, but a hand ends after {most}, before {card_name(cards[most])}"
         )
 
-    trial, leader = follow(rules, 0, cards), 0
+    trial, leader = follow(rules, 0, cards, {}), 0
     if named:
         leader = named[min(named)] - trial.plays[min(named)][0]
     elif dealer is not None and rules.opening_lead == "dealer_left":
         leader = dealer + 1
     elif seat is not None:
         leader = seat - trial.table["turn"].item()
-    followed = follow(rules, leader % rules.players, cards)
-    for place, claimed in named.items():
-        if claimed != (turn := followed.plays[place][0]):
-            raise HeartsError(
-                f"{player_name(claimed)} cannot have played {card_name(cards[place])} in trick "
-                f"{place // rules.players + 1}: it was {player_name(turn)}'s turn"
-            )
-    return followed
+    return follow(rules, leader % rules.players, cards, named)
 
 
 def _all_or_none(cards: tuple[int, ...], count: int, field: str, seat: int) -> tuple[int, ...]:
     if cards and len(cards) != count:
         needed = f"all {count} cards or none" if count else f"no cards for {player_name(seat)} in this hand"
-        raise HeartsError(f"{field} takes {needed}, and has {', '.join(map(card_name, cards))}")
+        raise HeartsError(f"{field} takes {needed}, and has {card_names(cards)}")
     return Forgotten() if count and not cards else cards
 
 

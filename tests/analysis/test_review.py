@@ -1,8 +1,10 @@
 import dataclasses
 import itertools
 import json
+import re
 import shlex
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,3 +185,14 @@ def test_mistakes_in_asking_are_named(games, tmp_path):
     ]:
         with pytest.raises(HeartsError, match=reason):
             review(path, **options)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    save("games.jsonl", played(["heuristic"] * 4, 0, pass_offset=0), ["heuristic", "b", "c", "d"])
+    manual = (Path(__file__).parents[2] / "docs" / "analysis.md").read_text(encoding="utf-8")
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example.replace("seed=0", "deals=8"), {})
+    assert "game won" in capsys.readouterr().out
+    command, refusal = re.findall(r"```console\n\$ hearts (.*)\n(.*\n)", manual)[0]
+    assert (main(shlex.split(command)), capsys.readouterr().err) == (2, refusal)

@@ -87,7 +87,7 @@ def test_cards_are_read_as_people_type_them(changes):
     assert View.parse(**plain | changes) == View.parse(**plain)
 
 
-SPADES, HEARTS = " ".join(f"{rank}S" for rank in "23456789TJQKA"), " ".join(f"{rank}H" for rank in "23456789TJQKA")
+SPADES = " ".join(f"{rank}S" for rank in "23456789TJQKA")
 
 
 @pytest.mark.parametrize(
@@ -95,9 +95,13 @@ SPADES, HEARTS = " ".join(f"{rank}S" for rank in "23456789TJQKA"), " ".join(f"{r
     [
         ({"hand": HAND.replace("KS", "1S")}, "hand: '1S' is not a card"),
         ({"hand": HAND.replace("KS", "9C")}, "9♣ is in the hand and also played by player_2 in trick 1"),
-        ({"hand": HAND.replace("KS", "7S")}, "7♠ is in the hand and also in the hand"),
+        ({"hand": HAND.replace("KS", "7S")}, "7♠ is in the hand twice, but there is only one"),
         ({"hand": HAND + " AS"}, "the hand has 13 cards, but player_1 holds 12 after playing A♣"),
         ({"plays": "0:2C 2:AC"}, "player_2 cannot have played A♣ in trick 1: it was player_1's turn"),
+        (
+            {"plays": "0:2C 1:AC 2:AC 3:KC 1:3C", "hand": HAND.replace("3C", "")},
+            "A♣ is played by player_1 in trick 1 and also played by player_2",
+        ),
         ({"plays": "0:4C AC 9C KC"}, "the first card played must be 2♣, not 4♣"),
         ({"plays": "0:2C AD 9C KC"}, "player_1 cannot hold 3♣: it played A♦ in trick 1, and did not follow clubs"),
         (
@@ -140,7 +144,7 @@ def test_a_seat_may_be_described_out_of_its_turn():
 
 
 def test_a_moon_choice_can_be_typed_in_and_needs_the_totals():
-    deal = [SPADES.replace("S", "C"), SPADES.replace("S", "D"), HEARTS, SPADES]
+    deal = [SPADES.replace("S", suit) for suit in "CDHS"]
     game = Game(episode="game", deal=deal, pass_offset=0, dealer=3, totals=[0, 90, 5, 5])
     while (view := game.view(game.turn)).phase != "moon":
         game.step(view.legal_actions[0])
