@@ -85,7 +85,8 @@ def review(
                 progress(len(done), len(saved))
         found = []
         for name in dict.fromkeys(name for each in saved for name in each.seats.values()):
-            suspects = itertools.islice(_suspects(name, done, reviewers), 2 * worst)
+            # All before any is submitted, since a user's policy must not be asked from two threads at once.
+            suspects = list(itertools.islice(_suspects(name, done, reviewers), 2 * worst))
             looks = [workers.submit(functools.partial(second_look, *suspect)) for suspect in suspects]
             mistakes = sorted((move for move in map(result_of, looks) if move.mistake), key=_badness, reverse=True)
             found.append(_player_review(name, done, mistakes[:worst]))

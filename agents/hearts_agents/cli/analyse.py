@@ -52,6 +52,6 @@ def main(arguments: list[str]) -> None:
         rules=read_rules(flags.rules, flags.set, Rules) or Rules(),
         **{name: " ".join(getattr(flags, name)) for name in ("hand", "plays", "passed", "received", "leftovers")},
     )
-    with playing():
+    with playing():  # A policy may print.
         found = analyse(view, flags.seed, deals=flags.deals, policy=flags.policy, network=flags.network)
     show(found, flags.json)
