@@ -270,8 +270,8 @@ class BatchEnv:
         # Views of our own, whose shapes no user can change.
         arguments += (*self._ledger(), *(array.view() for array in self._step))
         observations = self._step.observation
-        large = observations.nbytes > STREAMED_BYTES and layout.dtype == np.float32
-        staged = batching.STAGED * (large and observations.ctypes.data % LINE_BYTES == 0)
+        large = observations.nbytes > STREAMED_BYTES
+        staged = LINE_BYTES // observations.itemsize * (large and observations.ctypes.data % LINE_BYTES == 0)
         stages = [on_a_cache_line(staged, layout.size, dtype=layout.dtype) for _ in range(self._threads)]
         if self._threads == 1:
             step_games = bound(batching.step_to_and_fro, self.games, arguments, stages[0], np.zeros(1, np.int64))

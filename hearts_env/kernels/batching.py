@@ -5,8 +5,14 @@ from typing import Any
 import numpy as np
 
 from hearts_env.kernels.intrinsics.atomics import atomic_add, atomic_load
-from hearts_env.kernels.intrinsics.cpu_cache import LINE_FLOATS, finish_streaming, prefetch, stream_line
-from hearts_env.kernels.intrinsics.indexing import loop_index, put
+from hearts_env.kernels.intrinsics.cpu_cache import (
+    LINE_BYTES,
+    finish_streaming,
+    prefetch,
+    prefetch_from_memory,
+    stream_line,
+)
+from hearts_env.kernels.intrinsics.indexing import arguments_do_not_overlap, index, loop_index, put
 from hearts_env.kernels.intrinsics.stores import write_actions
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.observations.writing import write_observation
@@ -25,7 +31,6 @@ from hearts_env.kernels.rules.table import (
 )
 from hearts_env.rules import MAX_PLAYERS
 
-STAGED = LINE_FLOATS  # So many observations, of any size, fill whole cache lines.
 BLOCK = 128  # Games that a thread claims at a time.
 # What a batch keeps of a game's last scored hand, once its table has been dealt again.
 HAND_END = np.dtype([("episodes", np.int64), ("shooter", np.int64), ("scores", np.int32, (MAX_PLAYERS,))])
@@ -112,9 +117,13 @@ def step_games(
     truncated: np.ndarray,
     stage: np.ndarray,
 ) -> None:
-    """`stage` is empty, or has STAGED rows through which to stream the observations. `start` is a multiple of that."""
-    rules = packed[0]
-    streamed = stop - stop % STAGED if len(stage) else 0
+    """`stage` is empty, or it has rows through which to stream the observations, as many as a cache line has numbers.
+
+    So many rows, of any size, fill whole lines. `start` is a multiple of that.
+    """
+    arguments_do_not_overlap()
+    rules, line = packed[0], LINE_BYTES // stage.itemsize
+    streamed = stop - stop % len(stage) if len(stage) else 0
     for place in range(start * rules.players, stop * rules.players):
         put(rewards, place, 0)
     for game in range(start, stop):
@@ -125,9 +134,9 @@ def step_games(
         row = loop_index(game)
         table = tables[row]
         if streamed:
-            prefetch(tables, np.int64(row) + 2, TABLE_BYTES)
+            prefetch_from_memory(tables, int(np.int64(row)) + 6, TABLE_BYTES)
         else:
-            prefetch(tables, np.int64(row) + 2, BUSY_BYTES)
+            prefetch(tables, int(np.int64(row)) + 3, BUSY_BYTES)
         waits = table.legal == 0
         if not waits:
             take_action(table, rules, actions[row], reward, rewards[row])
@@ -136,13 +145,14 @@ def step_games(
             if not waits:
                 carry_on(table, rules, restart, cut_short, hand_ends, game)
         legal[row], seats[row] = table.legal, table.turn
-        out = stage[game % STAGED] if game < streamed else observations[row]
+        slot = game & len(stage) - 1
+        out = stage[index(slot)] if game < streamed else observations[row]
         write_observation(table, rules, places, table.turn, out)
         write_actions(masks[row], 0, table.legal)
         if game < streamed:  # The lines that this game completes. A few at a time drain while the next game moves.
-            size, slot = stage.shape[1], game % STAGED
-            for line in range(slot * size // LINE_FLOATS, (slot + 1) * size // LINE_FLOATS):
-                stream_line(observations, (game - slot) * size + line * LINE_FLOATS, stage, line * LINE_FLOATS)
+            size = stage.shape[1]
+            for at in range(slot * size & -line, (slot + 1) * size & -line, line):
+                stream_line(observations, (game - slot) * size + at, stage, at)
     if streamed:
         finish_streaming()
 

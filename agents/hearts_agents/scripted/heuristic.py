@@ -9,9 +9,10 @@ from hearts_agents.scripted.moon import moon_alarm, stopper_value
 from hearts_agents.scripted.odds import prospects
 from hearts_agents.scripted.passing import urge_to_pass
 from hearts_agents.scripted.shooting import goes_for_the_moon, urge_to_shoot
-from hearts_env.kernels.intrinsics.bits import lowest
-from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import holds, without_lowest
+from hearts_env.kernels.intrinsics.bits import highest, lowest
+from hearts_env.kernels.intrinsics.quads import Quad, either, gather, greatest, quad
+from hearts_env.kernels.jit import helper, inlined
+from hearts_env.kernels.rules.bitboards import rank_of, without_lowest
 from hearts_env.kernels.rules.table import PASSING, PackedRules, Table
 
 TIE_BREAK = 1e-3  # Of two cards that rate the same, it keeps the lower; for a moon, the higher.
@@ -19,27 +20,38 @@ TIE_BREAK = 1e-3  # Of two cards that rate the same, it keeps the lower; for a m
 
 @helper
 def best_card(table: Table, rules: PackedRules, may_shoot: bool) -> int:
+    """It rates four cards at a time, without a branch on any one of them. The lowest wins an exact tie."""
     mind, passing = survey(table, rules), table.phase == PASSING
     shooting = may_shoot and goes_for_the_moon(table, rules, mind)
     alarm = moon_alarm(table, rules, mind)
     cards, best, strongest = table.legal, lowest(table.legal), -1e9
     while cards:
-        card, cards = lowest(cards), without_lowest(cards)
-        chance, penalty, bonus = (0.0, 0.0, 0.0) if passing else prospects(table, rules, mind, card)
+        card, cards = lowest_four(cards)
+        points = gather(rules.points, card)
+        chance, penalty, bonus = (0.0, 0.0, 0.0) if passing else prospects(table, rules, mind, card, points)
         if shooting:
             urge = urge_to_shoot(table, rules, mind, card, chance, penalty)
         elif passing:
-            urge = urge_to_pass(table, rules, mind, card)
+            urge = urge_to_pass(table, rules, mind, card, points)
         else:
-            relief = danger(rules, mind, card) - (alarm * stopper_value(rules, mind, card) if alarm else 0.0)
+            relief = danger(rules, mind, card, points) - alarm * stopper_value(mind, card)
             stake = penalty + bonus - alarm * min(1.0, penalty)  # One point is enough to stop a moon.
             if table.trick_size == 0:
-                urge = urge_to_lead(rules, mind, card, relief, chance, stake)
-            elif holds(table.led, card):
-                urge = urge_to_follow(rules, mind, card, relief, chance, stake)
+                urge = urge_to_lead(mind, card, relief, chance, stake)
+            elif table.legal & table.led:
+                urge = urge_to_follow(table, mind, card, relief, chance, stake)
             else:
-                urge = urge_to_discard(table, rules, mind, card, relief, alarm)
-        urge += (-TIE_BREAK if shooting else TIE_BREAK) * (card % 13)
-        if urge > strongest:
-            best, strongest = card, urge
-    return best
+                urge = urge_to_discard(table, rules, mind, points, relief, alarm)
+        urge += (-TIE_BREAK if shooting else TIE_BREAK) * rank_of(card)
+        best, strongest = either(urge > strongest, card, best), max(strongest, urge)
+    return -greatest(either(strongest == greatest(strongest), -best, -64))
+
+
+@inlined
+def lowest_four(cards: int) -> tuple[Quad, int]:
+    """With the cards that remain. If there are fewer, the highest is repeated."""
+    second = without_lowest(cards)
+    third = without_lowest(second)
+    fourth = without_lowest(third)
+    four = quad(lowest(cards), lowest(second), lowest(third), lowest(fourth))
+    return min(four, highest(cards)), without_lowest(fourth)

@@ -3,7 +3,8 @@
 from hearts_agents.scripted.counting import Mind, held, out
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
 from hearts_env.kernels.intrinsics.bits import count
-from hearts_env.kernels.jit import helper
+from hearts_env.kernels.intrinsics.quads import Quad, either
+from hearts_env.kernels.jit import helper, inlined
 from hearts_env.kernels.rules.bitboards import above, below, holds
 from hearts_env.kernels.rules.scoring import after_moon, game_ends
 from hearts_env.kernels.rules.table import NO_CARD, PackedRules, Table
@@ -18,7 +19,7 @@ CALM = 0.27
 KEEP_THE_STOPPER = 0.4  # A share of the alarm.
 
 
-@helper
+@inlined
 def moon_alarm(table: Table, rules: PackedRules, mind: Mind) -> float:
     """What it is worth to take a point now, when one other seat alone has taken any."""
     if not rules.moon_counts or mind.takers != 1 or mind.taker == table.turn:
@@ -37,11 +38,11 @@ def moon_alarm(table: Table, rules: PackedRules, mind: Mind) -> float:
     return max(0.0, signs - CALM) * rules.moon_points
 
 
-@helper
-def stopper_value(rules: PackedRules, mind: Mind, card: int) -> float:
+@inlined
+def stopper_value(mind: Mind, card: Quad) -> Quad:
     """The share of the alarm that the top card of a suit is worth keeping for, if it can still win a trick."""
-    stops = mind.hand & above(card) == 0 and mind.unseen & below(card) != 0 and not holds(mind.queens, card)
-    return KEEP_THE_STOPPER if stops and out(mind, above(card)) <= held(mind, below(card)) else 0.0
+    stops = (mind.hand & above(card) == 0) & (mind.unseen & below(card) != 0) & ~holds(mind.queens, card)
+    return either(stops & (out(mind, above(card)) <= held(mind, below(card))), KEEP_THE_STOPPER, 0.0)
 
 
 @helper

@@ -2,7 +2,8 @@
 
 from hearts_agents.scripted.counting import Mind, held, out
 from hearts_env.kernels.intrinsics.bits import count, highest
-from hearts_env.kernels.jit import helper
+from hearts_env.kernels.intrinsics.quads import Quad
+from hearts_env.kernels.jit import helper, inlined
 from hearts_env.kernels.rules.bitboards import above, holds, only, suit_of, whole_suit
 from hearts_env.kernels.rules.table import PASSING, PackedRules, Table
 
@@ -49,8 +50,8 @@ def losers(rules: PackedRules, hand: int, unseen: int) -> float:
     return found
 
 
-@helper
-def urge_to_shoot(table: Table, rules: PackedRules, mind: Mind, card: int, chance: float, penalty: float) -> float:
+@inlined
+def urge_to_shoot(table: Table, rules: PackedRules, mind: Mind, card: Quad, chance: Quad, penalty: Quad) -> Quad:
     """Pass and throw losers, hold the lead, and never let a point go."""
     higher, length = out(mind, above(card)), held(mind, whole_suit(suit_of(card)))
     if table.phase == PASSING:

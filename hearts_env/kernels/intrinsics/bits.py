@@ -1,4 +1,4 @@
-"""Counting and finding the set bits of an int64."""
+"""Counting and finding the set bits of an int64, or of each in a quad."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from hearts_env.kernels.intrinsics.vectors import WORD
+from hearts_env.kernels.intrinsics.quads import WHOLES, count_in_each, highest_in_each
 
 _FALSE = ir.Constant(ir.IntType(1), 0)
 _SLOW_TO_DEPOSIT = ("bdver4", "znver1", "znver2")  # These run the `pdep` instruction in microcode.
@@ -14,6 +14,8 @@ _SLOW_TO_DEPOSIT = ("bdver4", "znver1", "znver2")  # These run the `pdep` instru
 
 @intrinsic
 def count(typing: Any, cards: Any) -> Any:
+    if cards == WHOLES:
+        return WHOLES(WHOLES), lambda context, builder, signature, args: count_in_each(builder, *args)
     return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
@@ -26,6 +28,8 @@ def lowest(typing: Any, cards: Any) -> Any:
 @intrinsic
 def highest(typing: Any, cards: Any) -> Any:
     """The card with the highest number; −1 if there is none."""
+    if cards == WHOLES:
+        return WHOLES(WHOLES), lambda context, builder, signature, args: highest_in_each(builder, *args)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], _FALSE))
@@ -54,14 +58,3 @@ def _nth_card_by_halving(cards: int, place: int) -> int:
         further = card + (1 << half)
         card += (count(cards & (1 << further) - 1) <= place) << half
     return card
-
-
-@intrinsic
-def either(typing: Any, condition: Any, this: Any, that: Any) -> Any:
-    """`this if condition else that` for floats, by masking. LLVM would branch, and the CPU often guess wrong."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        chosen = builder.select(args[0], *(builder.bitcast(arg, WORD) for arg in args[1:]))
-        return builder.bitcast(builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [chosen], False), args[1].type)
-
-    return types.float64(types.boolean, types.float64, types.float64), build

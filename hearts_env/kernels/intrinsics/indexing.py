@@ -57,21 +57,35 @@ def append(typing: Any, out: Any, start: Any, values: Any) -> Any:
 
 
 @intrinsic
-def on_the_stack(typing: Any, shape: Any) -> Any:
-    """An empty float64 array of a constant shape. It lasts until the function that asked for it returns."""
+def arguments_do_not_overlap(typing: Any) -> Any:
+    """Promise it for the records and arrays of the calling helper. Or each write makes it read all its fields again."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        for argument in builder.function.args:
+            if isinstance(argument.type, ir.PointerType):
+                argument.add_attribute("noalias")
+        return context.get_dummy_value()
+
+    return types.void(), build
+
+
+@intrinsic
+def on_the_stack(typing: Any, shape: Any, dtype: Any) -> Any:
+    """An empty int64 or float64 array of a constant shape. It lasts until the function that asked for it returns."""
     if not all(isinstance(side, types.IntegerLiteral) for side in shape):
         return None
-    sides, kind = [side.literal_value for side in shape], types.Array(types.float64, len(shape), "C")
+    sides, kind = [side.literal_value for side in shape], types.Array(dtype.instance_type, len(shape), "C")
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, data = (
             context.make_array(kind)(context, builder),
-            cgutils.alloca_once(builder, ir.DoubleType(), math.prod(sides)),
+            cgutils.alloca_once(builder, context.get_data_type(kind.dtype), math.prod(sides)),
         )
+        data.align = 64
         strides = [WORD(8 * math.prod(sides[axis + 1 :])) for axis in range(len(sides))]
         context.populate_array(
             array, data=data, shape=list(map(WORD, sides)), strides=strides, itemsize=8, meminfo=None
         )
         return array._getvalue()
 
-    return kind(shape), build
+    return kind(shape, dtype), build

@@ -17,6 +17,7 @@ from hearts_env.kernels.intrinsics.vectors import (
     WORD,
     address,
     ask_for,
+    call,
     constant_table,
     has_avx512,
     load,
@@ -49,6 +50,8 @@ def _spread_to_bytes(builder: Any, target: Any, bits: int, bits_from: Callable[[
         flags = builder.bitcast(
             builder.trunc(bits_from(first, 64), ir.IntType(lanes)), ir.VectorType(ir.IntType(1), lanes)
         )
+        if first == 0:
+            ask_for(builder, target, AHEAD)
         store(builder, builder.zext(flags, ir.VectorType(BYTE, lanes)), target, first)
 
 
@@ -118,14 +121,15 @@ def write_plane_of(typing: Any, out: Any, start: Any, piles: Any, seat: Any) -> 
 
 @intrinsic
 def write_face(typing: Any, out: Any, start: Any, card: Any) -> Any:
-    """A card as a one-hot suit and a one-hot rank, or 17 zeros for NO_CARD."""
+    """A card as a one-hot suit and a one-hot rank, or 17 zeros for NO_CARD. Bytes run 15 over."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         row = builder.mul(builder.zext(args[2], WORD), WORD(_FACES.shape[1]))
         face = builder.gep(constant_table(builder, f"hearts_faces_{out.dtype}", _FACES.astype(str(out.dtype))), [row])
         target = address(context, builder, out, args[0], args[1])
-        ask_for(builder, target, AHEAD)
-        for first, lanes in ((0, 16), (16, 1)):
+        if out.dtype == types.float32:
+            ask_for(builder, target, AHEAD)
+        for first, lanes in ((0, 16), (16, 1)) if out.dtype == types.float32 else ((0, 32),):
             store(builder, load(builder, face, first, lanes), target, first)
         return context.get_dummy_value()
 
@@ -138,12 +142,8 @@ def write_four(typing: Any, out: Any, start: Any, values: Any, seat: Any, scale:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source, floats = address(context, builder, values, args[2], WORD(0)), ir.VectorType(FLOAT, 4)
-        if values.dtype.bitwidth <= 16:  # They fit in one word, which a single instruction rotates.
-            word, loaded = ir.IntType(4 * values.dtype.bitwidth), load(builder, source, 0, 4)
-            by = builder.trunc(builder.mul(args[3], WORD(values.dtype.bitwidth)), word)
-            rotate = builder.module.declare_intrinsic("llvm.fshr", [word], ir.FunctionType(word, [word] * 3))
-            turned = builder.call(rotate, [*[builder.bitcast(loaded, word)] * 2, by])
-            numbers = builder.sitofp(builder.bitcast(turned, loaded.type), floats)
+        if values.dtype.bitwidth <= 16:
+            numbers = builder.sitofp(_from_seat(builder, load(builder, source, 0, 4), args[3]), floats)
         else:
             numbers = floats(ir.Undefined)
             for step in range(4):
@@ -155,6 +155,33 @@ def write_four(typing: Any, out: Any, start: Any, values: Any, seat: Any, scale:
 
     fits = _is_flat(out, types.float32)
     return (types.void(out, types.int64, values, types.int64, types.float32), build) if fits else None
+
+
+@intrinsic
+def write_four_bytes(typing: Any, out: Any, start: Any, values: Any, seat: Any, scale: Any, byte: Any) -> Any:
+    """As `write_four`, but one byte of each whole number."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        numbers, wholes = (
+            load(builder, address(context, builder, values, args[2], WORD(0)), 0, 4),
+            ir.VectorType(INT, 4),
+        )
+        numbers = (builder.sext if values.dtype.bitwidth < 32 else builder.trunc)(numbers, wholes)
+        scaled = builder.bitcast(builder.mul(numbers, splat(builder, args[4], 4)), ir.VectorType(BYTE, 16))
+        chosen = builder.shuffle_vector(scaled, scaled, wholes(list(range(byte.literal_value, 16, 4))))
+        store(builder, _from_seat(builder, chosen, args[3]), address(context, builder, out, args[0], args[1]), 0)
+        return context.get_dummy_value()
+
+    fits = _is_flat(out, types.uint8) and isinstance(byte, types.IntegerLiteral)
+    return (types.void(out, types.int64, values, types.int64, types.int32, byte), build) if fits else None
+
+
+def _from_seat(builder: Any, four: Any, seat: Any) -> Any:
+    """Four numbers that fit in one word, which a single instruction rotates."""
+    width = four.type.element.width
+    word = builder.bitcast(four, ir.IntType(4 * width))
+    by = builder.trunc(builder.mul(seat, WORD(width)), word.type)
+    return builder.bitcast(call(builder, f"llvm.fshr.i{4 * width}", word.type, word, word, by), four.type)
 
 
 def _is_flat(array: Any, dtype: Any) -> bool:

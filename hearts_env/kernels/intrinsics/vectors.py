@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 
 BYTE, INT, WORD, FLOAT = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
 AHEAD = 2048  # Bytes. Rows are worked on one after another, so each asks for the cache lines this far on.
@@ -11,6 +12,11 @@ AHEAD = 2048  # Bytes. Rows are worked on one after another, so each asks for th
 
 def has_avx512(context: Any) -> bool:
     return "+avx512bw" in context.codegen().magic_tuple()[2]
+
+
+def call(builder: Any, name: str, result: Any, *args: Any, fastmath: tuple[str, ...] = ()) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args, fastmath=fastmath)
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
@@ -25,11 +31,16 @@ def store(builder: Any, values: Any, start: Any, first: int) -> Any:
     return builder.store(values, _lanes_at(builder, start, first, values.type.count), align=1)
 
 
-def ask_for(builder: Any, start: Any, offset: int) -> None:
-    """Start loading, to be written, the cache line so many bytes on. An address that is not ours is harmless."""
-    byte = BYTE.as_pointer()
-    hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], ir.FunctionType(ir.VoidType(), [byte, *[INT] * 3]))
-    builder.call(hint, [builder.gep(builder.bitcast(start, byte), [WORD(offset)]), INT(1), INT(3), INT(1)])
+def ask_for(builder: Any, start: Any, offset: int, far: bool = False) -> None:
+    """Start loading the cache line so many bytes on. An address that is not ours is harmless.
+
+    One that is `far` comes to the second-level cache. The first level can wait for too few lines from main memory.
+    """
+    line = builder.gep(builder.bitcast(start, BYTE.as_pointer()), [WORD(offset)])
+    hint = builder.module.declare_intrinsic(
+        "llvm.prefetch", [line.type], ir.FunctionType(ir.VoidType(), [line.type, *[INT] * 3])
+    )
+    builder.call(hint, [line, INT(0 if far else 1), INT(2 if far else 3), INT(1)])
 
 
 def _lanes_at(builder: Any, start: Any, first: int, lanes: int) -> Any:

@@ -9,6 +9,7 @@ from hearts_env.kernels.intrinsics.indexing import put
 from hearts_env.kernels.intrinsics.stores import (
     write_face,
     write_four,
+    write_four_bytes,
     write_marks,
     write_plane,
     write_plane_of,
@@ -141,7 +142,16 @@ def write_any_summary(table: Table, rules: PackedRules, seat: int, out: np.ndarr
 @inlined
 def write_compact(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     if rules.decks == 1 and rules.players == 4:
-        write_point_bytes(table, seat, 4, out, write_cards(table, seat, 4, out))
+        at = write_cards(table, seat, 4, out)  # Then as `write_point_bytes` does, for all seats at once.
+        write_four_bytes(out, at, table.penalty, seat, 1, 0)
+        write_four_bytes(out, at + 4, table.bonus, seat, -1, 0)
+        write_four_bytes(out, at + 8, table.tricks, seat, 1, 0)
+        write_four_bytes(out, at + 12, table.totals, seat, 1, 0)
+        write_four_bytes(out, at + 16, table.penalty, seat, 1, 1)
+        write_four_bytes(out, at + 20, table.bonus, seat, -1, 1)
+        write_four_bytes(out, at + 24, table.totals, seat, 1, 1)
+        write_four_bytes(out, at + 28, table.totals, seat, 1, 2)
+        write_four_bytes(out, at + 32, table.totals, seat, 1, 3)
     else:
         write_any_compact(table, rules, places, seat, out)
 

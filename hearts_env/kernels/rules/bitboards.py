@@ -1,6 +1,7 @@
 """Sets of cards as bitboards: bit `card` of an int64. With two decks, a second board holds the cards there twice."""
 
-from hearts_env.cards import CLUBS, HEARTS, QUEEN_OF_SPADES, SPADES
+from hearts_env.cards import CLUBS, DIAMONDS, HEARTS, QUEEN_OF_SPADES, SPADES
+from hearts_env.kernels.intrinsics.quads import Quad, quad
 from hearts_env.kernels.jit import helper
 
 ONE_SUIT = (1 << 13) - 1
@@ -31,8 +32,18 @@ def suit_of(card: int) -> int:
 
 
 @helper
+def rank_of(card: int) -> int:
+    return card - 13 * suit_of(card)
+
+
+@helper
 def whole_suit(suit: int) -> int:
     return ONE_SUIT << 13 * suit
+
+
+@helper
+def each_suit() -> Quad:
+    return quad(CLUBS, DIAMONDS, HEARTS, SPADES)
 
 
 @helper

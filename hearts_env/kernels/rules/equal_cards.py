@@ -3,28 +3,30 @@
 import numpy as np
 
 from hearts_env.kernels.intrinsics.bits import highest, lowest
+from hearts_env.kernels.intrinsics.indexing import index
 from hearts_env.kernels.jit import helper, kernel
-from hearts_env.kernels.rules.bitboards import below, holds, only, without_lowest
+from hearts_env.kernels.rules.bitboards import below, only, without_lowest
 from hearts_env.kernels.rules.table import CHOOSING_MOON, PASSING, PackedRules, Table, fetch_ahead
 
 ILLEGAL = -1
 
 
 @helper
+def next_equal(table: Table, rules: PackedRules, card: int) -> int:
+    """The next live card down in the suit, as a bitboard, if it would be as good as this legal card; or else 0."""
+    lower = highest((rules.in_play & ~table.gone | table.trick) & below(card))
+    opens = (table.phase == PASSING) & (lower == rules.opening_card)
+    same = (lower >= 0) & (rules.points[index(max(lower, 0))] == rules.points[index(card)])
+    return (same & (not opens) & (rules.decks == 1) & (table.phase != CHOOSING_MOON)) << (lower & 63)
+
+
+@helper
 def equals_of(table: Table, rules: PackedRules, cards: int) -> int:
     """The highest of these legal cards, with the others that are as good: no live card lies between them."""
-    card = highest(cards)
-    equals = only(card)
-    if rules.decks == 2 or table.phase == CHOOSING_MOON:
-        return equals
-    live = rules.in_play & ~table.gone | table.trick
-    while True:
-        lower = highest(live & below(card))
-        if lower < 0 or not holds(cards, lower) or rules.points[lower] != rules.points[card]:
-            return equals
-        if table.phase == PASSING and lower == rules.opening_card:
-            return equals
-        card, equals = lower, equals | only(lower)
+    equals, card = 0, only(highest(cards))
+    while card & cards:
+        equals, card = equals | card, next_equal(table, rules, lowest(card))
+    return equals
 
 
 @kernel

@@ -32,7 +32,7 @@ def points_in(rules: PackedRules, cards: int) -> int:
 
 @helper
 def leftover_points(table: Table, rules: PackedRules, seat: int, among: int) -> int:
-    once, twice = leftovers_seen_by(table, seat)
+    once, twice = leftovers_seen_by(table, seat) if rules.decks == 2 else (0, 0)
     return points_in(rules, once & among) + points_in(rules, twice & among)
 
 

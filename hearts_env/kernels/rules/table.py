@@ -22,16 +22,16 @@ PASSING, PLAYING, CHOOSING_MOON, SCORED = range(4)
 RUNNING, ENDED, TRUNCATED = range(3)
 
 _PER_SEAT = (MAX_PLAYERS,)
+# What nearly every move or observation touches comes first, so that it takes few cache lines.
+# Private are `legal`, `hand`, `passed`, `leftovers`, their `_twice`, `pick_cards`, `deck` and the two streams. Of those
+# a player may read `legal` on its turn, its own `hand` and `passed`, and what the helpers below give.
 TABLE = np.dtype(
     [
-        # Public.
         ("phase", np.int64),
         ("turn", np.int64),
         ("outcome", np.int64),  # RUNNING, ENDED or TRUNCATED.
-        ("whole_game", np.int64),
-        ("hands_played", np.int64),
+        ("legal", np.int64),
         ("dealer", np.int64),
-        ("pass_index", np.int64),  # The place in the cycle of offsets.
         ("pass_offset", np.int64),
         ("pick_count", np.int64),  # Cards picked for the pass so far, by all seats.
         ("play_count", np.int64),
@@ -40,48 +40,50 @@ TABLE = np.dtype(
         ("trick_size", np.int64),
         ("trick", np.int64),
         ("cancelled", np.int64),  # The cards that are in the trick twice.
-        ("waiting", np.int64),  # The cards of tricks that nobody took.
-        ("waiting_twice", np.int64),
         ("penalty_at_stake", np.int64),  # In the trick and the waiting cards.
         ("bonus_at_stake", np.int64),
         ("gone", np.int64),  # Every card played in this hand.
-        ("gone_twice", np.int64),
         ("hearts_broken", np.int64),
         ("first_taker", np.int64),
-        ("shooter", np.int64),
-        ("moon_action", np.int64),  # The shooter's choice, if one was asked for.
         ("trick_card", np.int8, _PER_SEAT),
         ("tricks", np.int8, _PER_SEAT),
         ("voids", np.int8, _PER_SEAT),  # A bit for each suit that a play has shown the seat to be out of.
         ("penalty", np.int16, _PER_SEAT),  # Taken in tricks, so without the leftovers.
         ("bonus", np.int16, _PER_SEAT),
-        ("paid", np.int16, _PER_SEAT),  # What the trick reward has charged in this hand.
-        ("scores", np.int32, _PER_SEAT),  # Of the last finished hand.
-        ("totals", np.int64, _PER_SEAT),
+        ("hand", np.int64, _PER_SEAT),
         ("played", np.int64, _PER_SEAT),
         ("lacks", np.int64, _PER_SEAT),  # The cards that a seat's plays prove it does not hold.
-        # Private. A player may read `legal` on its turn, its own `hand` and `passed`, and the helpers below.
-        ("legal", np.int64),
-        ("hand", np.int64, _PER_SEAT),
         ("passed", np.int64, _PER_SEAT),
-        ("deal_stream", np.uint64, (1,)),
-        ("luck", np.uint64, (1,)),  # For players' random choices, which must not disturb the deals.
+        ("totals", np.int64, _PER_SEAT),
+        ("play_cards", np.int8, (MAX_CARDS,)),
+        ("play_seats", np.int8, (MAX_CARDS,)),
+        ("pick_cards", np.int8, (MAX_CARDS,)),
+        # For two decks.
+        ("waiting", np.int64),  # The cards of tricks that nobody took.
+        ("waiting_twice", np.int64),
+        ("gone_twice", np.int64),
         ("leftovers", np.int64),
         ("leftovers_twice", np.int64),
         ("hand_twice", np.int64, _PER_SEAT),
         ("passed_twice", np.int64, _PER_SEAT),
-        ("pick_cards", np.int8, (MAX_CARDS,)),
-        ("deck", np.int8, (MAX_CARDS,)),  # Where a deal is shuffled.
-        # Public again.
         ("played_twice", np.int64, _PER_SEAT),
-        ("play_cards", np.int8, (MAX_CARDS,)),
-        ("play_seats", np.int8, (MAX_CARDS,)),
+        # Mostly for the ends of hands.
+        ("luck", np.uint64, (1,)),  # For players' random choices, which must not disturb the deals.
+        ("deal_stream", np.uint64, (1,)),
+        ("whole_game", np.int64),
+        ("hands_played", np.int64),
+        ("pass_index", np.int64),  # The place in the cycle of offsets.
+        ("shooter", np.int64),
+        ("moon_action", np.int64),  # The shooter's choice, if one was asked for.
+        ("paid", np.int16, _PER_SEAT),  # What the trick reward has charged in this hand.
+        ("scores", np.int32, _PER_SEAT),  # Of the last finished hand.
+        ("deck", np.int8, (MAX_CARDS,)),  # Where a deal is shuffled.
     ],
     align=True,
 )
 
 TABLE_BYTES = TABLE.itemsize
-BUSY_BYTES = cast(Any, TABLE).fields["deal_stream"][1]  # Nearly all that a move with one deck reads.
+BUSY_BYTES = cast(Any, TABLE).fields["pick_cards"][1] + 12  # With one deck, and the usual pass.
 
 _NUMBERS = [
     "players",
@@ -159,8 +161,8 @@ def pack_rules(rules: Rules) -> np.ndarray:
 
 @helper
 def fetch_ahead(tables: np.ndarray, rows: np.ndarray, i: int) -> None:
-    """Start loading the table after `rows[i]`. Many tables do not fit the cache, and the wait would outlast a move."""
-    prefetch(tables, rows[min(i + 1, len(rows) - 1)], TABLE_BYTES)
+    """Start loading a table soon after `rows[i]`. Many do not fit the cache, and the wait would outlast a move."""
+    prefetch(tables, rows[min(i + 2, len(rows) - 1)], BUSY_BYTES)
 
 
 @helper
@@ -177,11 +179,17 @@ def seat_from(rules: PackedRules, observer: int, seat: int) -> int:
 
 
 @helper
+def doubles(rules: PackedRules, piles: np.ndarray, seat: int) -> int:
+    """A seat's entry in a `_twice` field. With one deck that is zero, and not worth a cache line."""
+    return piles[seat] if rules.decks == 2 else 0
+
+
+@helper
 def received_by(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
     if table.phase == PASSING:
         return 0, 0
     giver = seat_after(rules, seat, rules.players - table.pass_offset)
-    return table.passed[giver], table.passed_twice[giver] if rules.decks == 2 else 0
+    return table.passed[giver], doubles(rules, table.passed_twice, giver)
 
 
 @helper
@@ -192,6 +200,8 @@ def leftovers_seen_by(table: Table, seat: int) -> tuple[int, int]:
 @helper
 def unseen_by(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
     """The cards that may be in other hands, those that the seat passed among them."""
+    if rules.decks == 1:
+        return rules.in_play & ~table.gone & ~table.hand[seat], 0
     once, twice = joined(table.gone, table.gone_twice, table.hand[seat], table.hand_twice[seat])
     seen, seen_twice = leftovers_seen_by(table, seat)
     once, twice = joined(once, twice, seen, seen_twice)
@@ -202,4 +212,5 @@ def unseen_by(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
 def passed_and_unplayed(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
     """The cards from the seat's pass that their receiver is sure to hold."""
     receiver = seat_after(rules, seat, table.pass_offset)
-    return taken_out(table.passed[seat], table.passed_twice[seat], table.played[receiver], table.played_twice[receiver])
+    passed_twice, played_twice = doubles(rules, table.passed_twice, seat), doubles(rules, table.played_twice, receiver)
+    return taken_out(table.passed[seat], passed_twice, table.played[receiver], played_twice)

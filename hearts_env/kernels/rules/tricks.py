@@ -25,7 +25,7 @@ def top_card(table: Table) -> int:
     return highest(table.trick & ~table.cancelled & table.led)
 
 
-@helper
+@inlined
 def top_seat(table: Table, rules: PackedRules) -> int:
     top, seat = top_card(table), NOBODY
     for other in range(rules.players):
@@ -55,8 +55,9 @@ def play_card(table: Table, rules: PackedRules, card: int) -> None:
     take_from_hand(table, rules, card)
     if rules.decks == 2:
         table.played_twice[seat] |= table.played[seat] & only(card)
+        table.gone_twice |= table.gone & only(card)
     table.played[seat] |= only(card)
-    table.gone, table.gone_twice = joined(table.gone, table.gone_twice, only(card), 0)
+    table.gone |= only(card)
     table.play_cards[play], table.play_seats[play] = card, seat
     table.play_count += 1
 
@@ -76,7 +77,7 @@ def play_card(table: Table, rules: PackedRules, card: int) -> None:
         table.turn = seat_after(rules, table.turn, 1)
 
 
-@helper
+@inlined
 def finish_trick(table: Table, rules: PackedRules) -> None:
     taker = top_seat(table, rules)
     if taker == NOBODY and all_cards_played(table, rules):
@@ -87,7 +88,9 @@ def finish_trick(table: Table, rules: PackedRules) -> None:
         table.tricks[index(taker)] += 1
         table.penalty[index(taker)] += table.penalty_at_stake
         table.bonus[index(taker)] += table.bonus_at_stake
-        table.penalty_at_stake = table.bonus_at_stake = table.waiting = table.waiting_twice = 0
+        table.penalty_at_stake = table.bonus_at_stake = 0
+        if rules.decks == 2:
+            table.waiting = table.waiting_twice = 0
         table.leader = taker
         if table.first_taker == NOBODY:
             table.first_taker = taker

@@ -5,11 +5,12 @@ import numpy as np
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.kernels.intrinsics.bits import count
 from hearts_env.kernels.intrinsics.indexing import append
+from hearts_env.kernels.intrinsics.quads import append_to_each
 from hearts_env.kernels.jit import helper, kernel
-from hearts_env.kernels.observations.features.common import suit_shape
+from hearts_env.kernels.observations.features.common import suit_heights, suit_shape
 from hearts_env.kernels.observations.features.moons import ANYBODY, all_losers, may_shoot
 from hearts_env.kernels.observations.features.table import HIGH_SPADES
-from hearts_env.kernels.rules.bitboards import THE_QUEEN, above, below, whole_suit
+from hearts_env.kernels.rules.bitboards import THE_QUEEN, above, below, each_suit, whole_suit
 from hearts_env.kernels.rules.table import NO_CARD, PASSING, PackedRules, Table, fetch_ahead, seat_after
 from hearts_env.kernels.rules.tricks import top_card
 
@@ -40,10 +41,14 @@ def write_hands(table: Table, rules: PackedRules, observer: int, out: np.ndarray
     for step in range(rules.players):
         seat = seat_after(rules, observer, step)
         hand = coming_hand(table, rules, seat)
-        for suit in range(4):
-            cards = whole_suit(suit)
-            first, second, _, over, _, height = suit_shape(suit, hand & cards, live & ~hand & cards)
-            at = append(out, at, (count(hand & cards) * 0.3, hand & cards == 0, first, second, over, height))
+        cards = whole_suit(each_suit())
+        first, second, _, over, _, height = suit_shape(
+            hand & cards, live & ~hand & cards, suit_heights(hand, live & ~hand)
+        )
+        append_to_each(
+            out, 6 * each_suit(), at, (count(hand & cards) * 0.3, hand & cards == 0, first, second, over, height)
+        )
+        at += 4 * 6
         queen, high, guards = hand & THE_QUEEN != 0, count(hand & HIGH_SPADES), count(hand & below(QUEEN_OF_SPADES))
         at = append(out, at, (queen, high, queen / (1 + guards), high * (live & THE_QUEEN != 0) / (1 + guards)))
         alive, (losers, heart_losers) = shooter in (ANYBODY, seat), all_losers(hand, live & ~hand)

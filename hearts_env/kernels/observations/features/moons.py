@@ -4,16 +4,17 @@ import numpy as np
 
 from hearts_env.cards import HEARTS
 from hearts_env.kernels.intrinsics.bits import count, highest
-from hearts_env.kernels.intrinsics.indexing import append
-from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import above, holds, only, suit_of, whole_suit
+from hearts_env.kernels.intrinsics.indexing import append, index
+from hearts_env.kernels.intrinsics.quads import Quad, either, sum_of
+from hearts_env.kernels.jit import inlined
+from hearts_env.kernels.rules.bitboards import above, each_suit, holds, only, suit_of, whole_suit
 from hearts_env.kernels.rules.table import NO_CARD, NOBODY, PackedRules, Table
-from hearts_env.kernels.rules.tricks import top_seat
+from hearts_env.kernels.rules.tricks import top_card, top_seat
 
 ANYBODY = -2
 
 
-@helper
+@inlined
 def may_shoot(table: Table, rules: PackedRules) -> int:
     """The one seat with penalty points; ANYBODY before there are any; NOBODY once two seats have some."""
     shooter = ANYBODY if rules.moon_counts else NOBODY
@@ -23,23 +24,22 @@ def may_shoot(table: Table, rules: PackedRules) -> int:
     return shooter
 
 
-@helper
-def losers(mine: int, theirs: int) -> int:
+@inlined
+def losers(mine: Quad, theirs: Quad) -> Quad:
     """Cards of one suit that could be beaten if it were led from the top, were the others' cards split about evenly."""
     winners = count(mine >> highest(theirs) + 1)
-    return (2 * winners < count(theirs)) * (count(mine) - winners)
+    return either(2 * winners < count(theirs), count(mine) - winners, 0)
 
 
-@helper
+@inlined
 def all_losers(mine: int, theirs: int) -> tuple[int, int]:
     """In the whole hand, and in hearts."""
-    total = 0
-    for suit in range(4):
-        total += losers(mine & whole_suit(suit), theirs & whole_suit(suit))
-    return total, losers(mine & whole_suit(HEARTS), theirs & whole_suit(HEARTS))
+    cards = whole_suit(each_suit())
+    by_suit = losers(mine & cards, theirs & cards)
+    return sum_of(by_suit), sum_of(either(each_suit() == HEARTS, by_suit, 0))
 
 
-@helper
+@inlined
 def write_moon_outlook(table: Table, rules: PackedRules, observer: int, unseen: int, out: np.ndarray, at: int) -> int:
     shooter = may_shoot(table, rules)
     alive, threat = shooter in (ANYBODY, observer), shooter >= 0 and shooter != observer
@@ -50,30 +50,22 @@ def write_moon_outlook(table: Table, rules: PackedRules, observer: int, unseen: 
     return append(out, at, (threat and top_seat(table, rules) == rival, threat and table.trick_card[rival] == NO_CARD))
 
 
-@helper
-def write_moon_effect(
-    table: Table,
-    rules: PackedRules,
-    card: int,
-    unseen: int,
-    shooter: int,
-    winning: int,
-    tops: bool,
-    takes: float,
-    out: np.ndarray,
-    at: int,
-) -> int:
+@inlined
+def moon_effect(table: Table, rules: PackedRules, card: Quad, unseen: int, tops: Quad, takes: Quad) -> tuple[Quad, ...]:
     """`takes` is the chance that nobody can beat the card."""
-    alive, threat = shooter in (ANYBODY, table.turn), shooter >= 0 and shooter != table.turn
+    shooter = may_shoot(table, rules)
+    alive, threat = (shooter == ANYBODY) | (shooter == table.turn), (shooter >= 0) & (shooter != table.turn)
+    rivals_card = table.trick_card[index(max(shooter, 0))]
+    rival_has_played = threat & (rivals_card != NO_CARD)
+    rival_wins = rival_has_played & (rivals_card == top_card(table))
     cards = whole_suit(suit_of(card))
-    mine, theirs = table.hand[table.turn] & cards, unseen & cards
+    mine, theirs = table.hand[index(table.turn)] & cards, unseen & cards
     penalty = holds(rules.penalty_cards, card)
-    dear = penalty or table.penalty_at_stake > 0
-    rival_is_out = threat and table.trick_card[shooter] != NO_CARD and (tops or winning != shooter)
-    stops = 1.0 if rival_is_out and dear else threat * dear * takes
-    feeds = penalty and not tops and (shooter == ANYBODY or (threat and winning == shooter))
-    last_stopper = shooter not in (NOBODY, table.turn) and not tops and mine & above(card) == 0
-    spent = last_stopper * (count(theirs) - count(theirs & above(card))) / (count(theirs) + 1)
-    at = append(out, at, (stops, feeds, spent, spent * (suit_of(card) == HEARTS), threat * takes))
+    dear = penalty | (table.penalty_at_stake > 0)
+    stops = either(rival_has_played & (tops | (not rival_wins)) & dear, 1.0, (threat & dear) * takes)
+    feeds = penalty & ~tops & ((shooter == ANYBODY) | rival_wins)
+    last_stopper = ((shooter == ANYBODY) | threat) & ~tops & (mine & above(card) == 0)
+    spent = either(last_stopper, count(theirs & ~above(card)), 0) / (count(theirs) + 1)
     mended = losers(mine, theirs) - losers(mine & ~only(card), theirs)
-    return append(out, at, (alive * takes, alive * dear * (1 - takes), alive * max(mended, -2) * 0.5))
+    defence = stops, feeds, spent, spent * (suit_of(card) == HEARTS), threat * takes
+    return *defence, alive * takes, (alive & dear) * (1 - takes), either(alive, max(mended, -2), 0) * 0.5

@@ -2,80 +2,67 @@
 
 import numpy as np
 
-from hearts_env.kernels.intrinsics.bits import count, either, highest
-from hearts_env.kernels.intrinsics.indexing import append, index, put
-from hearts_env.kernels.intrinsics.stores import write_ranks, write_suits
-from hearts_env.kernels.jit import helper
+from hearts_env.kernels.intrinsics.bits import count, highest
+from hearts_env.kernels.intrinsics.indexing import index
+from hearts_env.kernels.intrinsics.quads import Quad, append_to_each, get_quad
+from hearts_env.kernels.intrinsics.stores import write_sixteen
+from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.observations.features.common import chance_of_none, suit_shape
-from hearts_env.kernels.rules.bitboards import above, below, holds, only, suit_of, whole_suit
-from hearts_env.kernels.rules.table import PackedRules, Table, received_by, seat_after, seat_from
-
-# What `read_plays` notes for each seat and suit.
-SKIPPED, LED, DISCARDED, LAST_HEIGHT, BOLD_TAKES, LOW_DISCARDS, NOTES = range(7)
+from hearts_env.kernels.observations.features.plays import hints_by_suit
+from hearts_env.kernels.rules.bitboards import ONE_SUIT, each_suit, holds, only, whole_suit
+from hearts_env.kernels.rules.table import PackedRules, Table, doubles, received_by, seat_after
 
 
+@inlined
 def suit_size(players: int, decks: int) -> int:
     return 4 + 26 * decks + 18 + 7 * (players - 1)
 
 
-@helper
-def read_plays(table: Table, rules: PackedRules, observer: int, unseen: int, notes: np.ndarray) -> None:
-    """`notes[step, suit]`: what a seat's choices hint about the rest of its suit."""
-    for place in range(rules.players * 4 * NOTES):
-        put(notes, place, 0)
-    top = place = 0
-    for play in range(table.play_count):
-        card = int(np.int64(table.play_cards[play]))
-        suit = suit_of(card)
-        note = notes[index(seat_from(rules, observer, table.play_seats[play])), index(suit)]
-        note[LAST_HEIGHT] = (1 + count(unseen & below(card))) / (1 + count(unseen & whole_suit(suit)))
-        height, penalty = (card - 13 * suit - 6) * 0.08, holds(rules.penalty_cards, card)
-        leads = place == 0
-        follows, discards = (not leads) & (suit == suit_of(top)), (not leads) & (suit != suit_of(top))
-        overtakes = follows & (card >= top)
-        note[LED] += 0.5 * leads
-        note[DISCARDED] += 0.5 * discards
-        note[BOLD_TAKES] += height * (leads | overtakes & penalty)
-        note[LOW_DISCARDS] -= (height + 0.5 * penalty) * discards
-        # A player who ducks tends to use the highest card that does. One who overtakes often has nothing lower.
-        skipped = either(overtakes, count(unseen & below(top)) * -0.3, count(unseen & above(card) & below(top)) * 0.4)
-        note[SKIPPED] = either(follows, skipped, note[SKIPPED])
-        top += (card - top) * (leads | overtakes)
-        place = 0 if place + 1 == rules.players else place + 1
-
-
-@helper
-def write_suit(
+@inlined
+def write_suits(
     table: Table,
     rules: PackedRules,
     observer: int,
-    suit: int,
     unseen: int,
     unseen_twice: int,
     passed: int,
+    heights: Quad,
     shares: np.ndarray,
-    notes: np.ndarray,
+    sums: np.ndarray,
+    latest: np.ndarray,
     out: np.ndarray,
+    start: int,
 ) -> int:
+    hand, hand_twice = table.hand[observer], doubles(rules, table.hand_twice, observer)
+    size = suit_size(rules.players, rules.decks)
+    for one in range(4):  # Each of these writes runs over into what is written next.
+        at, first = start + one * size, 13 * one
+        ranks = only(one) | (hand >> first & ONE_SUIT) << 4 | unseen >> first << 17
+        write_sixteen(out, at, ranks)
+        write_sixteen(out, at + 16, ranks >> 16)
+        if rules.decks == 2:
+            write_sixteen(out, at + 30, hand_twice >> first)
+            write_sixteen(out, at + 43, unseen_twice >> first)
+
+    suit, rows = each_suit(), each_suit() * size
     cards = whole_suit(suit)
-    mine, mine_twice, theirs = table.hand[observer] & cards, table.hand_twice[observer] & cards, unseen & cards
-    write_suits(out, 0, only(suit))
-    write_ranks(out, 4, mine >> 13 * suit)
-    write_ranks(out, 17, theirs >> 13 * suit)
-    if rules.decks == 2:
-        write_ranks(out, 30, mine_twice >> 13 * suit)
-        write_ranks(out, 43, (unseen_twice & cards) >> 13 * suit)
-    at, length = 4 + 26 * rules.decks, count(mine) + count(mine_twice)
-    at = append(out, at, (length * 0.3, length == 0, length == 1, length == 2, count(theirs) * 0.15, theirs == 0))
-    at = append(out, at, suit_shape(suit, mine, theirs))
-    received = received_by(table, rules, observer)[0] & cards
-    at = append(out, at, (count(received) * 0.5, max(highest(received) - 13 * suit + 1, 0) / 13))
-    at = append(out, at, (count(passed & cards) * 0.5, max(highest(passed & cards) - 13 * suit + 1, 0) / 13))
-    at = append(out, at, (table.led == cards, rules.dear_cards & ~table.gone & cards != 0))
+    mine, theirs, received = hand & cards, unseen & cards, received_by(table, rules, observer)[0]
+    length = count(mine) + count(hand_twice & cards)
+    lengths = length * 0.3, length == 0, length == 1, length == 2, count(theirs) * 0.15, theirs == 0
+    passes = pile_by_suit(received) + pile_by_suit(passed)
+    at = append_to_each(out, rows, start + 4 + 26 * rules.decks, lengths + suit_shape(mine, theirs, heights) + passes)
+    at = append_to_each(out, rows, at, (table.led == cards, rules.dear_cards & ~table.gone & cards != 0))
     for step in range(1, rules.players):
-        seat, note = seat_after(rules, observer, step), notes[step, suit]
+        seat = seat_after(rules, observer, step)
         sure = passed if step == table.pass_offset else 0
-        void = chance_of_none(cards & (unseen & ~passed | sure), sure, shares[step, suit])
-        at = append(out, at, (holds(table.voids[seat], suit), void, count(table.played[seat] & cards) * 0.3))
-        at = append(out, at, (note[SKIPPED], note[LED], note[DISCARDED], note[LAST_HEIGHT]))
-    return at
+        void = chance_of_none(cards & (unseen & ~passed | sure), sure, get_quad(shares, step))
+        known = holds(table.voids[index(seat)], suit), void, count(table.played[index(seat)] & cards) * 0.3
+        at = append_to_each(out, rows, at, known + hints_by_suit(seat, unseen, sums, latest))
+    return start + 4 * size
+
+
+@inlined
+def pile_by_suit(pile: int) -> tuple[Quad, Quad]:
+    """Its cards in each suit, and the highest."""
+    ranks = pile >> 13 * each_suit() & ONE_SUIT
+    return count(ranks) * 0.5, (highest(ranks) + 1) / 13

@@ -4,14 +4,16 @@ import numpy as np
 
 from hearts_env.cards import QUEEN_OF_SPADES, SPADES
 from hearts_env.kernels.intrinsics.bits import count
-from hearts_env.kernels.intrinsics.indexing import append
-from hearts_env.kernels.jit import helper
+from hearts_env.kernels.intrinsics.indexing import append, on_the_stack
+from hearts_env.kernels.intrinsics.quads import Quad, append_to_each, either, gather, get_quad, greatest, put_quad, quad
+from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.observations.features.moons import write_moon_outlook
-from hearts_env.kernels.observations.features.suits import BOLD_TAKES, LOW_DISCARDS
+from hearts_env.kernels.observations.features.plays import BOLD_TAKES, LOW_DISCARDS
 from hearts_env.kernels.rules.bitboards import ALL_HEARTS, THE_QUEEN, above, below, holds
 from hearts_env.kernels.rules.scoring import leftover_points
-from hearts_env.kernels.rules.table import PASSING, PackedRules, Table, received_by, seat_after
-from hearts_env.kernels.rules.tricks import top_card, top_seat
+from hearts_env.kernels.rules.table import NO_CARD, PASSING, PackedRules, Table, received_by
+from hearts_env.kernels.rules.tricks import top_card
+from hearts_env.rules import MAX_PLAYERS
 
 HIGH_SPADES = 3 << QUEEN_OF_SPADES + 1
 
@@ -24,21 +26,29 @@ def table_size(players: int) -> int:
     return 9 * players + 4 * (players - 1) + 33
 
 
-@helper
+@inlined
+def four_seats(rules: PackedRules, observer: int, first: int) -> tuple[Quad, Quad]:
+    """Steps to the observer's left from `first` on, and their seats. The last is repeated to fill the quad."""
+    step = min(first + quad(0, 1, 2, 3), rules.players - 1)
+    return step, observer + step - either(observer + step >= rules.players, rules.players, 0)
+
+
+@inlined
 def write_totals(table: Table, rules: PackedRules, observer: int, out: np.ndarray) -> int:
-    mine, best, worst, at = table.totals[observer], 1 << 40, -(1 << 40), 0
+    mine, best, worst = table.totals[observer], 1 << 40, -(1 << 40)
     per_hand = 1 / max(rules.moon_points, 1)
-    for step in range(rules.players):
-        total = table.totals[seat_after(rules, observer, step)]
-        nearness = 1 - (rules.target_score - total) * per_hand
-        lead = max(-2.0, min(2.0, (total - mine) * per_hand))
-        at = append(out, at, (max(-1.0, min(2.0, total * rules.per_total)), lead, max(0.0, min(2.0, nearness))))
-        best, worst = min(best, total) if step else best, max(worst, total)
+    for first in range(0, rules.players, 4):
+        step, seat = four_seats(rules, observer, first)
+        total = gather(table.totals, seat)
+        nearness = max(0.0, min(2.0, 1 - (rules.target_score - total) * per_hand))
+        leads = max(-2.0, min(2.0, (total - mine) * per_hand))
+        append_to_each(out, 3 * step, 0, (max(-1.0, min(2.0, total * rules.per_total)), leads, nearness))
+        best, worst = min(best, -greatest(-either(step == 0, best, total))), max(worst, greatest(total))
     lead = max(-2.0, min(2.0, (best - mine) * per_hand))
-    return append(out, at, (lead, mine < best, worst + rules.moon_points >= rules.target_score))
+    return append(out, 3 * rules.players, (lead, mine < best, worst + rules.moon_points >= rules.target_score))
 
 
-@helper
+@inlined
 def write_seats(
     table: Table,
     rules: PackedRules,
@@ -46,35 +56,35 @@ def write_seats(
     unseen: int,
     passed: int,
     shares: np.ndarray,
-    notes: np.ndarray,
+    sums: np.ndarray,
     out: np.ndarray,
     at: int,
 ) -> int:
-    taken, winning = 0, top_seat(table, rules)
-    for seat in range(rules.players):
-        taken += table.penalty[seat]
-    for step in range(rules.players):
-        seat = seat_after(rules, observer, step)
-        penalty = table.penalty[seat] + (0 if step else leftover_points(table, rules, seat, rules.penalty_cards))
-        alone = rules.moon_counts and penalty > 0 and table.penalty[seat] == taken
-        part = 2 * penalty * rules.per_penalty
-        at = append(out, at, (part, penalty > 0, alone, alone * part, -table.bonus[seat] * rules.per_bonus))
-        at = append(
-            out, at, (table.tricks[seat] * 0.25, seat == winning, step == table.trick_size, step == table.pass_offset)
-        )
-        if step:
-            sure = passed if step == table.pass_offset else 0
-            queen = 1.0 if sure & THE_QUEEN else shares[step, SPADES] * holds(unseen & ~passed, QUEEN_OF_SPADES)
-            at = append(out, at, (queen, holds(table.played[seat], QUEEN_OF_SPADES)))
-            bold_takes = low_discards = 0.0
-            for suit in range(4):
-                bold_takes += notes[step, suit, BOLD_TAKES]
-                low_discards += notes[step, suit, LOW_DISCARDS]
-            at = append(out, at, (bold_takes, low_discards))  # Both give a shooter away.
-    return at
+    """Nine facts about each seat, and four more about each of the others."""
+    taken, top, leftovers = 0, top_card(table), leftover_points(table, rules, observer, rules.penalty_cards)
+    in_all = on_the_stack((MAX_PLAYERS, 4), np.float64)
+    for one in range(rules.players):
+        taken += table.penalty[one]
+        clubs, diamonds = get_quad(sums, 4 * one), get_quad(sums, 4 * one + 1)
+        put_quad(in_all, one, clubs + diamonds + get_quad(sums, 4 * one + 2) + get_quad(sums, 4 * one + 3))
+    for first in range(0, rules.players, 4):
+        step, seat = four_seats(rules, observer, first)
+        rows, sure = max(13 * step - 4, 0), (step == table.pass_offset) & (passed & THE_QUEEN != 0)
+        queen = either(sure, 1.0, gather(shares, 4 * max(step, 1) + SPADES) * holds(unseen & ~passed, QUEEN_OF_SPADES))
+        tells = gather(in_all, 4 * seat + BOLD_TAKES), gather(in_all, 4 * seat + LOW_DISCARDS)  # Of a shooter.
+        # The observer's are overwritten by the next seat's facts.
+        append_to_each(out, rows, at + 9, (queen, gather(table.played, seat) & THE_QUEEN != 0, *tells))
+        in_tricks = gather(table.penalty, seat)
+        penalty = in_tricks + either(step == 0, leftovers, 0)
+        alone, part = rules.moon_counts & (penalty > 0) & (in_tricks == taken), 2 * penalty * rules.per_penalty
+        points = part, penalty > 0, alone, alone * part, -gather(table.bonus, seat) * rules.per_bonus
+        winning = (gather(table.trick_card, seat) == top) & (top != NO_CARD)
+        play = gather(table.tricks, seat) * 0.25, winning, step == table.trick_size, step == table.pass_offset
+        append_to_each(out, rows, at, points + play)
+    return at + 13 * rules.players - 4
 
 
-@helper
+@inlined
 def write_moment(
     table: Table, rules: PackedRules, seat: int, unseen: int, passed: int, out: np.ndarray, at: int
 ) -> int:
@@ -95,7 +105,7 @@ def write_moment(
     return append(out, at, (under * 0.25, over * 0.25))
 
 
-@helper
+@inlined
 def write_table(
     table: Table,
     rules: PackedRules,
@@ -103,10 +113,10 @@ def write_table(
     unseen: int,
     passed: int,
     shares: np.ndarray,
-    notes: np.ndarray,
+    sums: np.ndarray,
     out: np.ndarray,
 ) -> int:
     at = write_totals(table, rules, observer, out)
-    at = write_seats(table, rules, observer, unseen, passed, shares, notes, out, at)
+    at = write_seats(table, rules, observer, unseen, passed, shares, sums, out, at)
     at = write_moon_outlook(table, rules, observer, unseen, out, at)
     return write_moment(table, rules, observer, unseen, passed, out, at)
