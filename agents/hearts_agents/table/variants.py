@@ -97,6 +97,9 @@ def rules_in_words(rules: Rules) -> list[str]:
         )
     if count := len(rules.deck) % rules.players:
         said.append(f"The deal has {counted(count, 'leftover')}, face down. The first to take a trick gets them too.")
+    if rules.pass_count and any(rules.pass_offsets):
+        some = "" if all(rules.pass_offsets) else " Some hands have no pass."
+        said.insert(0, f"First pass {counted(rules.pass_count, 'card')}, before you see those that you get.{some}")
     if not rules.points_on_first_trick:
         said.append("Play no penalty card to the first trick, unless you must.")
     if rules.must_break_hearts:

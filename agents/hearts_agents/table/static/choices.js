@@ -1,7 +1,7 @@
 // The choices at one move: what each is worth, and how likely two agents are to make it. Equal cards share a row.
 
 import { actionName, chip } from "./cards.js";
-import { byId, make, percent, tenths } from "./page.js";
+import { byId, counted, make, percent, tenths } from "./page.js";
 
 const rows = () => [...byId("choice-rows").rows];
 const forRow = (row, choices) => choices.find(({ actions }) => actions.includes(row.dataset.action));
@@ -46,7 +46,7 @@ export function drawVerdict(hand, move, analysis) {
   const { choices = [], policy, deals, failure } = analysis.position ?? {};
   byId("verdict-text").replaceChildren(verdictOn(hand, move, analysis));
   byId("choice-table").classList.toggle("in-a-game", hand.episode === "game");
-  byId("note").textContent = failure ?? [policy && `${policy} played each choice out in ${deals} deals; the verdict has deals of its own.`, hand.note].join(" ");
+  byId("note").textContent = failure ?? [policy && `${policy} played each choice out in ${counted(deals, "deal")}; the verdict has deals of its own.`, hand.note].join(" ");
   for (const row of rows()) {
     const choice = forRow(row, choices);
     row.classList.toggle("best", Boolean(choice) && choice === choices[0]);

@@ -53,7 +53,7 @@ export class Felt {
     const backs = seat === 0 || !this.onCard ? [] : hand.map(() => make("i"));
     const plate = make("div", "seat",
       make("div", "fan", ...backs),
-      make("div", "name", game.names[seat]),
+      make("div", game.names[seat].length > (layout.compact ? 11 : 13) ? "name long" : "name", game.names[seat]),
       make("div", "tally", make("b", pointsClass(points), withSign(points)),
         make("span", "", make("small", "", "total "), signed(total))),
       frame.dealer === seat && Object.assign(make("div", "dealer", "D"), { title: "Dealer" }));

@@ -13,7 +13,6 @@ export const handName = ({ retries }, { game, hand }) =>
 
 export function showList(wanted) {
   query = Object.fromEntries(wanted);
-  if (file.version && !wanted.size) query.player = 0;
   document.body.dataset.view = "list";
   byId("headline").textContent = file.name;
   for (const field of form.elements) field.value = query[field.name] ?? "";

@@ -61,7 +61,7 @@ export function drawTricks(hand, now, analysis, jump) {
       card.addEventListener("click", () => jump(move));
       return Object.assign(card, { tabIndex: -1, title: who(move) + (mistake ? ` lost ${lossOf(mistake)}` : "") });
     })),
-    Object.assign(make("span", "name", name), { title: name }),
+    make("span", "name", name),
     Boolean(points) && make("b", pointsClass(points), withSign(points)));
 
   byId("tricks").style.setProperty("--per-line", players > 5 ? Math.ceil(players / 2) : players);

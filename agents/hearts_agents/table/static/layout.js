@@ -52,22 +52,27 @@ function seating(width, height, players, held, compact) {
   return { compact, plate, fan, centre, seatX, seatY, seats: ring(players, centre, seatX, seatY) };
 }
 
-// The largest cards that touch neither each other nor a seat, as near the middle as they can lie.
+// Cards that touch neither each other nor a seat: nearly as large as can be, and in the middle of the room that leaves.
 function trickPlaces({ plate, fan, centre, seats }) {
   const shares = Array.from({ length: 28 }, (_, step) => 0.1 + step * 0.025);
-  const spreads = shares.flatMap((x) => shares.map((y) => [x, y])).sort(([a, b], [c, d]) => a + b - c - d);
-  const towards = ([x, y]) =>
+  const towards = ({ x, y }) =>
     seats.map((seat) => ({ x: centre.x + (seat.x - centre.x) * x, y: centre.y + (seat.y - centre.y) * y }));
-  const rings = spreads.map(towards);
+  const spreads = shares.flatMap((x) => shares.map((y) => ({ x, y, cards: towards({ x, y }) })));
   const plates = seats.map(({ x, y }, seat) => ({ x, y: y - (seat && fan) / 2, height: plate.height + (seat && fan) }));
-  for (let trickWidth = 104; trickWidth >= 20; trickWidth -= 2) {
-    const [x, y] = [trickWidth * 1.1, trickWidth * (CARD_RATIO + 0.08)]; // They lie a little askew.
-    const clear = (card) => !plates.some((seat) => near(card, seat, (x + plate.width) / 2 + 4, (y + seat.height) / 2 + 4));
+  const fitting = (width) => {
+    const [x, y] = [width * 1.1, width * (CARD_RATIO + 0.08)]; // They lie a little askew.
+    const clear = (card) => !plates.some((seat) => near(card, seat, (x + plate.width) / 2 + 3, (y + seat.height) / 2 + 3));
     const apart = (cards) => cards.every((card, place) => !cards.slice(0, place).some((other) => near(card, other, x, y)));
-    const trick = rings.find((cards) => !crowded(cards, x, y) && cards.every(clear) && apart(cards));
-    if (trick) return { trick, trickWidth };
-  }
-  return { trick: towards([0.45, 0.45]), trickWidth: 20 };
+    return spreads.filter(({ cards }) => !crowded(cards, x, y) && cards.every(clear) && apart(cards));
+  };
+  let largest = 112;
+  while (largest > 22 && !fitting(largest).length) largest -= 2;
+  const trickWidth = largest * (largest > 50 ? 0.88 : 0.96);
+  const fits = fitting(trickWidth);
+  const mean = (axis) => fits.reduce((sum, spread) => sum + spread[axis], 0) / fits.length;
+  const [x, y] = [mean("x"), mean("y")];
+  const [best] = fits.sort((one, other) => Math.hypot(one.x - x, one.y - y) - Math.hypot(other.x - x, other.y - y));
+  return { trick: best?.cards ?? towards({ x: 0.45, y: 0.45 }), trickWidth };
 }
 
 function handPlace(place, count, { right, width, height, handWidth, perRow }) {

@@ -10,7 +10,8 @@ import { inTurn } from "./turns.js";
 
 const NOBODY = -1;
 const felt = new Felt(byId("felt"));
-let file, hand, place, analysis, playing;
+let file, hand, place, analysis, playing, addressTimer;
+let recentAddresses = 0;
 let seeking = null; // A jump to a mistake, made as soon as the analysis allows.
 
 const isOpen = () => document.body.dataset.view === "hand";
@@ -25,6 +26,7 @@ export function showHand(asked) {
 }
 
 export function hideHand() {
+  clearTimeout(addressTimer);
   if (playing) togglePlaying();
 }
 
@@ -59,8 +61,17 @@ async function go(change) {
   for (const question of questions) question();
 }
 
-function showPlace() {
+// Browsers refuse a flood of addresses, such as a held key makes.
+function keepAddress() {
+  clearTimeout(addressTimer);
+  if (recentAddresses >= 15) return void (addressTimer = setTimeout(keepAddress, 100));
+  recentAddresses++;
+  setTimeout(() => recentAddresses--, 1000);
   history.replaceState(null, "", `#${new URLSearchParams(place)}`);
+}
+
+function showPlace() {
+  keepAddress();
   byId("hand").max = hand.hand_count;
   byId("move").max = hand.actions.length;
   byId("hand-count").textContent = `of ${hand.hand_count}`;

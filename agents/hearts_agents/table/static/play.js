@@ -28,10 +28,12 @@ function prompt(text, ...buttons) {
   byId("choices").replaceChildren(...buttons);
 }
 
-// Equal cards are one move: the first bears its probability.
+// Equal cards are one move: the one suggested, or else the highest, bears its probability.
 function hintBadges() {
-  const likely = hint.groups.flatMap(({ actions, chance }) =>
-    actions.map((code, place) => [code, place ? "=" : percent(chance)]));
+  const likely = hint.groups.flatMap(({ actions, chance }) => {
+    const bearer = actions.find((code) => hint.actions.includes(code)) ?? actions.at(-1);
+    return actions.map((code) => [code, code === bearer ? percent(chance) : "="]);
+  });
   return Object.fromEntries([...hint.actions.map((code) => [code, "hint"]), ...likely]);
 }
 

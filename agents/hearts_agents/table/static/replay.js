@@ -29,6 +29,7 @@ try {
   if (file.version) { // The hands are the table's.
     byId("title").textContent = "Review";
     byId("to-table").hidden = false;
+    byId("to-list").hash = "player=0";
   }
   setUpList(file);
   setUpHand(file);
