@@ -131,12 +131,9 @@ def test_nothing_is_off_the_screen_or_out_of_reach(visit, variant):
                 return document.elementFromPoint(x + width / 2, y + height * 0.7) === card;
             })"""
         )
-    assert (
-        page.locator(".held[data-badge$='%']").evaluate_all(
-            "cards => cards.length && cards.every(card => parseFloat(getComputedStyle(card, '::after').top) > 0)"
-        )
-        or variant == "cancellation_10"
-    )  # Its hand is one row.
+    if len(host.session.view.hand) > 10:  # It lies in rows, so each hint must lie on its own card.
+        tops = "cards => cards.map(card => parseFloat(getComputedStyle(card, '::after').top))"
+        assert min(page.locator(".held[data-badge$='%']").evaluate_all(tops)) > 0
 
 
 def download(page, action, file):

@@ -38,7 +38,8 @@ function verdictOn(hand, move, { verdicts }) {
   const verdict = verdicts[hand.frames[move].turn];
   if (!verdict?.moves) return verdict?.failure ?? "Analysing…";
   const review = verdict.moves.find((each) => each.move === move);
-  if (review.mistake) return make("b", "mistake", `A mistake: ${review.best.map(actionName).join(" or ")} is better, by ${lossOf(review)}.`);
+  const better = review.best.map(actionName).join(" or ");
+  if (review.mistake) return make("b", "mistake", `A mistake: ${better} is better, by ${lossOf(review)}.`);
   return review.best.includes(review.action) ? "No better move was found." : "No clear mistake.";
 }
 
@@ -46,7 +47,8 @@ export function drawVerdict(hand, move, analysis) {
   const { choices = [], policy, deals, failure } = analysis.position ?? {};
   byId("verdict-text").replaceChildren(verdictOn(hand, move, analysis));
   byId("choice-table").classList.toggle("in-a-game", hand.episode === "game");
-  byId("note").textContent = failure ?? [policy && `${policy} played each choice out in ${counted(deals, "deal")}; the verdict has deals of its own.`, hand.note].join(" ");
+  const method = policy && `${policy} played each choice out in ${counted(deals, "deal")}; the verdict has deals of its own.`;
+  byId("note").textContent = failure ?? [method, hand.note].join(" ");
   for (const row of rows()) {
     const choice = forRow(row, choices);
     row.classList.toggle("best", Boolean(choice) && choice === choices[0]);

@@ -47,7 +47,7 @@ async function refresh() {
 
 function draw() {
   const { rows, players, found, hands, seats, analysed, reading, page, pages, fault, faults } = listed;
-  for (let player = form.player.length - 1; player < players.length; player++) form.player.add(new Option(players[player], player));
+  players.forEach((name, player) => form.player.options[player + 1] || form.player.add(new Option(name, player)));
   if (document.activeElement !== form.player) form.player.value = query.player ?? "";
   const share = found < hands ? `${found.toLocaleString("en")} of ` : "";
   byId("found").textContent = share + counted(hands, "hand") + (reading ? " so far…" : "");

@@ -33,7 +33,8 @@ export function drawHands(hand, move, { verdicts }) {
       return card;
     })));
   const rows = frame.seats.map(({ hand: cards, passed }, seat) => {
-    const notes = [passed.length > 0 && `passed ${actionNames(passed)}`, verdicts[seat]?.moves && `lost ${lossOf(verdicts[seat])}`];
+    const verdict = verdicts[seat];
+    const notes = [passed.length > 0 && `passed ${actionNames(passed)}`, verdict?.moves && `lost ${lossOf(verdict)}`];
     const heading = make("h3", "", hand.names[seat], make("small", "", notes.filter(Boolean).join(" · ")));
     return held(heading, cards, seat === frame.turn && move < hand.actions.length);
   });
@@ -78,7 +79,7 @@ export function drawTricks(hand, now, analysis, jump) {
 export function drawMistakes(hand, place, analysis, jump) {
   const { ready, mistakes } = mistakesOf(analysis, place.seat);
   const focused = document.activeElement.closest("#mistakes button")?.value;
-  byId("mistakes-note").textContent = !ready ? "Analysing…" : mistakes.length ? counted(mistakes.length, "mistake") : "None found";
+  byId("mistakes-note").textContent = ready ? counted(mistakes.length, "mistake") : "Analysing…";
   byId("mistakes").replaceChildren(...mistakes.map((mistake) => {
     const { move, seat, kind, trick, action, best } = mistake;
     const entry = button(make("small", "", trick ? `Trick ${trick}` : kind), () => jump(move), move === place.move ? "now" : "");
@@ -98,7 +99,8 @@ export function drawSeatings(file, place, seatings) {
     const { game, hand, names, scores } = seating;
     const here = game === place.game && hand === place.hand;
     const element = link(make("b", "", handName(file, seating)), `#game=${game}&hand=${hand}`, here ? "now" : "");
-    element.append(make("small", "", names.map((name, seat) => (scores ? `${name}:\u00a0${signed(scores[seat])}` : name)).join(" · ")));
+    const seats = names.map((name, seat) => (scores ? `${name}:\u00a0${signed(scores[seat])}` : name));
+    element.append(make("small", "", seats.join(" · ")));
     return element;
   };
   byId("seatings").source = source;

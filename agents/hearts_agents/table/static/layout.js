@@ -34,7 +34,7 @@ export function layOut(width, height, players, handSize) {
   const handTop = rows ? height - handWidth * CARD_RATIO * (1 + ROW_STEP * (rows - 1)) - 28 - PROMPT_HEIGHT : height;
   const [tableWidth, tableHeight] = beside ? [width - handRoom, height] : [width, handTop];
 
-  const roomy = tableWidth >= 500 && tableHeight >= 360 && seating(tableWidth, tableHeight, players, handSize > 0, false);
+  const roomy = tableWidth >= 460 && tableHeight >= 360 && seating(tableWidth, tableHeight, players, handSize > 0, false);
   const table = roomy && !crowded(roomy.seats, roomy.plate.width + 8, roomy.plate.height + roomy.fan + 6)
     ? roomy : seating(tableWidth, tableHeight, players, handSize > 0, true);
   return {

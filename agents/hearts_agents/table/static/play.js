@@ -93,7 +93,7 @@ async function playOut(frames) {
     draw(gathering);
     if (gathering) {
       prompt(frame.last_trick.news);
-      await pause(frame.facts.length > before.facts.length || frame.last_trick.points ? 3 : 2);
+      await pause(frame.last_trick.points || !before.last_trick ? 3 : 2);
       draw();
       await pause(0.7);
     } else if (before.phase === "pass" && frame.phase === "play" && frame.seats[0].received.length) {
@@ -117,7 +117,6 @@ function settle(state) {
   if (kept?.version === game.version) kept.keys.forEach((key) => picked.add(key));
   draw();
   offerChoices();
-  closeDialogs();
   if (frame.phase === "done") openScores();
   else if (frame.phase === "moon") byId("choices").firstChild.focus();
 }

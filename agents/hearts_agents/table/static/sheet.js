@@ -8,8 +8,8 @@ const part = (tag, lines) => make(tag, "", ...lines.map((cells) => make("tr", ""
 // The cells of its first row, of each hand, and of its last row.
 function cells(game) {
   const names = line("th", game.retry ? "" : "Hand", game.names);
-  const hands = game.sheet.map(({ scores, shooter }, number) =>
-    line("td", game.retry ? "This try" : number + 1, scores.map((score, seat) => (seat === shooter ? "☾ " : "") + signed(score))));
+  const hands = game.sheet.map(({ scores, shooter }, number) => line("td", game.retry ? "This try" : number + 1,
+    scores.map((score, seat) => (seat === shooter ? "☾ " : "") + signed(score))));
   if (game.retry) return [names, [line("td", "First try", game.retry.scores.map(signed)), ...hands], []];
   const lowest = game.sheet.length > 0 ? Math.min(...game.totals) : null;
   const totals = line("th", "Total", game.totals.map(signed));
