@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from hearts_agents.specs import load
     from hearts_agents.training import train
     from hearts_agents.training.algorithm import Algorithm
-    from hearts_agents.training.rollout.batch import Batch, Rollout, Turns
+    from hearts_agents.training.rollout.batch import Batch, Rollout
+    from hearts_agents.training.rollout.positions import Turns
     from hearts_agents.training.rollout.replay import ReplayBuffer
     from hearts_agents.training.rollout.rewards import PlayedHands
     from hearts_agents.training.run.curves import read_curves
@@ -64,7 +65,7 @@ _HOMES = {
     "Algorithm": "training.algorithm",
     "Batch": "training.rollout.batch",
     "Rollout": "training.rollout.batch",
-    "Turns": "training.rollout.batch",
+    "Turns": "training.rollout.positions",
     "PlayedHands": "training.rollout.rewards",
     "ReplayBuffer": "training.rollout.replay",
     "read_curves": "training.run.curves",

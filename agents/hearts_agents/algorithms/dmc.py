@@ -5,7 +5,8 @@ from torch import Tensor
 from hearts_agents.algorithms.q_values import chosen, epsilon_greedy, q_values
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Algorithm, Metrics
-from hearts_agents.training.rollout.batch import Batch, Turns
+from hearts_agents.training.rollout.batch import Batch
+from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.settings.config import Config
 from hearts_env.errors import number
 

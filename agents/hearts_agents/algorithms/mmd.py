@@ -21,5 +21,5 @@ class MMD(PPO):
 
     def regulariser(self, batch: Batch, log_policy: Tensor) -> tuple[Tensor, Metrics]:
         magnet, metrics = super().regulariser(batch, log_policy)
-        reverse_kl = (log_policy.softmax(1) * (log_policy - batch.logits.log_softmax(1))).sum(1).mean()
+        reverse_kl = batch.mean((log_policy.softmax(1) * (log_policy - batch.logits.log_softmax(1))).sum(1))
         return magnet + self.kl_weight * reverse_kl, metrics | {"policy/reverse_kl": reverse_kl}

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from hearts_agents.algorithms.dqn import DQN
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Metrics
-from hearts_agents.training.rollout.batch import Batch, Rollout, Turns
+from hearts_agents.training.rollout.batch import Batch, Rollout
+from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.rollout.replay import ReplayBuffer
 from hearts_agents.training.settings.config import Config
 from hearts_env.errors import number

@@ -1,41 +1,73 @@
 """Proximal policy optimisation (Schulman et al. 2017, arXiv:1707.06347), with GAE along each seat's own decisions."""
 
+import math
+
 import torch
 from torch import Tensor
 
+from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Algorithm, Metrics
 from hearts_agents.training.rollout.batch import Batch
+from hearts_agents.training.settings.config import Config
+
+CRITIC_NEED = 0.05  # A move that was certain teaches the policy nothing, but the critic still learns from it.
+LEAST_PRIORITY = 0.1  # Of the mean. It bounds the weight of a decision that is kept.
 
 
 class PPO(Algorithm):
     has_critic = True
 
+    def __init__(self, network: Network, config: Config) -> None:
+        super().__init__(network, config)
+        if config.keep_fraction < 1:
+            self.values_in_play = True
+
     def loss(self, batch: Batch) -> tuple[Tensor, Metrics]:
         clip = self.config.clip
-        logits, values = self.network(*batch.inputs)
+        if self.config.keep_fraction < 1:
+            advantages = batch.advantages(batch.values)
+            rows, weights = priority_sample(self.priorities(batch, advantages), self.config.keep_fraction)
+            batch, advantages = batch.take(rows, weights), advantages[rows]
+            logits, values = self.network(*batch.inputs)
+            returns = batch.values + advantages
+        else:  # From the critic as it is now, which spares a pass of it while the hands are played.
+            logits, values = self.network(*batch.inputs)
+            advantages = batch.advantages(values)
+            returns = values.detach() + advantages
         log_policy = logits.log_softmax(1)
-
-        # From the critic as it is now, which spares a pass of it while the hands are played.
-        advantages = batch.advantages(values)
-        returns = values.detach() + advantages
-        advantages = advantages / (advantages.square().mean().sqrt() + 1e-6)
+        advantages = advantages / (batch.mean(advantages.square()).sqrt() + 1e-6)
 
         log_ratio = log_policy.gather(1, batch.actions[:, None]).squeeze(1) - batch.log_probabilities
         ratio = log_ratio.exp()
-        policy_loss = -torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages).mean()
-        value_loss = (values - returns).square().mean()
+        policy_loss = -batch.mean(torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages))
+        value_loss = batch.mean((values - returns).square())
         penalty, metrics = self.regulariser(batch, log_policy)
 
+        variance = batch.mean((returns - batch.mean(returns)).square())
         return policy_loss + self.config.value_weight * value_loss + penalty, metrics | {
             "loss/policy": policy_loss,
             "loss/value": value_loss,
-            "policy/kl": (ratio - 1 - log_ratio).mean(),
-            "policy/clip_fraction": ((ratio - 1).abs() > clip).float().mean(),
-            "policy/explained_variance": 1 - value_loss / returns.var(correction=0).clamp(min=1e-9),
+            "policy/kl": batch.mean(ratio - 1 - log_ratio),
+            "policy/clip_fraction": batch.mean(((ratio - 1).abs() > clip).float()),
+            "policy/explained_variance": 1 - value_loss / variance.clamp(min=1e-9),
         }
+
+    def priorities(self, batch: Batch, advantages: Tensor) -> Tensor:
+        """`[N]`: about how long each decision's gradient is. Drawing in proportion to that adds the least noise."""
+        lengths = advantages.abs() * ((1 - batch.log_probabilities.exp()).square() + CRITIC_NEED).sqrt()
+        return lengths.clamp(min=LEAST_PRIORITY * lengths.mean() + 1e-12)
 
     def regulariser(self, batch: Batch, log_policy: Tensor) -> tuple[Tensor, Metrics]:
         """What the loss gains for the policy's shape: here, minus the entropy bonus. `log_policy` is `[N, 54]`."""
         bonus = self.config.entropy + self.progress * (self.config.final_entropy - self.config.entropy)
-        entropy = -(log_policy.softmax(1) * log_policy).sum(1).mean()  # `exp` is slow on the masked logits.
+        entropy = -batch.mean((log_policy.softmax(1) * log_policy).sum(1))  # `exp` is slow on the masked logits.
         return -bonus * entropy, {"policy/entropy": entropy, "schedule/entropy_bonus": bonus}
+
+
+def priority_sample(priorities: Tensor, fraction: float) -> tuple[Tensor, Tensor]:
+    """That fraction of the rows, in order, and weights that leave any sum over them unbiased (Duffield et al. 2007)."""
+    keys = priorities / (1 - torch.rand_like(priorities))
+    kept = math.ceil(fraction * len(keys))
+    ranked, rows = torch.cat([keys, keys.new_zeros(1)]).topk(kept + 1)  # The zero is the bar when all are kept.
+    rows = rows[:-1].sort().values
+    return rows, (ranked[-1] / priorities[rows]).clamp(min=1)

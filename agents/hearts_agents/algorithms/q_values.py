@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from hearts_agents.neural.network import Network
-from hearts_agents.training.rollout.batch import Positions
+from hearts_agents.training.rollout.positions import Positions
 
 
 def q_values(network: Network, positions: Positions) -> Tensor:

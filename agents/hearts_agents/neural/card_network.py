@@ -17,7 +17,6 @@ from hearts_env.kernels.observations.features.hidden import HAND_FACTS
 from hearts_env.kernels.observations.features.suits import suit_size
 from hearts_env.rules import RulesSpec
 
-BELIEF_STRIDE = 16  # Neighbouring decisions hide much the same cards, so the belief learns from one in so many.
 _USUAL = checked_architecture()
 
 
@@ -37,8 +36,10 @@ class CardScorer(nn.Module):
             self.card.weight[:, :MOON_FACTS] = self.scaled_card.weight[:, :MOON_FACTS] = 0
 
     def forward(self, suits: Tensor, embedding: Tensor, cards: Tensor, card_suits: Tensor) -> Tensor:
-        # Only about half of the suits have a choice in them.
-        asked, places = card_suits.unique_consecutive(return_inverse=True)
+        if cards.is_cpu:  # Only about half of the suits have a choice in them. A GPU would wait to learn which.
+            asked, places = card_suits.unique_consecutive(return_inverse=True)
+        else:
+            asked, places = torch.arange(len(suits), device=suits.device), card_suits
         suits, owners = suits.index_select(0, asked), asked // 4
 
         def effect(of_table: nn.Linear, of_suit: nn.Linear) -> Tensor:
@@ -56,7 +57,7 @@ class CardNetwork(Network):
     """A policy and a critic over `observation="features"`, for any rules with these players and decks."""
 
     reads_states = merges_equal_cards = True
-    auxiliary_name = "belief"
+    auxiliary_name, auxiliary_stride = "belief", 16  # Neighbouring decisions hide much the same cards.
 
     def __init__(
         self,
@@ -119,13 +120,16 @@ class CardNetwork(Network):
         """The belief's. It shares no weights with the policy or the critic."""
         if states is None:
             raise HeartsError("the belief learns from the hidden hands, so auxiliary_loss needs the states")
-        holders = self._rows(states, self.layout.state_size)[::BELIEF_STRIDE, self.layout.slices["hidden_hands"]]
-        beliefs = self.log_beliefs(self._rows(observations, self.layout.size)[::BELIEF_STRIDE])
+        rows = self._rows(observations, self.layout.size), self._rows(states, self.layout.state_size)
+        return self.strided_auxiliary_loss(*(each[:: self.auxiliary_stride] for each in rows))
+
+    def strided_auxiliary_loss(self, observations: Tensor, states: Tensor) -> Tensor:
+        holders, beliefs = states[:, self.layout.slices["hidden_hands"]], self.log_beliefs(observations)
         return -(beliefs.flatten(1) * holders.clamp(max=1)).sum(1).mean() / 52
 
-    def frozen(self) -> LogitsFn:
+    def frozen(self, with_values: bool = False) -> LogitsFn:
         plain = type(self) is CardNetwork and self.device.type == "cpu"  # The kernel knows no subclass's changes.
-        return FrozenNetwork(self) if plain else super().frozen()
+        return FrozenNetwork(self, with_values) if plain else super().frozen(with_values)
 
     def _rows(self, batch: Tensor, size: int) -> Tensor:
         if not isinstance(batch, Tensor) or batch.shape[-1:] != (size,):
@@ -145,15 +149,20 @@ class CardNetwork(Network):
         return suits, embedding
 
     def _score(self, rows: Tensor, masks: Tensor | None, suits: Tensor, embedding: Tensor) -> Tensor:
-        """Only the choices that exist go through the scorer: about a third of their places."""
+        """On a CPU only the choices that exist go through the scorer: about a third of their places."""
         choices = rows[:, self.layout.slices["choices"]].unflatten(1, (-1, CHOICE_SIZE))
         numbers = rows[:, self.layout.slices["choice_numbers"]]
         numbers = (numbers if masks is None else numbers * masks.reshape(-1, ACTIONS).bool()).long()
         sharing = rows.new_zeros(len(rows), 1 + choices.shape[1]).scatter_add_(1, numbers, rows.new_ones(numbers.shape))
-        owners, places = sharing[:, 1:].nonzero(as_tuple=True)
+        if rows.is_cpu:
+            owners, places = sharing[:, 1:].nonzero(as_tuple=True)
+        else:
+            every = torch.arange(len(rows) * choices.shape[1], device=rows.device)
+            owners, places = every // choices.shape[1], every % choices.shape[1]
         cards = _choices_at(choices, owners, places)
-        card_suits = 4 * owners + (cards[:, MOON_FACTS : MOON_FACTS + 4] @ torch.arange(4.0).to(cards)).long()
-        scores = self.scorer(suits, embedding, cards, card_suits) - sharing[:, 1:][owners, places].log()
+        suit_numbers = torch.arange(4, dtype=cards.dtype, device=cards.device)
+        card_suits = 4 * owners + (cards[:, MOON_FACTS : MOON_FACTS + 4] @ suit_numbers).long()
+        scores = self.scorer(suits, embedding, cards, card_suits) - sharing[owners, places + 1].clamp(min=1).log()
         return torch.full_like(sharing, ILLEGAL_LOGIT).index_put_((owners, places + 1), scores).gather(1, numbers)
 
 

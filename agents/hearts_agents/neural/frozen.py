@@ -15,11 +15,12 @@ MOST_CHOICES = 52  # At one decision.
 
 
 class FrozenNetwork:
-    """A `LogitsFn` for a `CardNetwork`."""
+    """What `Network.frozen` gives for a `CardNetwork`."""
 
     chunk = 96  # Decisions to ask about at a time, so that their observations are still in the cache.
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, with_values: bool = False) -> None:
+        self._columns = ACTIONS + with_values
         reader, scorer, slices = network.reader, network.scorer, network.layout.slices
         self._places = tuple(slices[name].start for name in ("suits", "choice_numbers", "choices"))
         table_layer = _tiled(reader.table)
@@ -36,14 +37,18 @@ class FrozenNetwork:
             _by_turns(_tiled(scorer.suit_shift, parts=1), _tiled(scorer.suit_scale, parts=1)),
             _by_turns(_tiled(scorer.card), _tiled(scorer.scaled_card)),
             _tiled(scorer.hidden, parts=1),
-            _tiled(scorer.logit, parts=1)[0, 1:, 0],
+            _tiled(scorer.logit, parts=1)[0, :, 0],
+            _tiled(network.critic_table, parts=1),
+            _ending_a_tile(_tiled(network.critic_hidden)),
+            _tiled(network.critic, parts=1),
+            _tiled(network.value, parts=1)[0, :, 0],
         )
         self._layers = tuple(map(_aligned, layers))
         widths = 4 * _padded(reader.suit.out_features), width, MOST_CHOICES * 2 * _padded(scorer.card.out_features)
         self._room, self._threads = BLOCK * max(widths), threading.local()
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        logits = np.empty((len(observations), ACTIONS), np.float32)
+        logits = np.empty((len(observations), self._columns), np.float32)
         arguments = observations.ravel(), observations.shape[1], masks, logits
         if not hasattr(self._threads, "score"):  # Each thread needs scratch space of its own.
             scratch = on_a_cache_line(5, self._room), np.arange(6 * BLOCK * MOST_CHOICES).reshape(6, -1)
@@ -69,6 +74,12 @@ def _tiled(layer: Any, parts: int = 0) -> np.ndarray:
     if layer.bias is not None:
         rows[0, : layer.out_features] = layer.bias.detach().numpy()
     return rows.reshape(len(rows), -1, TILE).swapaxes(0, 1)
+
+
+def _ending_a_tile(layer: np.ndarray) -> np.ndarray:
+    """For a layer with no bias whose inputs end their array, past which the kernel must not read."""
+    inputs = layer.shape[1] - 1
+    return np.pad(layer, ((0, 0), (_padded(inputs) - inputs, 0), (0, 0)))
 
 
 def _by_turns(shift: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ class Network(nn.Module, ABC):
     reads_totals: bool  # If not, it plays as if the totals were level.
     reads_states = False  # Whether its critic wants them.
     auxiliary_name: str | None = None  # Of its own loss in the curves, if it has one.
+    auxiliary_stride = 1  # Its own loss learns from one decision in so many.
     merges_equal_cards = False  # Whether it takes cards that amount to the same move as one choice.
 
     @property
@@ -38,9 +39,24 @@ class Network(nn.Module, ABC):
         """The mean loss of whatever else the network learns."""
         return observations.new_zeros(())
 
-    def frozen(self) -> LogitsFn:
-        """The quickest way to logits, which holds only until the weights change."""
-        return self.numpy_logits
+    def strided_auxiliary_loss(self, observations: Tensor, states: Tensor) -> Tensor:
+        """The same, from rows that are already one in `auxiliary_stride`, so that nobody need make the rest."""
+        return self.auxiliary_loss(observations, states)
+
+    def frozen(self, with_values: bool = False) -> LogitsFn:
+        """The quickest way to logits, which holds only until the weights change.
+
+        `with_values`, it gives the critic's value as one more column, and takes states if the network reads them.
+        """
+        return self._numpy_logits_and_values if with_values else self.numpy_logits
+
+    def logits_and_values(self, inputs: Tensor, masks: Tensor) -> Tensor:
+        """`[batch, 55]`, from states if the network reads them, and else from observations."""
+        return torch.column_stack(self(inputs[:, : self.layout.size], masks, inputs if self.reads_states else None))
+
+    def _numpy_logits_and_values(self, inputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        with torch.inference_mode():
+            return self.logits_and_values(*self.tensors(inputs, masks)).float().cpu().numpy()
 
     def numpy_logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         with torch.inference_mode():
@@ -48,4 +64,13 @@ class Network(nn.Module, ABC):
 
     def tensors(self, *arrays: np.ndarray) -> tuple[Tensor, ...]:
         device = self.device
-        return tuple(torch.from_numpy(array).to(device) for array in arrays)
+        return tuple(upload(torch.from_numpy(array), device) for array in arrays)
+
+
+def upload(tensor: Tensor, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to a GPU need not wait for the work that is queued there."""
+    return tensor.pin_memory().to(device, non_blocking=True) if pins_memory(device) else tensor.to(device)
+
+
+def pins_memory(device: torch.device) -> bool:
+    return device.type not in ("cpu", "mps")

@@ -61,7 +61,7 @@ class OwnNetwork(Network):
 
     def _as_trained(self, batch: Tensor) -> Tensor:
         totals = self.layout.slices["totals"]
-        if not self.reads_totals and batch[..., totals].any():
+        if not self.reads_totals and (not batch.is_cpu or batch[..., totals].any()):  # A GPU would wait to look.
             batch = batch.clone()
             batch[..., totals] = 0
         return batch.contiguous()

@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 from torch import Tensor, nn
 
 from hearts_agents.neural.network import Network
-from hearts_agents.training.rollout.batch import Batch, Rollout, Turns
+from hearts_agents.training.rollout.batch import Batch, Rollout
+from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.settings.config import Config
 
 Metrics: TypeAlias = dict[str, Tensor | float]
@@ -19,6 +20,7 @@ class Algorithm(nn.Module):
     """
 
     has_critic = False  # Whether the network's value comes to be the expected return.
+    values_in_play = False  # Whether the critic rates each decision as it is made, for `batch.values`.
 
     def __init__(self, network: Network, config: Config) -> None:
         super().__init__()

@@ -5,14 +5,14 @@ import inspect
 import warnings
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from hearts_agents.blame import blamed, check_options
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Algorithm
-from hearts_agents.training.rollout.batch import Batch, Rollout, Turns
+from hearts_agents.training.rollout.batch import Batch, Rollout
+from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError
 from hearts_env.cards import ACTIONS
@@ -50,12 +50,11 @@ class Guarded:
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm, self._name = algorithm, type(algorithm).__name__
 
-    @torch.no_grad()
-    def act(self, turns: Turns) -> np.ndarray:
+    def act(self, turns: Turns) -> Tensor:
         logits = self.call("act", turns)
         if not isinstance(logits, Tensor) or logits.shape != (len(turns), ACTIONS):
             raise self._wrong("act", f"logits of [{len(turns)}, {ACTIONS}]", logits)
-        return logits.float().cpu().contiguous().numpy()
+        return logits
 
     def sample(self, rollout: Rollout, part: int, parts: int) -> Batch:
         if not isinstance(batch := self.call("sample", rollout, part, parts), Batch):
@@ -72,20 +71,18 @@ class Guarded:
             raise self._wrong("loss", "its loss as a tensor of one number, such as a mean", loss)
         network = self._algorithm.network
         if network.auxiliary_name:
+            some = batch.take(slice(None, None, network.auxiliary_stride))
+            states = some.states
             with blamed("the network's auxiliary_loss"):
-                own = network.auxiliary_loss(batch.observations, batch.states).reshape(())
+                own = network.strided_auxiliary_loss(some.observations, states).reshape(())
             loss, metrics = loss + own, metrics | {f"loss/{network.auxiliary_name}": own}
         if not answer[0].requires_grad:
             raise HeartsError(f"{self._name}.loss returned a loss that no trained parameter has any part in")
-        return loss, {str(name): self._number(name, value) for name, value in metrics.items()}
+        return loss, self._numbers(metrics, "loss")
 
     def after_updates(self, metrics: dict[str, float]) -> dict[str, float]:
         more = self.call("after_updates", dict(metrics))
-        return (
-            {str(name): self._number(name, more[name], "after_updates") for name in more}
-            if isinstance(more, dict)
-            else {}
-        )
+        return self._numbers(more, "after_updates") if isinstance(more, dict) else {}
 
     def backward(self, loss: Tensor) -> None:
         with blamed(f"the gradient of {self._name}.loss"):
@@ -95,7 +92,17 @@ class Guarded:
         with blamed(f"{self._name}.{method}"):
             return getattr(self._algorithm, method)(*arguments)
 
-    def _number(self, name: str, value: Any, method: str = "loss") -> float:
+    def _numbers(self, metrics: dict[Any, Any], method: str) -> dict[str, float]:
+        far = {
+            name: value.detach().float().reshape(())
+            for name, value in metrics.items()
+            if isinstance(value, Tensor) and value.numel() == 1 and not value.is_cpu
+        }
+        if far:  # Together, because each read from a GPU waits for it.
+            metrics = metrics | dict(zip(far, torch.stack([*far.values()]).cpu(), strict=True))
+        return {str(name): self._number(name, value, method) for name, value in metrics.items()}
+
+    def _number(self, name: str, value: Any, method: str) -> float:
         try:
             return float(value.detach() if isinstance(value, Tensor) else value)
         except (TypeError, ValueError, RuntimeError):

@@ -34,7 +34,7 @@ def open_trainer(
     torch.set_num_threads(1)  # Torch's threads do not survive a fork, and for a small network workers gain more.
     try:
         trainer = Trainer(config, code, ranks, opponents or {})
-        with contextlib.closing(trainer.workers):
+        with contextlib.closing(trainer.workers), trainer.worker.threads or contextlib.nullcontext():
             torch.set_num_threads(config.cores // trainer.worker.count)
             yield trainer
     finally:
@@ -149,10 +149,11 @@ class Trainer:
         for other in others:
             total += other
         total.copy_(self.ranks.add_up(total))
-        gradient, (decisions, loss) = total[:-2], total[-2:].tolist()
+        gradient = total[:-2]
+        decisions, loss, length = torch.cat([total[-2:], gradient.norm()[None]]).cpu().tolist()
         if not decisions:
             return
-        length = gradient.norm().item() / decisions
+        length /= decisions
         if not math.isfinite(length + loss):
             raise HeartsError(
                 f"the loss is not finite after {self.hands:,} hands of {type(self.algorithm).__name__}, "

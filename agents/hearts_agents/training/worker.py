@@ -4,6 +4,7 @@ Each worker has its own copy of the algorithm and the league, and all copies are
 a user's code needs to know of no other. What workers have in common are the tensors of `Shared`.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from torch import Tensor
 
 from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.guarded import Guarded
-from hearts_agents.training.rollout.batch import Batch, Context, Rollout, shares
+from hearts_agents.training.rollout.batch import Batch, Rollout, shares
 from hearts_agents.training.rollout.collector import RolloutCollector, no_games
 from hearts_agents.training.rollout.hands import Hands, Variant
 from hearts_agents.training.rollout.league import League
+from hearts_agents.training.rollout.positions import Context
 from hearts_agents.training.rollout.replay import ReplayBuffer
 from hearts_agents.training.rollout.rewards import RewardFn
 from hearts_agents.training.soap import SOAP
@@ -39,7 +41,8 @@ class Worker:
         self.algorithm, self.optimizer, self.league, self.shared = algorithm, optimizer, league, shared
         self.index, self.guarded = 0, Guarded(algorithm)
         self.parameters: list[Tensor] = [each for group in optimizer.param_groups for each in group["params"]]
-        self._context = Context(Variant(league.rules, config.episode), config, algorithm.network)
+        self.threads = None if algorithm.network.device.type == "cpu" else ThreadPoolExecutor(config.cores)
+        self._context = Context(Variant(league.rules, config.episode), config, algorithm.network, self.threads)
         self._collector = RolloutCollector(self._context, league, reward, self.guarded.act, self.count)
         self._gradients = [self._unflattened(flat) for flat in shared.gradients]
         self._owners, self._behind = self._share_out_parameters(), False
@@ -52,10 +55,9 @@ class Worker:
         """It leaves the algorithm alone, and takes no gradient: beside a GPU, a process that has cannot fork."""
         network = self.algorithm.network
         reward: Reward = "win" if self.algorithm.config.reward == "win" else "margin"
-        collector = RolloutCollector(
-            self._context, self.league, reward, lambda turns: turns.logits(network).cpu().numpy(), 1
-        )
-        batch = collector.collect(no_games(1, self.league.rules.players), np.random.default_rng(0)).rollout.part(0, 1)
+        collector = RolloutCollector(self._context, self.league, reward, lambda turns: turns.logits(network), 1)
+        games, with_values = no_games(1, self.league.rules.players), self.algorithm.values_in_play
+        batch = collector.collect(games, np.random.default_rng(0), with_values).rollout.part(0, 1)
         batch.advantages(batch.states[:, 0])
 
     def play(self, hands: int, seed: list[int], progress: float) -> np.ndarray:
@@ -64,7 +66,8 @@ class Worker:
         torch.manual_seed(rng.integers(2**63))  # For whatever draws from torch.
         self.algorithm.eval().progress = progress
         games = self.shared.games.numpy()[shares(hands, self.count)[self.index]]
-        self.rollout, moons, meetings = self._collector.collect(games, rng)
+        vars(self).pop("rollout", None)  # A GPU may have no room for two.
+        self.rollout, moons, meetings = self._collector.collect(games, rng, self.algorithm.values_in_play)
         self.guarded.call("before_updates", self.rollout)
         self.algorithm.train()
         return np.r_[len(self.rollout), moons, meetings.ravel()]
@@ -82,7 +85,8 @@ class Worker:
         for parameter, gradient in zip(self.parameters, self._gradients[self.index], strict=True):
             parameter.grad = gradient
         self.guarded.backward(loss.sum() * len(batch))
-        flat[-2], flat[-1] = len(batch), loss.detach().sum()
+        flat[-2].fill_(len(batch))
+        flat[-1] = loss.detach().sum()
         return len(batch), metrics
 
     @torch.no_grad()

@@ -1,4 +1,4 @@
-"""The policy's forward pass. All arrays of numbers are flat, and each layer's output is padded to whole tiles."""
+"""The network's forward pass. All arrays of numbers are flat, and each layer's output is padded to whole tiles."""
 
 import numpy as np
 
@@ -22,6 +22,10 @@ def score(
     card_effect_layer: np.ndarray,
     hidden_layer: np.ndarray,
     logit_layer: np.ndarray,
+    critic_table_layer: np.ndarray,
+    critic_hidden_layer: np.ndarray,
+    critic_layer: np.ndarray,
+    value_layer: np.ndarray,
     scratch: np.ndarray,
     lists: np.ndarray,
     places: tuple[int, int, int],
@@ -30,18 +34,19 @@ def score(
     masks: np.ndarray,
     logits: np.ndarray,
 ) -> None:
-    """The layers are as `apply` takes them, but for the trunk's, which are stacked, and the logit's, a plain row.
+    """The layers are as `apply` takes them, but for the trunk's, which are stacked, and those of `read_out`.
 
     The three effects give tiles of the scorer's shift and of its scale by turns. Each of the five rows of `scratch` has
     room for a block's outputs of any layer. `lists[0]` counts up from zero, and its other rows are scratch space too.
-    `places` are the starts of an observation's suits, choice numbers and choices.
+    `places` are the starts of an observation's suits, choice numbers and choices. If `logits` has one more column,
+    `observations` are states, and the critic's value goes there.
     """
     read, embedding, by_table, by_suit, by_card = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     counting, suit_starts, card_starts, card_suits, actions = lists[0], lists[1], lists[2], lists[3], lists[4]
     # Not constants, for each of which `apply` would be compiled anew.
     no, yes, one = size < 0, size >= 0, min(size, 1)
     width, suit_width = len(table_layer) * TILE, len(suit_layer) * TILE
-    card_width, hidden_width = hidden_layer.shape[1] - 1, len(logit_layer)
+    card_width = hidden_layer.shape[1] - 1
     for first in range(0, len(masks), BLOCK):
         decisions, block = counting[: min(BLOCK, len(masks) - first)], observations[first * size :]
         suits = counting[: 4 * len(decisions)]
@@ -58,6 +63,14 @@ def score(
             for at in range(0, len(decisions) * width, TILE):
                 add_rectified(embedding, at, by_table, at)
 
+        if logits.shape[1] > ACTIONS:
+            facts = block[size - (critic_hidden_layer.shape[1] - 1) :]
+            apply(critic_table_layer, embedding, decisions, width, decisions, by_table, yes, no)
+            apply(critic_hidden_layer, facts, decisions, size, decisions, by_table, no, yes)
+            apply(critic_layer, by_table, decisions, width, decisions, by_card, yes, no)
+            for decision in decisions:
+                logits[first + decision, ACTIONS] = read_out(value_layer, by_card, decision)
+
         apply(table_effect_layer, embedding, decisions, width, decisions, by_table, yes, no)
         apply(suit_effect_layer, read, asked_suits, suit_width, asked_suits, by_suit, yes, no)
         apply(card_effect_layer, block, card_starts, one, choices, by_card, no, no)
@@ -69,10 +82,16 @@ def score(
                 mix(mixed, at, by_table, 2 * (suit // 4 * card_width + unit), by_suit, 2 * suit_at, by_card, 2 * at)
         apply(hidden_layer, mixed, choices, card_width, choices, hidden, yes, no)
         for choice in choices:
-            logit = np.float32(0)
-            for unit in range(0, hidden_width, TILE):
-                logit += rectified_dot(hidden, choice * hidden_width + unit, logit_layer, unit)
-            logits[first + card_suits[choice] // 4, actions[choice]] = logit
+            logits[first + card_suits[choice] // 4, actions[choice]] = read_out(logit_layer, hidden, choice)
+
+
+@helper
+def read_out(layer: np.ndarray, inputs: np.ndarray, row: int) -> float:
+    """The one output of a layer that is a plain row, with its bias first."""
+    width, total = len(layer) - 1, layer[0]
+    for unit in range(0, width, TILE):
+        total += rectified_dot(inputs, row * width + unit, layer, 1 + unit)
+    return total
 
 
 @helper

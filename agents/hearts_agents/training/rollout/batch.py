@@ -1,101 +1,55 @@
-"""What an algorithm is shown. Each field is made when it is first read, as a tensor on the network's device."""
+"""What an algorithm learns from. Each field is made when it is first read, as a tensor on the network's device."""
 
 import itertools
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_agents.neural.choices import Choices
-from hearts_agents.neural.network import LogitsFn, Network
-from hearts_agents.training.rollout.hands import Hands, Variant
+from hearts_agents.training.rollout.acted import Acted
+from hearts_agents.training.rollout.hands import Hands
 from hearts_agents.training.rollout.kernels import NONE, estimate_advantages
-from hearts_agents.training.settings.config import Config
+from hearts_agents.training.rollout.positions import Context, Positions
 from hearts_env import HeartsError
-from hearts_env.layout import Layout
 from hearts_env.tables import Tables
-
-
-class Context(NamedTuple):
-    """What a worker's batches have in common."""
-
-    variant: Variant
-    config: Config
-    network: Network
-
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.network.device)
-
-
-class Positions:
-    """`N` decisions, each from the acting seat's side."""
-
-    def __init__(self, context: Context, tables: Tables, rows: np.ndarray) -> None:
-        self._context, self._tables, self._rows = context, tables, rows
-        self._seats = tables.data["turn"][rows]
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    @cached_property
-    def observations(self) -> Tensor:
-        """`[N, layout.size]` float32."""
-        if "states" in vars(self):
-            return self.states[:, : self._layout.size]
-        return self._context.tensor(self._tables.observe(self._layout, self._rows, self._seats)[0])
-
-    @cached_property
-    def masks(self) -> Tensor:
-        """`[N, 54]` bool. Where the network merges equal cards, the highest stands for them all."""
-        return self._context.tensor(Choices.at(self._tables, self._rows, self._context.network).masks.view(bool))
-
-    @cached_property
-    def states(self) -> Tensor:
-        """`[N, layout.state_size]` float32: each observation, then all that is hidden from it."""
-        return self._context.tensor(self._tables.state(self._layout, self._rows, self._seats))
-
-    @property
-    def inputs(self) -> tuple[Tensor, Tensor, Tensor | None]:
-        """For `network(*inputs)`. The states are left out unless the network reads them."""
-        states = self.states if self._context.network.reads_states else None
-        return self.observations, self.masks, states
-
-    @property
-    def _layout(self) -> Layout:
-        return self._context.network.layout
-
-
-class Turns(Positions):
-    """Decisions that wait for the learner's move."""
-
-    def __init__(self, context: Context, choices: Choices, draws: np.ndarray, frozen: dict[Network, LogitsFn]) -> None:
-        super().__init__(context, choices.tables, choices.rows)
-        self._choices, self._draws, self._frozen = choices, draws, frozen
-
-    @property
-    def draws(self) -> Tensor:
-        """`[N]`: a random number from 0 up to 1 that the seat keeps for the whole hand."""
-        return self._context.tensor(self._draws[self._rows, self._seats])
-
-    def logits(self, network: Network) -> Tensor:
-        """`[N, 54]`, masked: the quickest way to the logits of the algorithm's network, or of a copy of it."""
-        if network not in self._frozen:
-            self._frozen[network] = network.frozen()
-        return self._context.tensor(self._choices.logits(self._frozen[network]))
 
 
 class Batch(Positions):
     """Decisions that the learner made. Forced moves are left out, and so are other agents'."""
 
     def __init__(
-        self, context: Context, store: Hands, hands: np.ndarray, moves: np.ndarray, logits: np.ndarray | None = None
+        self, context: Context, store: Hands, hands: np.ndarray, moves: np.ndarray, acted: Acted | None = None
     ) -> None:
-        """`logits` are the acting policy's, which only a batch of a rollout's whole hands has."""
-        tables = store.positions(context.variant, hands, moves)
-        super().__init__(context, tables, tables.rows)
-        self._store, self._hands, self._moves, self._logits = store, hands, moves, logits
+        """Only a rollout's batch has `acted`."""
+        self._context, self._rows = context, np.arange(len(hands))
+        self._store, self._hands, self._moves, self._acted = store, hands, moves, acted
+        self._whole_hands = acted is not None
+        self._weights: Tensor | None = None
+
+    def take(self, rows: Tensor | np.ndarray | slice, weights: Tensor | None = None) -> "Batch":
+        """A batch of these rows, whose inputs cost only their share. `mean` weighs them by `weights`."""
+        picked = rows.cpu().numpy() if isinstance(rows, Tensor) else rows
+        hands, moves = (np.ascontiguousarray(each[picked]) for each in (self._hands, self._moves))
+        taken = Batch(self._context, self._store, hands, moves, self._acted)
+        taken._whole_hands = False
+        if weights is not None:
+            weights = taken._one_each("take", "weights", weights).detach()
+            taken._weights = weights / weights.sum()
+        if "states" in vars(self):
+            taken.states = self.states[rows]
+        return taken
+
+    def mean(self, each: Tensor) -> Tensor:
+        """The mean of `[N]` numbers. After `take` with weights, that of the whole batch which they stand for."""
+        each = self._one_each("mean", "numbers", each)
+        return each.mean() if self._weights is None else (each * self._weights).sum()
+
+    @cached_property
+    def masks(self) -> Tensor:
+        if self._acted and self._acted.holds_inputs:
+            return self._acted.masks((self._hands, self._moves))
+        return super().masks
 
     @cached_property
     def actions(self) -> Tensor:
@@ -105,12 +59,12 @@ class Batch(Positions):
     @property
     def seats(self) -> Tensor:
         """`[N]` int64."""
-        return self._context.tensor(self._seats)
+        return self._context.tensor(self._tables.data["turn"].copy())
 
     @property
     def draws(self) -> Tensor:
         """`[N]`, as `Turns` had them."""
-        return self._context.tensor(self._store.draws[self._hands, self._seats])
+        return self._context.tensor(self._store.draws[self._hands, self._tables.data["turn"]])
 
     @cached_property
     def log_probabilities(self) -> Tensor:
@@ -120,7 +74,14 @@ class Batch(Positions):
     @cached_property
     def logits(self) -> Tensor:
         """`[N, 54]`, masked: of the policy that acted."""
-        return self._context.tensor(self._on_policy("logits and probabilities")[self._hands, self._moves])
+        return self._column(self._on_policy("logits and probabilities").logits)
+
+    @cached_property
+    def values(self) -> Tensor:
+        """`[N]`: what the critic expected when each decision was made."""
+        if (values := self._on_policy("values").values) is None:
+            raise HeartsError("a batch has values only if its algorithm sets values_in_play = True")
+        return self._column(values)
 
     @cached_property
     def probabilities(self) -> Tensor:
@@ -152,38 +113,55 @@ class Batch(Positions):
     @cached_property
     def next_rows(self) -> Tensor:
         """`[N]` int64: the later row of this batch that holds the seat's next decision, or −1 where `terminal`."""
-        self._on_policy("next_rows")
-        width, next_moves = self._store.actions.shape[1], self._store.next_moves[self._hands, self._moves]
-        rows = np.searchsorted(self._hands * width + self._moves, self._hands * width + next_moves)
-        return self._context.tensor(np.where(next_moves == NONE, NONE, rows))
+        return self._context.tensor(self._following("next_rows"))
 
     def advantages(self, values: Tensor, rewards: Tensor | None = None) -> Tensor:
         """`[N]`: GAE along each seat's own decisions, from a critic's `values` for them. No gradient flows through."""
-        self._on_policy("advantages")
+        following, config, out = self._following("advantages"), self._context.config, np.empty(len(self), np.float32)
         given = {"rewards": self.rewards if rewards is None else rewards, "values": values}
-        for name, column in given.items():
-            if not isinstance(column, Tensor) or column.shape != (len(self),):
-                found = list(column.shape) if isinstance(column, Tensor) else type(column).__name__
-                raise HeartsError(f"advantages needs {name} with one for each decision, [{len(self)}], not {found}")
-        paid, expected = (column.detach().float().cpu().contiguous().numpy() for column in given.values())
-        following, config, out = self.next_rows.cpu().numpy(), self._context.config, np.empty(len(self), np.float32)
+        columns = [self._one_each("advantages", name, column).detach().float() for name, column in given.items()]
+        paid, expected = torch.stack(columns).cpu().numpy()
         estimate_advantages(paid, following, expected, config.gamma, config.gae_lambda, out)
         return self._context.tensor(out)
+
+    @cached_property
+    def _tables(self) -> Tables:  # type: ignore[override]
+        return self._store.positions(self._context.variant, self._hands, self._moves)
+
+    def _described(self, states: bool) -> Tensor:
+        network = self._context.network
+        if self._acted and self._acted.holds_inputs and (network.reads_states or not states):
+            return self._acted.inputs((self._hands, self._moves))[:, : None if states else network.layout.size]
+        return super()._described(states)
+
+    def _following(self, wanted: str) -> np.ndarray:
+        self._on_policy(wanted)
+        if not self._whole_hands:
+            raise HeartsError(f"{wanted} needs whole hands, so read it before `take`, or set keep_fraction = 1")
+        width, next_moves = self._store.actions.shape[1], self._store.next_moves[self._hands, self._moves]
+        rows = np.searchsorted(self._hands * width + self._moves, self._hands * width + next_moves)
+        return np.where(next_moves == NONE, NONE, rows)
+
+    def _one_each(self, method: str, name: str, column: Tensor) -> Tensor:
+        if not isinstance(column, Tensor) or column.shape != (len(self),):
+            found = list(column.shape) if isinstance(column, Tensor) else type(column).__name__
+            raise HeartsError(f"{method} needs {name} with one for each decision, [{len(self)}], not {found}")
+        return column
 
     def _column(self, column: np.ndarray) -> Tensor:
         return self._context.tensor(column[self._hands, self._moves])
 
-    def _on_policy(self, wanted: str) -> np.ndarray:
-        if self._logits is None:
+    def _on_policy(self, wanted: str) -> Acted:
+        if self._acted is None:
             raise HeartsError(f"a replay buffer's batch has no {wanted}; it has log_probabilities and returns")
-        return self._logits
+        return self._acted
 
 
 class Rollout:
     """The hands that one worker has just played."""
 
-    def __init__(self, context: Context, hands: Hands, logits: np.ndarray, workers: int) -> None:
-        self.context, self.hands, self.workers, self._logits = context, hands, workers, logits
+    def __init__(self, context: Context, hands: Hands, acted: Acted, workers: int) -> None:
+        self.context, self.hands, self.workers, self._acted = context, hands, workers, acted
 
     def __len__(self) -> int:
         """The learner's decisions."""
@@ -198,7 +176,7 @@ class Rollout:
         """One of so many minibatches, each of whole hands."""
         own = shares(self.hands.size, parts)[number]
         hands, moves = np.nonzero(self.hands.choices[own] != NONE)
-        return Batch(self.context, self.hands, hands + own.start, moves.copy(), self._logits)
+        return Batch(self.context, self.hands, hands + own.start, moves.copy(), self._acted)
 
 
 def shares(total: int, parts: int) -> list[slice]:

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.neural.choices import Choices
 from hearts_agents.neural.network import LogitsFn, Network
-from hearts_agents.training.rollout.batch import Context, Rollout, Turns
+from hearts_agents.training.rollout.acted import Acted
+from hearts_agents.training.rollout.batch import Rollout
 from hearts_agents.training.rollout.hands import Hands
 from hearts_agents.training.rollout.kernels import NONE, estimate_advantages
 from hearts_agents.training.rollout.league import League
+from hearts_agents.training.rollout.positions import Context, Turns
 from hearts_agents.training.rollout.rewards import RewardFn, paid
 from hearts_env import HeartsError, seat_transitions
 from hearts_env.cards import ACTIONS
@@ -51,17 +55,17 @@ class RolloutCollector:
         context: Context,
         league: League,
         reward: Reward | RewardFn,
-        act: Callable[[Turns], np.ndarray],
+        act: Callable[[Turns], Tensor],
         workers: int,
     ) -> None:
         self.context, self.league, self.reward, self.act, self.workers = context, league, reward, act, workers
         self.rules = league.rules
 
-    def collect(self, games: np.ndarray, rng: np.random.Generator) -> Collected:
+    def collect(self, games: np.ndarray, rng: np.random.Generator, with_values: bool) -> Collected:
         """Play the next hand of each game, and move `games` on in place."""
         hands, players = Hands.blank(self.context.variant, len(games)), self.rules.players
-        logits = np.empty((*hands.actions.shape, ACTIONS), np.float32)
-        rollout = Rollout(self.context, hands, logits, self.workers)
+        acted = Acted(self.context, hands.actions.shape, with_values)
+        rollout = Rollout(self.context, hands, acted, self.workers)
         if not len(games):
             return Collected(rollout, 0, np.zeros((len(self.league.snapshots), 2)))
         tables = self._deal(games, rng)
@@ -75,7 +79,7 @@ class RolloutCollector:
         while len(rows):
             # One move at a time for the learner and its opponents alike, which keeps their batches large.
             mine, theirs = lineup.advance_once(rows)
-            self._move_learner(tables, mine, hands, logits, frozen)
+            self._move_learner(tables, mine, hands, acted, frozen)
             rows = np.concatenate([mine, theirs])
 
         hands.note_play(tables)
@@ -87,8 +91,9 @@ class RolloutCollector:
             rollout, moons, self.league.meetings(drawn, lineup.seating, tables.data["scores"][:, :players])
         )
 
+    @torch.no_grad()
     def _move_learner(
-        self, tables: Tables, rows: np.ndarray, hands: Hands, kept: np.ndarray, frozen: dict[Network, LogitsFn]
+        self, tables: Tables, rows: np.ndarray, hands: Hands, acted: Acted, frozen: dict[Network, LogitsFn]
     ) -> None:
         choices = Choices.at(tables, rows, self.context.network)
         real, logits = choices.counts > 1, np.zeros((len(rows), ACTIONS), np.float32)
@@ -96,7 +101,14 @@ class RolloutCollector:
         at = asked, tables.data["pick_count"][asked] + tables.data["play_count"][asked]
         if len(asked):
             among = choices.among(real)
-            kept[at] = logits[real] = among.masked(self.act(Turns(self.context, among, hands.draws, frozen)))
+            turns = Turns(self.context, among, hands.draws, frozen, with_values := acted.values is not None)
+            acted.hold_inputs(turns, at)
+            answer = self.act(turns)
+            if with_values:  # Together, because each read from a GPU waits for it.
+                answer = torch.column_stack([answer, turns.values.to(answer.device)])
+            both = answer.float().cpu().numpy()
+            logits[real] = masked = among.masked(np.ascontiguousarray(both[:, :ACTIONS]))
+            acted.note(at, masked, both[:, ACTIONS:])
         picks = choices.drawn(logits)
         hands.choices[at], hands.log_probabilities[at] = picks.choices[real], picks.log_probabilities[real]
         tables.step(rows, picks.actions)

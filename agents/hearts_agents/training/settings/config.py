@@ -46,6 +46,7 @@ class Config(Architecture):
     batch_hands: int = Field(1024, ge=1, le=32_768, description="hands that each rank plays between updates")
     minibatch: int = Field(2048, ge=1, le=262_144, description="decisions in each rank's optimiser step")
     epochs: int = Field(1, ge=1, le=32, description="passes over each batch")
+    keep_fraction: float = Field(1.0, gt=0, le=1, description="of decisions that PPO learns from, by advantage")
     optimizer: Literal["soap", "adam"] = Field("soap", description="soap is Adam in each layer's own eigenbasis")
     learning_rate: float = Field(3e-3, gt=0, le=1, description="at its peak; it falls to zero by the end")
     weight_decay: float = Field(0.05, ge=0, le=1, description="as in AdamW")

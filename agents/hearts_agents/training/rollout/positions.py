@@ -1,0 +1,135 @@
+"""Decisions as a network reads them. Each field is made when it is first read, as a tensor on the network's device."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hearts_agents.neural.choices import CHUNK, Choices
+from hearts_agents.neural.network import LogitsFn, Network, pins_memory, upload
+from hearts_agents.training.rollout.hands import Variant
+from hearts_agents.training.settings.config import Config
+from hearts_env.cards import ACTIONS
+from hearts_env.tables import Tables
+
+THREAD_ROWS = 256  # Decisions that a thread describes at a time, on their way to a GPU.
+
+
+class Context(NamedTuple):
+    """What a worker's batches have in common."""
+
+    variant: Variant
+    config: Config
+    network: Network
+    threads: ThreadPoolExecutor | None = None  # Only for a network that is not on the CPU.
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return upload(torch.from_numpy(array), self.network.device)
+
+    def described(self, tables: Tables, rows: np.ndarray, states: bool) -> np.ndarray:
+        layout, seats = self.network.layout, tables.data["turn"][rows]
+        return tables.state(layout, rows, seats) if states else tables.observe(layout, rows, seats)[0]
+
+    def on_the_device(self, tables: Tables, rows: np.ndarray, states: bool) -> Tensor:
+        """The states or the observations at these tables."""
+        if not self.threads:
+            return self.tensor(self.described(tables, rows, states))
+        layout, device = self.network.layout, self.network.device
+        staged = torch.empty(len(rows), layout.state_size if states else layout.size, pin_memory=pins_memory(device))
+        out = staged.numpy()
+
+        def describe(first: int) -> None:
+            out[first : first + THREAD_ROWS] = self.described(tables, rows[first : first + THREAD_ROWS], states)
+
+        list(self.threads.map(describe, range(0, len(rows), THREAD_ROWS)))
+        return upload(staged, device)
+
+
+class Positions:
+    """`N` decisions, each from the acting seat's side."""
+
+    def __init__(self, context: Context, tables: Tables, rows: np.ndarray) -> None:
+        self._context, self._tables, self._rows = context, tables, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @cached_property
+    def observations(self) -> Tensor:
+        """`[N, layout.size]` float32."""
+        if "states" in vars(self):
+            return self.states[:, : self._context.network.layout.size]
+        return self._described(states=False)
+
+    @cached_property
+    def masks(self) -> Tensor:
+        """`[N, 54]` bool. Where the network merges equal cards, the highest stands for them all."""
+        return self._context.tensor(self._masks().view(bool))
+
+    @cached_property
+    def states(self) -> Tensor:
+        """`[N, layout.state_size]` float32: each observation, then all that is hidden from it."""
+        return self._described(states=True)
+
+    @property
+    def inputs(self) -> tuple[Tensor, Tensor, Tensor | None]:
+        """For `network(*inputs)`. The states are left out unless the network reads them."""
+        states = self.states if self._context.network.reads_states else None
+        return self.observations, self.masks, states
+
+    def _described(self, states: bool) -> Tensor:
+        return self._context.on_the_device(self._tables, self._rows, states)
+
+    def _masks(self) -> np.ndarray:
+        return Choices.at(self._tables, self._rows, self._context.network).masks
+
+
+class Turns(Positions):
+    """Decisions that wait for the learner's move."""
+
+    def __init__(
+        self, context: Context, choices: Choices, draws: np.ndarray, frozen: dict[Network, LogitsFn], with_values: bool
+    ) -> None:
+        super().__init__(context, choices.tables, choices.rows)
+        self._choices, self._draws, self._frozen, self._with_values = choices, draws, frozen, with_values
+
+    @property
+    def draws(self) -> Tensor:
+        """`[N]`: a random number from 0 up to 1 that the seat keeps for the whole hand."""
+        return self._context.tensor(self._draws[self._rows, self._tables.data["turn"][self._rows]])
+
+    @property
+    def values(self) -> Tensor:
+        """`[N]`: the critic's, for an algorithm that has `values_in_play`."""
+        return self._logits_and_values[:, ACTIONS]
+
+    def logits(self, network: Network) -> Tensor:
+        """`[N, 54]`, masked: the quickest way to the logits of the algorithm's network, or of a copy of it."""
+        if self._with_values and network is self._context.network:
+            return self._logits_and_values[:, :ACTIONS]
+        if self._context.threads:
+            return network.logits(self.observations, self.masks)
+        return torch.from_numpy(self._choices.logits(self._quickest(network, with_values=False)))
+
+    @cached_property
+    def _logits_and_values(self) -> Tensor:
+        context, network = self._context, self._context.network
+        if context.threads:
+            return network.logits_and_values(self.states if network.reads_states else self.observations, self.masks)
+        rate, masks = self._quickest(network, with_values=True), self._choices.masks
+        chunk, rated = getattr(rate, "chunk", CHUNK), np.empty((len(self), ACTIONS + 1), np.float32)
+        for part in (slice(first, first + chunk) for first in range(0, len(self), chunk)):
+            rated[part] = rate(context.described(self._tables, self._rows[part], network.reads_states), masks[part])
+        rated[:, :ACTIONS] = self._choices.masked(np.ascontiguousarray(rated[:, :ACTIONS]))
+        return torch.from_numpy(rated)
+
+    def _quickest(self, network: Network, with_values: bool) -> LogitsFn:
+        if network not in self._frozen:
+            self._frozen[network] = network.frozen(with_values)
+        return self._frozen[network]
+
+    def _masks(self) -> np.ndarray:
+        return self._choices.masks
