@@ -76,7 +76,8 @@ def _learn_basis(state: dict[str, Tensor], gradient: Tensor, steps: int) -> None
 
 def _eigenvectors(statistics: Tensor) -> Tensor:
     """In the order of their eigenvalues, which keeps each variance with a direction of its own size."""
-    scaled = statistics.cpu() / (statistics.diagonal().mean().item() + 1e-30)  # MPS has no eigh.
+    statistics = statistics.cpu() if statistics.is_mps else statistics  # MPS has no eigh.
+    scaled = statistics / (statistics.diagonal().mean() + 1e-30)
     scaled.diagonal().add_(1e-5)
     try:
         return torch.linalg.eigh(scaled).eigenvectors

@@ -28,14 +28,15 @@ WARM_UP_STEPS = 20
 
 @contextlib.contextmanager
 def open_trainer(
-    config: Config, code: Code, ranks: Ranks, opponents: Mapping[str, SavedOpponent] | None = None
+    config: Config, code: Code, ranks: Ranks, opponents: Mapping[str, SavedOpponent] | None = None, device: str = ""
 ) -> Iterator["Trainer"]:
+    """`device` goes over the config's."""
     torch_threads = torch.get_num_threads()
     torch.set_num_threads(1)  # Torch's threads do not survive a fork, and for a small network workers gain more.
     try:
-        trainer = Trainer(config, code, ranks, opponents or {})
+        trainer = Trainer(config, code, ranks, opponents or {}, ranks.device(device or config.device))
         with contextlib.closing(trainer.workers), trainer.worker.threads or contextlib.nullcontext():
-            torch.set_num_threads(config.cores // trainer.worker.count)
+            torch.set_num_threads(1 if trainer.worker.threads else config.cores // trainer.worker.count)
             yield trainer
     finally:
         torch.set_num_threads(torch_threads)
@@ -44,16 +45,15 @@ def open_trainer(
 class Trainer:
     """All randomness comes from the seed and the batch's number, so there is no generator to save."""
 
-    def __init__(self, config: Config, code: Code, ranks: Ranks, opponents: Mapping[str, SavedOpponent]) -> None:
+    def __init__(
+        self, config: Config, code: Code, ranks: Ranks, opponents: Mapping[str, SavedOpponent], device: torch.device
+    ) -> None:
         self.config, self.ranks, self.rules = config, ranks, config.game_rules()
         self.hands = self.decisions = self.batches = self.steps = 0
         self.seconds = 0.0
         self.phase_seconds: defaultdict[str, float] = defaultdict(float)
         torch.manual_seed(config.seed)
-        shape, device = (
-            Header(rules=self.rules, episode=config.episode, architecture=config.architecture()),
-            ranks.device(config.device),
-        )
+        shape = Header(rules=self.rules, episode=config.episode, architecture=config.architecture())
         self.network = build_network(shape, code.networks).to(device)
         self.algorithm = make_algorithm(code.algorithm(config), self.network, config).to(device).eval()
         self.first_modules = set(dict(self.algorithm.named_modules(remove_duplicate=False)))  # Which a resumed run has.

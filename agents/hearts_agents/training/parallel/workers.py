@@ -29,22 +29,28 @@ def can_fork() -> bool:
     Where there is a GPU, even an unused one, a process's first gradient starts autograd's threads, and its later forks
     are refused. Torch does not tell whether that has happened, so a fork tries.
     """
-    if sys.platform != "linux":
-        return False
+
+    def take_a_gradient() -> bool:
+        weight = torch.ones(1, requires_grad=True)
+        return bool(torch.autograd.grad(weight.square().sum(), weight))
+
+    return sys.platform == "linux" and bool(in_a_fork(take_a_gradient, TRIAL_SECONDS))
+
+
+def in_a_fork(work: Callable[[], Outcome], seconds: float) -> Outcome | None:
+    """What the work gives in a process of its own; or None if it fails, or is not done in time."""
     ours, theirs = Pipe()
     if (pid := _fork()) == 0:
         try:
             _detach()
-            weight = torch.ones(1, requires_grad=True)
-            torch.autograd.grad(weight.square().sum(), weight)
-            theirs.send(True)
+            theirs.send(work())
         finally:
             os._exit(0)
     theirs.close()
     try:
-        return ours.poll(TRIAL_SECONDS) and ours.recv()
+        return ours.recv() if ours.poll(seconds) else None
     except EOFError:
-        return False
+        return None
     finally:
         _end(pid, ours)
 

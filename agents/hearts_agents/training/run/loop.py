@@ -11,6 +11,7 @@ from hearts_agents.players import AgentSpec
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.rollout.opponents import SavedOpponent, checkpoint_specs, recover_recipe
 from hearts_agents.training.run.callback import Callback, CallbackFn
+from hearts_agents.training.run.device_trial import faster_device
 from hearts_agents.training.run.display import Display
 from hearts_agents.training.run.folder import STATE, RunFolder
 from hearts_agents.training.run.plan import Plan, folder_for, make_plan
@@ -52,7 +53,8 @@ def run(
             return Outcome(folder.path, config, False)
         with _reading_state(folder):
             opponents = _saved_opponents(plan, code.networks)
-        trainer = stack.enter_context(open_trainer(config, code, ranks, opponents))
+        device = faster_device(config, code, ranks, opponents, display)
+        trainer = stack.enter_context(open_trainer(config, code, ranks, opponents, device))
         if plan.weights:
             set_weights(trainer.network, plan.weights)
         if plan.state:
