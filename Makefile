@@ -7,7 +7,7 @@ PRINT_PACKAGES = import sysconfig; print(sysconfig.get_path("purelib"))
 PIP_INSTALL = pip install --quiet --disable-pip-version-check
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: train test lint bench test-browser test-notebooks test-install test-examples test-cluster
+.PHONY: train test lint bench test-browser test-notebooks test-install test-examples test-cluster test-gpu
 
 train: $(VENV)/.with-test
 	$(BIN)/python train.py $(ARGS)
@@ -37,6 +37,11 @@ test-install: $(VENV)/.with-test
 # Needs root and iproute2, to make network namespaces. Without them it skips, and says why.
 test-cluster: $(VENV)/.with-test
 	$(PYTEST) -m cluster -ra tests/cluster
+
+# Needs a GPU that torch can use.
+test-gpu: $(VENV)/.with-test
+	$(PYTEST) -m gpu -s tests/gpu
+	$(BIN)/hearts bench --only gpu
 
 # RLlib pins gymnasium 1.2.2, so the RL libraries go in a folder of their own, which is searched before .venv.
 # The environments' tests run again there, which covers the oldest gymnasium as well as the newest.

@@ -1,5 +1,6 @@
 """Devices are chosen by what works."""
 
+import os
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import torch
 import hearts_agents
 from hearts_agents.training.settings.config import checked_config
 from hearts_env import HeartsError
-from training_kit import TINY
+from training_kit import ROOT, TINY
 
 # Torch's backend for devices written in Python counts as a GPU does: autograd starts a thread for it.
 BESIDE_AN_ACCELERATOR = """
@@ -22,6 +23,36 @@ assert torch.accelerator.is_available()
 for run in ("first", "second"):
     hearts_agents.train(**{settings}, out=run, callback=lambda *_: print(run, torch.get_num_threads()))
 """
+CHECKS = """
+import pathlib, gpu_checks, gpu_stand_in
+
+gpu_stand_in.install()
+gpu_checks.the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(pathlib.Path())
+gpu_checks.the_baselines_train_and_a_run_moves_between_devices(pathlib.Path())
+gpu_checks.a_default_batch_seldom_waits_for_the_gpu(gpu_stand_in.waits_in)
+"""
+ONE_DEVICE_IS_SLOW = """
+import time, hearts_agents, gpu_checks, gpu_stand_in
+
+
+class Slow(gpu_checks.Plain):
+    def forward(self, observations):
+        time.sleep(2 * (self.training and observations.device.type == {slow!r}))
+        return super().forward(observations)
+
+
+gpu_stand_in.install()
+hearts_agents.train(**{settings}, network=Slow, out="run")
+"""
+pretends = pytest.mark.skipif(sys.platform != "linux" or torch.accelerator.is_available(), reason="needs Linux, no GPU")
+
+
+def run_alone(program, folder):
+    path = os.pathsep.join([str(ROOT / "tests"), *sys.path])
+    command, environment = [sys.executable, "-c", program], os.environ | {"PYTHONPATH": path}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")
@@ -37,8 +68,19 @@ def test_mps_gets_one_core():
     assert [checked_config({"device": device, "threads": 4}).cores for device in ("mps", "cpu")] == [1, 4]
 
 
-@pytest.mark.skipif(sys.platform != "linux" or torch.accelerator.is_available(), reason="needs Linux, and no GPU")
+@pretends
 def test_workers_fork_beside_an_accelerator_until_autograd_has_started_its_threads(tmp_path):
     program = BESIDE_AN_ACCELERATOR.format(settings=TINY | {"threads": 2, "hands": 32})
-    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "first 1\nsecond 2\n"), done.stderr
+    assert run_alone(program, tmp_path).stdout == "first 1\nsecond 2\n"
+
+
+@pretends
+def test_training_on_a_stand_in_for_a_gpu(tmp_path):
+    assert "blocking transfers" in run_alone(CHECKS, tmp_path).stdout
+
+
+@pretends
+@pytest.mark.parametrize(("slow", "chosen"), [("cpu", "pretend"), ("pretend", "cpu")])
+def test_auto_takes_the_faster_device(tmp_path, slow, chosen):
+    settings = TINY | {"device": "auto", "hands": 4, "batch_hands": 4, "opponents": {}}
+    assert f"on {chosen}" in run_alone(ONE_DEVICE_IS_SLOW.format(slow=slow, settings=settings), tmp_path).stderr

@@ -31,7 +31,7 @@ def faster_device(
     def seconds_a_batch(device: str) -> float:
         with open_trainer(config, code, ranks, opponents, device) as trainer:
             trainer.iterate()  # The first loads the kernels.
-            began = time.perf_counter()
+            trainer.hands, began = 0, time.perf_counter()  # A short run has no hands for a second.
             trainer.iterate()
             return time.perf_counter() - began
 

@@ -94,6 +94,12 @@ def run(operation, args, kwargs):
     return return_and_correct_aliasing(operation, args, kwargs, tree_map_only(torch.Tensor, OnDevice, result))
 
 
+def waits_in(work):
+    counts.clear()
+    work()
+    return counts["blocking"]
+
+
 def install():
     """From here on, `cuda` and `auto` mean this device."""
     torch.cuda.device_count = lambda: 1

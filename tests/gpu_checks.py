@@ -1,0 +1,73 @@
+"""What must hold with the network on a GPU. `make test` runs these on a stand-in, and `make test-gpu` on CUDA."""
+
+import copy
+
+import torch
+from torch import nn
+
+import hearts_agents
+from hearts_agents.training.parallel.ranks import Ranks
+from hearts_agents.training.settings.code import Code
+from hearts_agents.training.settings.config import checked_config
+from hearts_agents.training.trainer import open_trainer
+from training_kit import TINY
+
+ON_THE_GPU = TINY | {"device": "cuda", "threads": 2, "quiet": True, "snapshot_hands": 1, "batch_hands": 16}
+MOST_WAITS = 300
+
+
+class Plain(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.layer = nn.Linear(size, 55)
+
+    def forward(self, observations):
+        out = self.layer(observations)
+        return out[:, :54], out[:, 54]
+
+
+class Compared(hearts_agents.PPO):
+    """Holds each batch against positions that are played again, and against a copy of the network on the CPU."""
+
+    def loss(self, batch):
+        assert not batch.observations.is_cpu
+        going_on = ~batch.terminal
+        for held, again in zip(batch.inputs, batch.next.inputs, strict=True):
+            assert held is None or torch.equal(held[batch.next_rows[going_on]], again[going_on])
+        answers = []
+        for device in (self.network.device, "cpu"):
+            network = copy.deepcopy(self.network).to(device)
+            logits, values = network(*(each if each is None else each.to(device) for each in batch.inputs))
+            (logits.log_softmax(1).gather(1, batch.actions[:, None].to(device)).mean() + values.mean()).backward()
+            gradients = [each.grad.cpu() for each in network.parameters() if each.grad is not None]
+            answers.append([logits.cpu(), values.cpu(), *gradients])
+        torch.testing.assert_close(*answers, rtol=1e-3, atol=1e-4)
+        torch.testing.assert_close([batch.logits.cpu(), batch.values.cpu()], answers[1][:2], rtol=1e-3, atol=1e-4)
+        loss, metrics = super().loss(batch)
+        return loss, metrics | {"compared": len(batch)}
+
+
+def the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(folder):
+    for name, network in {"built-in": {}, "own": {"network": Plain}}.items():
+        settings = ON_THE_GPU | network | {"algorithm": Compared, "minibatch": 4096, "keep_fraction": 0.5}
+        curves = hearts_agents.read_curves(hearts_agents.train(**settings, hands=16, out=folder / name))
+        assert curves["value"][curves["name"] == "compared"].min() > 400
+
+
+def the_baselines_train_and_a_run_moves_between_devices(folder):
+    """NFSP is also DQN, and has the most to save."""
+    for algorithm, devices in {"mmd": ["cuda"], "dmc": ["cuda"], "nfsp": ["cuda", "cpu", "cuda"]}.items():
+        settings = ON_THE_GPU | {"algorithm": algorithm, "out": folder / algorithm, "snapshot_share": 0}
+        for stage, device in enumerate(devices, 1):
+            run = hearts_agents.train(**settings | {"device": device}, hands=16 * stage, resume=stage > 1)
+        assert [int(path.stem) for path in sorted(run.glob("checkpoints/*"))] == [16, 32, 48][: len(devices)]
+
+
+def a_default_batch_seldom_waits_for_the_gpu(waits_in):
+    """The first batch has the most steps that refresh SOAP's bases, and the second a snapshot at its tables."""
+    sizes = {name: TINY[name] for name in ("width", "suit_width", "card_width")}
+    config = checked_config(sizes | {"device": "cuda", "hands": 10**6, "threads": 2, "snapshot_hands": 1})
+    with open_trainer(config, Code({}), Ranks()) as trainer:
+        waits = [waits_in(trainer.iterate) for _ in range(2)]
+    print(f"blocking transfers in the first two batches: {waits}")
+    assert 50 < min(waits) <= max(waits) < MOST_WAITS  # Each round of moves must be read.
