@@ -1,5 +1,6 @@
 """What the training tests share."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+import hearts_agents
 from hearts_agents.neural.checkpoint import load_checkpoint
 
 ROOT = Path(__file__).parents[1]
@@ -83,3 +85,17 @@ def wait_until(condition, process, timeout=300):
 def same_weights(first, second, network=None):
     one, other = (load_checkpoint(Path(path), network)[1].state_dict() for path in (first, second))
     return all(torch.equal(one[name], other[name]) for name in one)
+
+
+def first_batch(tmp_path, **settings):
+    """A run's first rollout as one batch, the network that played it, and a replay buffer that holds it."""
+    seen = []
+
+    class Spy(hearts_agents.PPO):
+        def before_updates(self, rollout):
+            replay = hearts_agents.ReplayBuffer(100)
+            replay.add(rollout)
+            seen.extend([rollout.part(0, 1), copy.deepcopy(self.network), replay])
+
+    hearts_agents.train(**TINY | settings, algorithm=Spy, hands=12, out=tmp_path / "run", quiet=True)
+    return seen

@@ -17,7 +17,7 @@ from hearts_agents.cli import main
 from hearts_agents.neural import storage
 from hearts_agents.training.settings.config import ALGORITHMS, checked_config
 from hearts_env import Game, HeartsError, encode, observation_layout
-from training_kit import OWN_NETWORK, TINY, flags, same_weights
+from training_kit import OWN_NETWORK, TINY, first_batch, flags, same_weights
 
 QUIET = TINY | {"quiet": True}
 
@@ -56,8 +56,10 @@ def test_ppos_loss_is_the_one_worked_out_by_hand():
         actions=torch.tensor([0, 1]),
         log_probabilities=torch.tensor([0.5, 1.0]).log(),
         advantages=lambda values: torch.tensor([1.0, 7.0]),  # Their root mean square is 5.
+        mean=torch.mean,
     )
-    ppo = PPO(lambda: (logits, torch.tensor([0.3, -0.3])), checked_config({"entropy": 0.3, "final_entropy": 0.1}))
+    config = checked_config({"entropy": 0.3, "final_entropy": 0.1, "keep_fraction": 1})
+    ppo = PPO(lambda: (logits, torch.tensor([0.3, -0.3])), config)
     ppo.progress = 0.5
     loss, metrics = ppo.loss(batch)
     policy, value = -(1.2 * 0.2 + 0.5 * 1.4) / 2, (1 + 49) / 2
@@ -66,19 +68,6 @@ def test_ppos_loss_is_the_one_worked_out_by_hand():
     assert metrics["policy/clip_fraction"] == 1
     (gradient,) = torch.autograd.grad(metrics["loss/policy"], logits)
     assert gradient.flatten().tolist() == pytest.approx([0, 0, 0.175, -0.175], abs=1e-6)
-
-
-def first_batch(tmp_path, **settings):
-    seen = []
-
-    class Spy(PPO):
-        def before_updates(self, rollout):
-            replay = hearts_agents.ReplayBuffer(100)
-            replay.add(rollout)
-            seen.extend([rollout.part(0, 1), copy.deepcopy(self.network), replay])
-
-    hearts_agents.train(**QUIET | settings, algorithm=Spy, hands=12, out=tmp_path / "run")
-    return seen
 
 
 def test_a_batch_holds_what_was_played_and_paid(tmp_path):

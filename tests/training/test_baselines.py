@@ -53,7 +53,7 @@ def test_dqn_bootstraps_from_the_target_unless_the_decision_is_the_last(double, 
 
 def test_mmd_adds_the_reverse_kl_from_the_policy_that_acted():
     mmd = MMD(Constant(), checked_config({"entropy": 0.1}), kl_weight=2)
-    acted = SimpleNamespace(logits=torch.tensor([[0, 0, ILLEGAL_LOGIT]]))
+    acted = SimpleNamespace(logits=torch.tensor([[0, 0, ILLEGAL_LOGIT]]), mean=torch.mean)
     penalty, _ = mmd.regulariser(acted, torch.tensor([[math.log(3), 0, ILLEGAL_LOGIT]]).log_softmax(1))
     entropy = -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
     assert penalty.item() == pytest.approx(2 * (0.75 * math.log(1.5) + 0.25 * math.log(0.5)) - 0.1 * entropy)

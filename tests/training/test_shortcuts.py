@@ -51,6 +51,19 @@ def test_the_kernel_that_plays_gives_torchs_logits(rules, shape):
         np.testing.assert_allclose(quick, plain, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("rules", TABLES[:: len(TABLES) - 1])
+def test_the_kernel_gives_torchs_values_too(rules, shape):
+    network, batch = random_network(rules, shape), BatchEnv(70, rules, observation="features", seed=0)
+    batch.reset()
+    for _ in range(40):
+        batch.step(batch.sample_actions())
+    states, masks = batch.state(), (batch.action_groups() == np.arange(54)).astype(np.int8)
+    plain = network.logits_and_values(*network.tensors(states, masks)).detach().numpy()
+    counted = np.column_stack([masks, np.ones(70)]) == 1
+    np.testing.assert_allclose(network.frozen(True)(states, masks)[counted], plain[counted], rtol=1e-4, atol=1e-4)
+
+
 @pytest.mark.parametrize("pickled", [False, True])
 def test_an_agent_follows_what_a_user_does_to_its_policy(pickled):
     game = Game(seed=0, pass_offset=1)

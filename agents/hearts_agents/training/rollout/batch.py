@@ -10,7 +10,7 @@ from torch import Tensor
 from hearts_agents.training.rollout.acted import Acted
 from hearts_agents.training.rollout.hands import Hands
 from hearts_agents.training.rollout.kernels import NONE, estimate_advantages
-from hearts_agents.training.rollout.positions import Context, Positions
+from hearts_agents.training.rollout.positions import NO_VALUES, Context, Positions
 from hearts_env import HeartsError
 from hearts_env.tables import Tables
 
@@ -80,7 +80,7 @@ class Batch(Positions):
     def values(self) -> Tensor:
         """`[N]`: what the critic expected when each decision was made."""
         if (values := self._on_policy("values").values) is None:
-            raise HeartsError("a batch has values only if its algorithm sets values_in_play = True")
+            raise HeartsError(NO_VALUES)
         return self._column(values)
 
     @cached_property

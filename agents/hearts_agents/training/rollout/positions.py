@@ -12,10 +12,12 @@ from hearts_agents.neural.choices import CHUNK, Choices
 from hearts_agents.neural.network import LogitsFn, Network, pins_memory, upload
 from hearts_agents.training.rollout.hands import Variant
 from hearts_agents.training.settings.config import Config
+from hearts_env import HeartsError
 from hearts_env.cards import ACTIONS
 from hearts_env.tables import Tables
 
 THREAD_ROWS = 256  # Decisions that a thread describes at a time, on their way to a GPU.
+NO_VALUES = "there are values only if the algorithm sets values_in_play = True"
 
 
 class Context(NamedTuple):
@@ -103,7 +105,9 @@ class Turns(Positions):
 
     @property
     def values(self) -> Tensor:
-        """`[N]`: the critic's, for an algorithm that has `values_in_play`."""
+        """`[N]`: the critic's."""
+        if not self._with_values:
+            raise HeartsError(NO_VALUES)
         return self._logits_and_values[:, ACTIONS]
 
     def logits(self, network: Network) -> Tensor:

@@ -22,6 +22,7 @@ from hearts_env import HeartsError
 FORMAT_VERSION = 1
 MAX_STATE_BYTES = 64 * storage.MAX_FILE_BYTES  # It holds the weights once more for each moment and snapshot.
 LOCK, MARKER, CONFIG, STATE = ".lock", "run.json", "config.toml", "resume.safetensors"
+UNSTATED: dict[str, Any] = {"keep_fraction": 1.0}  # What a run had that was begun before there was such a setting.
 
 
 class RunFolder:
@@ -89,7 +90,7 @@ class RunFolder:
         """What the run was begun with. Release 0.1 did not note it."""
         settings = self._marker().get("settings")
         try:
-            return None if settings is None else checked_config(dict(settings))
+            return None if settings is None else checked_config(UNSTATED | dict(settings))
         except (ValueError, TypeError) as error:
             raise HeartsError(f"{self.path / MARKER} is damaged: {error}") from None
 
@@ -103,7 +104,7 @@ class RunFolder:
         return marker
 
     def settings(self) -> dict[str, object]:
-        return read_config(self.path / CONFIG)
+        return UNSTATED | read_config(self.path / CONFIG)
 
     def load_state(self) -> TrainerState | None:
         path = self.path / STATE
