@@ -27,7 +27,7 @@ def test_an_unknown_command_is_named(capsys):
         ("agents", 4),
         ("views", 2),
         ("generate", 1),
-        ("training", 3),
+        ("training", 4),
     ],
 )
 def test_bench_gives_each_rate_with_its_rival(suite, rows, capsys, monkeypatch):

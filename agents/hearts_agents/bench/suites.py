@@ -1,11 +1,11 @@
 """What is raced against what."""
 
-import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from hearts_agents.bench import agents, environments
 from hearts_agents.bench.race import race
+from hearts_agents.cores import cores
 from hearts_env import observation_layout
 from hearts_env.layout import Observation
 from hearts_env.rules import PRESETS
@@ -50,17 +50,35 @@ def two_threads(seconds: float) -> Iterator[Comparison]:
 
 
 def training(seconds: float) -> Iterator[Comparison]:
-    from hearts_agents.bench.training import default_trainer, network_decisions, training_decisions
+    from hearts_agents.bench.training import MLP, endless_trainer, network_decisions, training_decisions
 
-    with contextlib.ExitStack() as stack:
-        one, two, ready = (stack.enter_context(default_trainer(threads)) for threads in (1, 2, 1))
+    with endless_trainer(threads=2) as two, endless_trainer() as one, endless_trainer(keep_fraction=1) as unfiltered:
         # Two make the first call, since their fork would break up the huge pages that one had filled.
-        rivals = {"two": training_decisions(two), "one": training_decisions(one)}
-        rivals |= {"update": network_decisions(ready, acting=False), "all": network_decisions(ready, acting=True)}
-        rates = race(rivals, seconds)
-    yield Comparison("Training, one core", "its network's updates alone", "decisions", rates["one"], rates["update"])
-    yield Comparison("Training, one core", "those and the pass that plays", "decisions", rates["one"], rates["all"])
+        rivals = {"two": two, "one": one, "unfiltered": unfiltered}
+        rates = race({name: training_decisions(trainer) for name, trainer in rivals.items()}, seconds)
+    yield Comparison("Training, one core", "keep_fraction = 1", "decisions", rates["one"], rates["unfiltered"])
     yield Comparison("Training, two cores", "one core", "decisions", rates["two"], rates["one"])
+    with endless_trainer(network=MLP) as trainer, endless_trainer(network=MLP) as ready:
+        bare = {
+            "its own forward, backward and optimiser steps": network_decisions(ready, acting=True),
+            "those without the forward pass that plays": network_decisions(ready, acting=False),
+        }
+        rates = race({"trainer": training_decisions(trainer)} | bare, seconds)
+    for against in bare:
+        yield Comparison("Training a user's MLP", against, "decisions", rates["trainer"], rates[against])
+
+
+def gpu(seconds: float) -> Iterator[Comparison]:
+    from hearts_agents.bench.training import endless_trainer, training_decisions
+    from hearts_agents.training.settings.config_file import gather_settings
+
+    settings = gather_settings("gpu", {"threads": cores()})
+    # A smaller batch of the same minibatches costs the CPUs no speed, and keeps their turns short.
+    with endless_trainer(**settings | {"device": "cpu", "batch_hands": 1024}) as on_cpus:
+        on_cpus.iterate()  # Its workers must fork before the GPU is used.
+        with endless_trainer(**settings) as on_gpu:
+            rates = race({"gpu": training_decisions(on_gpu), "cpus": training_decisions(on_cpus)}, seconds)
+    yield Comparison("Training a million weights, GPU", f"{cores()} cores", "decisions", *rates.values())
 
 
 def variants(seconds: float) -> Iterator[Comparison]:
@@ -118,4 +136,5 @@ SUITES: dict[str, Callable[[float], Iterator[Comparison]]] = {
     "agents": batch_agents,
     "views": single_moves,
     "generate": generating,
+    "gpu": gpu,
 }

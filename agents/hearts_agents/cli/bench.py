@@ -26,8 +26,10 @@ from hearts_env.errors import one_of
 class Bench:
     """Measure speed. Each figure is a ratio to a rival that takes turns with it in the same run."""
 
-    only: Annotated[tuple[str, ...], tyro.conf.arg(metavar="SUITE [...]")] = tuple(SUITES)
-    """The suites to run."""
+    only: Annotated[tuple[str, ...], tyro.conf.arg(metavar="SUITE [...]")] = tuple(
+        each for each in SUITES if each != "gpu"
+    )
+    """The suites to run. There is also `gpu`, for a machine that has one."""
     seconds: float = 2.0
     """About how long each rival runs. Longer gives steadier figures."""
     json: bool = False
