@@ -1,5 +1,6 @@
 """Filling a view's hidden cards with a guess, and refusing a guess that the view rules out."""
 
+import dataclasses
 from collections import Counter
 from typing import Any
 
@@ -56,7 +57,9 @@ def fill_in(tables: Tables, view: View, hands: Piles, passed: Piles, rng: np.ran
     table["pick_cards"][: view.pick_count] = [card for pile in passed for card in pile]
     table["leftovers"], table["leftovers_twice"] = to_bitboards(known_leftovers + rest)
     refresh_legal(tables.data, tables.packed)
-    if tables.view(0, view.seat) != view:
+    # A position that was typed in may leave these out, and then any guess of them fits.
+    forgotten: dict[str, Any] = {pile: () for pile in ("passed", "received", "leftovers") if not getattr(view, pile)}
+    if dataclasses.replace(tables.view(0, view.seat), **forgotten) != view:
         raise HeartsError("the view contradicts itself: no game leads to it")
 
 

@@ -29,18 +29,6 @@ _WORD = re.compile(r"""[^\s,;|/()\[\]'"\u200b\ufeff]+""")
 _SEAT = re.compile(r"(?:player_?)?([0-9]{1,9}):(.*)", re.IGNORECASE)
 
 
-class Forgotten(tuple[int, ...]):
-    """Cards that the seat saw, but that were not typed in. They equal any cards, so that any guess fits."""
-
-    __hash__ = tuple.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, tuple)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-
 def typed_position(
     rules: Rules,
     hand: Cards,
@@ -153,7 +141,7 @@ def _all_or_none(cards: tuple[int, ...], count: int, field: str, seat: int) -> t
     if cards and len(cards) != count:
         needed = f"all {count} cards or none" if count else f"no cards for {player_name(seat)} in this hand"
         raise HeartsError(f"{field} takes {needed}, and has {card_names(cards)}")
-    return Forgotten() if count and not cards else cards
+    return cards
 
 
 def _legal_actions(rules: Rules, followed: Followed, phase: Phase, hand: tuple[int, ...]) -> tuple[int, ...]:

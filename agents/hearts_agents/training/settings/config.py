@@ -54,8 +54,8 @@ class Config(Architecture):
     final_entropy: float = Field(0.02, ge=0, le=10, description="and at the end")
     clip: float = Field(0.2, gt=0, le=10, description="PPO's limit on the change of a probability")
     gamma: float = Field(1.0, ge=0, le=1, description="the discount, for each of a seat's decisions within a hand")
-    gae_lambda: float = Field(0.5, ge=0, le=1, description="over each seat's own decisions")
-    value_weight: float = Field(0.5, ge=0, le=100, description="of the critic's loss")
+    gae_lambda: float = Field(0.3, ge=0, le=1, description="over each seat's own decisions")
+    value_weight: float = Field(3.0, ge=0, le=100, description="of the critic's loss")
     max_grad_norm: float = Field(1.0, gt=0, le=1e6, description="longer gradients are shortened to this")
 
     checkpoint_seconds: float = Field(30.0, ge=0, le=86_400, description="time between saves")
