@@ -1,10 +1,10 @@
 """The report pages, in a real browser."""
 
 import pytest
-from table.conftest import browser  # noqa: F401
 
 from evaluation.reports import of_checkpoints, of_five_players, of_methods
 from hearts_agents.evaluation import tournament
+from table.conftest import browser  # noqa: F401
 
 pytestmark = pytest.mark.browser
 

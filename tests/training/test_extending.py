@@ -154,7 +154,7 @@ def test_a_finished_run_is_extended_with_its_optimiser(tmp_path):
     hearts_agents.train(out=run, resume=True, quiet=True)  # The new length is the run's own.
     assert load_checkpoint(run)[0].hands == 128
     assert storage.read_tensors(run / "resume.safetensors")["optimizer/value.bias/step"] > steps + 2
-    assert curve(run, "schedule/learning_rate") == pytest.approx(3e-3 * np.array([1, 0.5, 0.5, 0.25]))
+    assert curve(run, "schedule/learning_rate") == pytest.approx(6e-3 * np.array([1, 0.5, 0.5, 0.25]))
 
 
 def test_a_run_of_whole_games_plots_its_win_rate(tmp_path):
