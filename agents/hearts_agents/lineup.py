@@ -43,7 +43,7 @@ class Lineup:
 
     def seat(self, rows: np.ndarray, seating: np.ndarray) -> None:
         """Seat agents at tables whose episode is starting."""
-        if ((seating < CALLER) | (seating >= len(self.agents))).any():
+        if np.count_nonzero((seating < CALLER) | (seating >= len(self.agents))):
             raise HeartsError("the seating names an agent that is not in the lineup")
         self.seating[rows] = seating
         for index in self._with_memory:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from hearts_agents.adapters.kernels import collect_outcomes, draw_legal_actions, finish_observing
 from hearts_agents.adapters.opponents import Opponents, OpponentSpecs
 from hearts_env import Game, HeartsError, IllegalActionError, View, observation_layout
 from hearts_env.cards import ACTIONS
@@ -14,14 +15,14 @@ from hearts_env.errors import one_of, whole_number
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import game_at
 from hearts_env.illegal_actions import not_an_action, why_illegal
-from hearts_env.kernels.batching import draw_actions
-from hearts_env.kernels.rules.table import ENDED, RUNNING, SCORED, TRUNCATED
+from hearts_env.kernels.rules.table import RUNNING, SCORED
 from hearts_env.layout import Observation
 from hearts_env.opening import read_options
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.tables import Tables, streams
 
 DRAWN = -1
+_NO_SEATS = np.zeros(0, np.int64)
 
 
 class Outcome(NamedTuple):
@@ -71,7 +72,8 @@ class LearnerSeats:
         self._writer = None if record is None else open_record(record)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"seeded": state["ready"], "_own_rngs": {}} | state)  # The first release had neither.
+        not_in_the_first_release = {"seeded": state["ready"], "_own_rngs": {}, "_seats_ahead": _NO_SEATS}
+        self.__dict__.update(not_in_the_first_release | state)
 
     def set_opponents(self, opponents: OpponentSpecs) -> None:
         self._opponents[self._newest + 1] = Opponents(self.tables, opponents, self._draw_seed())
@@ -104,25 +106,24 @@ class LearnerSeats:
 
     def restart(self, rows: np.ndarray) -> None:
         self.tables.start(rows)
-        self._begin(rows, np.full(len(rows), self._usual_seat))
+        self._begin(rows, self._usual_seat)
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> Outcome:
         """Take an int64 action at each of these tables, none of which may be over. The outcome is of every table."""
         tables = self.started()
         all_legal = tables.try_step(rows, actions) < 0
         self._play_on(rows if all_legal else self._step_with_forfeits(rows, actions))
-        rewards = tables.rewards[tables.rows, self.seats]
+        outcome = Outcome(np.empty(len(tables), np.float32), np.empty(len(tables), bool), np.empty(len(tables), bool))
+        collect_outcomes(tables.data, tables.rewards, self.seats, self._forfeited, *outcome)
         tables.rewards.fill(0)
-        outcome = tables.data["outcome"].copy()
-        return Outcome(rewards, (outcome == ENDED) | self._forfeited, outcome == TRUNCATED)
+        return outcome
 
     def observe(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """Features, masks and infos, in fresh arrays."""
         seats, forfeited = self.seats[rows], self._forfeited[rows]
+        totals = np.empty((len(rows), self.rules.players), np.int64)
         features, masks = self.tables.observe(self.layout, rows, seats)
-        if forfeited.any():
-            masks[forfeited] = 0
-        totals = self.tables.data["totals"][rows, : self.rules.players]
+        finish_observing(self.tables.data, rows, forfeited, masks, totals)
         return features, masks, {"action_mask": masks, "illegal": forfeited, "seat": seats, "totals": totals}
 
     def state(self) -> np.ndarray:
@@ -134,8 +135,7 @@ class LearnerSeats:
 
     def sample_actions(self) -> np.ndarray:
         actions = np.empty(len(self.tables), np.int64)
-        legal = np.maximum(self.started().data["legal"], 1)  # A finished game has no action, and gets 0.
-        draw_actions(legal, self._sampling, actions)
+        draw_legal_actions(self.started().data, self._sampling, actions)
         return actions
 
     def view(self, row: int) -> View:
@@ -150,18 +150,22 @@ class LearnerSeats:
             raise HeartsError("call reset() first")
         return self.tables
 
-    def _begin(self, rows: np.ndarray, seats: np.ndarray) -> None:
+    def _begin(self, rows: np.ndarray, seats: np.ndarray | int) -> None:
         self.ready = False
-        self.seats[rows] = np.where(seats == DRAWN, self._draw_seats(rows), seats)
+        self.seats[rows] = seats = np.where(seats == DRAWN, self._draw_seats(rows), seats)
         self._forfeited[rows], self.tables.rewards[rows], self._opponents_at[rows] = False, 0, self._newest
         for row in rows.tolist() if self._history else ():
             self._history.pop(row, None)
         self._dismiss_idle_opponents()
-        self._opponents[self._newest].sit(rows, self.seats[rows])
+        self._opponents[self._newest].sit(rows, seats)
         self._play_on(rows)
 
     def _draw_seats(self, rows: np.ndarray) -> np.ndarray:
-        seats = self._rng.integers(self.rules.players, size=len(rows))
+        if len(self._seats_ahead) < len(rows):  # A call costs as much as a thousand draws, which come out the same.
+            self._seats_ahead = np.append(
+                self._seats_ahead, self._rng.integers(self.rules.players, size=len(self.seats))
+            )
+        seats, self._seats_ahead = self._seats_ahead[: len(rows)], self._seats_ahead[len(rows) :]
         for place, row in enumerate(rows.tolist()) if self._own_rngs else ():
             if row in self._own_rngs:
                 seats[place] = self._own_rngs[row].integers(self.rules.players)
@@ -225,6 +229,7 @@ class LearnerSeats:
 
     def _seed_shared(self, pair: np.ndarray) -> None:
         self._rng, self._sampling = _generators(pair)
+        self._seats_ahead = _NO_SEATS
         self._own_rngs: dict[int, np.random.Generator] = {}
 
     def _draw_seed(self) -> int:

@@ -49,7 +49,7 @@ class Opponents:
             self._lineup = Lineup(old.tables, specs, seed)
 
     def sit(self, rows: np.ndarray, learner_seats: np.ndarray) -> None:
-        self._lineup.seat(rows, self._seatings[learner_seats])
+        self._lineup.seat(rows, self._seatings.take(learner_seats, axis=0))
 
     def play(self, rows: np.ndarray) -> None:
         """Until the learner's turn, or the end of the hand."""

@@ -82,6 +82,10 @@ class HeartsVectorEnv(VectorEnv):
     def state_space(self) -> spaces.Space:
         return batch_space(self.single_state_space, self.num_envs)
 
+    @cached_property
+    def _every_game(self) -> np.ndarray:
+        return np.ones(self.num_envs, bool)
+
     def view(self, game: int) -> View:
         """What the learner knows in that game."""
         return self._learner.view(whole_number("game", game, 0, self.num_envs - 1))
@@ -119,14 +123,14 @@ class HeartsVectorEnv(VectorEnv):
         actions = read_actions(actions, self.num_envs)
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             outcome = self._step_leaving_finished_games(actions)
-            observations, infos = self._observe(np.ones(self.num_envs, bool))
+            observations, infos = self._observe(self._every_game)
             return observations, *outcome, infos
         rewards, terminated, truncated = self._learner.step(self._learner.tables.rows, actions)
         if self.max_episode_steps is not None:
             truncated |= self._count_step() >= self.max_episode_steps
         over = terminated | truncated
-        final = self._restart(over) if over.any() else {}
-        observations, infos = self._observe(np.ones(self.num_envs, bool))
+        final = self._restart(over) if np.count_nonzero(over) else {}
+        observations, infos = self._observe(self._every_game)
         if final:  # So that counting `illegal` needs no look into `final_info`.
             infos["illegal"] = final["final_info"]["illegal"].copy()
         return observations, rewards, terminated, truncated, infos | final
@@ -188,7 +192,7 @@ class HeartsVectorEnv(VectorEnv):
 
     def _restart(self, over: np.ndarray) -> dict[str, Any]:
         """Returns the finished games' last observations and infos, as Gymnasium's own vector envs lay them out."""
-        rows = np.flatnonzero(over)
+        (rows,) = over.nonzero()
         features, masks, infos = self._learner.observe(rows)
         self._learner.restart(rows)
         self._steps[rows] = 0

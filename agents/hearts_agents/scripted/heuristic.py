@@ -20,6 +20,13 @@ TIE_BREAK = 1e-3  # Of two cards that rate the same, it keeps the lower; for a m
 
 @helper
 def best_card(table: Table, rules: PackedRules, may_shoot: bool) -> int:
+    if rules.players == 4 and rules.decks == 1 and not rules.bonus_cards and not may_shoot:
+        return rate_cards(table, rules, may_shoot)  # The usual case gets a copy of its own, with its loops unrolled.
+    return rate_cards(table, rules, may_shoot)
+
+
+@inlined
+def rate_cards(table: Table, rules: PackedRules, may_shoot: bool) -> int:
     """It rates four cards at a time, without a branch on any one of them. The lowest wins an exact tie."""
     mind, passing = survey(table, rules), table.phase == PASSING
     shooting = may_shoot and goes_for_the_moon(table, rules, mind)
@@ -34,7 +41,7 @@ def best_card(table: Table, rules: PackedRules, may_shoot: bool) -> int:
         elif passing:
             urge = urge_to_pass(table, rules, mind, card, points)
         else:
-            relief = danger(rules, mind, card, points) - alarm * stopper_value(mind, card)
+            relief = danger(rules, mind, card, points) - (alarm * stopper_value(mind, card) if alarm else 0.0)
             stake = penalty + bonus - alarm * min(1.0, penalty)  # One point is enough to stop a moon.
             if table.trick_size == 0:
                 urge = urge_to_lead(mind, card, relief, chance, stake)
@@ -50,8 +57,8 @@ def best_card(table: Table, rules: PackedRules, may_shoot: bool) -> int:
 @inlined
 def lowest_four(cards: int) -> tuple[Quad, int]:
     """With the cards that remain. If there are fewer, the highest is repeated."""
-    second = without_lowest(cards)
+    top, second = highest(cards), without_lowest(cards)
     third = without_lowest(second)
     fourth = without_lowest(third)
-    four = quad(lowest(cards), lowest(second), lowest(third), lowest(fourth))
-    return min(four, highest(cards)), without_lowest(fourth)
+    four = quad(lowest(cards), min(lowest(second), top), min(lowest(third), top), min(lowest(fourth), top))
+    return four, without_lowest(fourth)

@@ -7,6 +7,7 @@ from hearts_agents.scripted.ducker import duck
 from hearts_agents.scripted.heuristic import best_card
 from hearts_agents.scripted.moon import moon_choice
 from hearts_env.kernels.intrinsics.bits import count, lowest
+from hearts_env.kernels.intrinsics.indexing import arguments_do_not_overlap
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.rules.chance import draw_card
 from hearts_env.kernels.rules.moves import take_action
@@ -60,6 +61,7 @@ def _move(
     actions: np.ndarray,
 ) -> None:
     """One kernel does both jobs, so that the tactics are compiled once. Given room for `actions`, it only chooses."""
+    arguments_do_not_overlap()
     rules, only_choose = packed[0], len(actions) > 0
     for i in range(len(rows)):
         row = rows[i]
