@@ -14,7 +14,7 @@ from hearts_env.kernels.intrinsics.cpu_cache import (
 )
 from hearts_env.kernels.intrinsics.indexing import arguments_do_not_overlap, index, loop_index, put
 from hearts_env.kernels.intrinsics.stores import write_actions
-from hearts_env.kernels.jit import helper, kernel
+from hearts_env.kernels.jit import helper, inlined, kernel
 from hearts_env.kernels.observations.writing import write_observation
 from hearts_env.kernels.rules.chance import draw_card
 from hearts_env.kernels.rules.dealing import deal, next_hand, open_game
@@ -32,6 +32,7 @@ from hearts_env.kernels.rules.table import (
 from hearts_env.rules import MAX_PLAYERS
 
 BLOCK = 128  # Games that a thread claims at a time.
+STREAMED_BLOCK = 16 * BLOCK  # Each block that comes from main memory begins with a wait.
 # What a batch keeps of a game's last scored hand, once its table has been dealt again.
 HAND_END = np.dtype([("episodes", np.int64), ("shooter", np.int64), ("scores", np.int32, (MAX_PLAYERS,))])
 PATIENCE = 100_000  # Looks at the counter while another thread ends its block. To sleep and be woken takes longer.
@@ -51,6 +52,7 @@ def first_illegal(legal: np.ndarray, actions: np.ndarray) -> int:
 
 @kernel
 def draw_actions(legal: np.ndarray, stream: np.ndarray, actions: np.ndarray) -> None:
+    arguments_do_not_overlap()
     for row in range(len(legal)):
         actions[row] = draw_card(stream, legal[row] or 1)
 
@@ -95,6 +97,14 @@ def settle_games(
         legal[row] = table.legal
 
 
+@inlined
+def stream_row(observations: np.ndarray, stage: np.ndarray, game: int) -> None:
+    """The lines that this game completes. A few at a time drain while the next game moves."""
+    size, slot, line = stage.shape[1], game & len(stage) - 1, LINE_BYTES // stage.itemsize
+    for at in range(slot * size & -line, (slot + 1) * size & -line, line):
+        stream_line(observations, (game - slot) * size + at, stage, at)
+
+
 @kernel
 def step_games(
     start: int,
@@ -122,7 +132,7 @@ def step_games(
     So many rows, of any size, fill whole lines. `start` is a multiple of that.
     """
     arguments_do_not_overlap()
-    rules, line = packed[0], LINE_BYTES // stage.itemsize
+    rules = packed[0]
     streamed = stop - stop % len(stage) if len(stage) else 0
     for place in range(start * rules.players, stop * rules.players):
         put(rewards, place, 0)
@@ -138,21 +148,20 @@ def step_games(
         else:
             prefetch(tables, int(np.int64(row)) + 3, BUSY_BYTES)
         waits = table.legal == 0
-        if not waits:
+        if not waits and rules.players == 4 and rules.decks == 1:  # The usual table gets a copy with less to test.
+            take_action(table, rules, actions[row], reward, rewards[row])
+        elif not waits:
             take_action(table, rules, actions[row], reward, rewards[row])
         if waits or table.phase == SCORED:
             scored[row], done[row], truncated[row] = not waits, table.outcome != RUNNING, table.outcome == TRUNCATED
             if not waits:
                 carry_on(table, rules, restart, cut_short, hand_ends, game)
         legal[row], seats[row] = table.legal, table.turn
-        slot = game & len(stage) - 1
-        out = stage[index(slot)] if game < streamed else observations[row]
+        out = stage[index(game & len(stage) - 1)] if game < streamed else observations[row]
         write_observation(table, rules, places, table.turn, out)
         write_actions(masks[row], 0, table.legal)
-        if game < streamed:  # The lines that this game completes. A few at a time drain while the next game moves.
-            size = stage.shape[1]
-            for at in range(slot * size & -line, (slot + 1) * size & -line, line):
-                stream_line(observations, (game - slot) * size + at, stage, at)
+        if game < streamed:
+            stream_row(observations, stage, game)
     if streamed:
         finish_streaming()
 
@@ -160,11 +169,12 @@ def step_games(
 @kernel
 def step_to_and_fro(games: int, arguments: tuple[Any, ...], stage: np.ndarray, steps: np.ndarray) -> None:
     """Step every game, beginning with those that the last step ended with: they are still in the cache."""
-    blocks = -(-games // BLOCK)
+    size = STREAMED_BLOCK if len(stage) else BLOCK
+    blocks = -(-games // size)
     steps[0] += 1
     for turn in range(blocks):
         block = blocks - 1 - turn if steps[0] % 2 else turn
-        step_games(block * BLOCK, min((block + 1) * BLOCK, games), *arguments, stage)  # type: ignore[call-arg]
+        step_games(block * size, min((block + 1) * size, games), *arguments, stage)  # type: ignore[call-arg]
 
 
 @kernel

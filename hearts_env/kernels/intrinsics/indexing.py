@@ -71,7 +71,7 @@ def arguments_do_not_overlap(typing: Any) -> Any:
 
 @intrinsic
 def on_the_stack(typing: Any, shape: Any, dtype: Any) -> Any:
-    """An empty int64 or float64 array of a constant shape. It lasts until the function that asked for it returns."""
+    """An empty array of 8-byte numbers, of a constant shape. It lasts until the function that asked for it returns."""
     if not all(isinstance(side, types.IntegerLiteral) for side in shape):
         return None
     sides, kind = [side.literal_value for side in shape], types.Array(dtype.instance_type, len(shape), "C")

@@ -1,6 +1,8 @@
 """Starting games and hands, and the pass."""
 
-from hearts_env.kernels.intrinsics.indexing import index
+import numpy as np
+
+from hearts_env.kernels.intrinsics.indexing import index, on_the_stack
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.rules.bitboards import holds, joined, only, taken_out
 from hearts_env.kernels.rules.chance import draw
@@ -30,10 +32,13 @@ def next_hand(table: Table, rules: PackedRules) -> None:
 
 @helper
 def shuffle(table: Table, rules: PackedRules) -> None:
+    stream = on_the_stack((1,), np.uint64)  # Which can stay in a register.
+    stream[0] = table.deal_stream[0]
     for place in range(rules.deck_size):
-        other = index(draw(table.deal_stream, place + 1))
+        other = index(draw(stream, place + 1))
         table.deck[place] = table.deck[other]
         table.deck[other] = rules.deck[place]
+    table.deal_stream[0] = stream[0]
 
 
 @helper
