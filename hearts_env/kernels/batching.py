@@ -148,7 +148,8 @@ def step_games(
         else:
             prefetch(tables, int(np.int64(row)) + 3, BUSY_BYTES)
         waits = table.legal == 0
-        if not waits and rules.players == 4 and rules.decks == 1:  # The usual table gets a copy with less to test.
+        # The usual table gets a copy of its own, with less to test.
+        if not waits and rules.players == 4 and rules.decks == 1:  # noqa: SIM114
             take_action(table, rules, actions[row], reward, rewards[row])
         elif not waits:
             take_action(table, rules, actions[row], reward, rewards[row])
