@@ -6,7 +6,6 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from hearts_env.kernels.intrinsics.cpu_cache import LINE_BYTES, prefetch_from_memory
 from hearts_env.kernels.intrinsics.stores import write_actions
 from hearts_env.kernels.jit import OPTIONS, kernel
 from hearts_env.kernels.observations.features.observation import write_features
@@ -44,8 +43,6 @@ def observe(
     for i in range(len(rows)):
         table = tables[rows[i]]
         fetch_ahead(tables, rows, i)
-        for place in range(0, size, LINE_BYTES // observations.itemsize):  # A fresh array is in no cache.
-            prefetch_from_memory(observations, (i + 2) * observations.shape[1] + place, 1)
         write_observation(table, packed[0], places, seats[i], observations[i][:size])
         write_actions(masks[i], 0, table.legal if seats[i] == table.turn else 0)
 

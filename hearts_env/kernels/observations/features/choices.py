@@ -93,9 +93,8 @@ def write_cards(
     cancels = holds(table.trick, card)
     tops = leads | follows & (card > top_card(table)) & ~cancels
     kind = leads, tops & (not leads), follows & ~tops, (playing & (not leads)) & ~follows
-    at = append_to_each(
-        out, rows, at, (length == 2, count(passed & lower), count(passed & higher), *shape, *near, *kind)
-    )
+    given = count(passed & lower), count(passed & higher)
+    at = append_to_each(out, rows, at, (length == 2, *given, *shape, *near, *kind))
 
     stake = table.penalty_at_stake + table.bonus_at_stake + points
     odds = trick_odds(table, rules, card, tops, unseen, passed, shares)
@@ -107,9 +106,8 @@ def write_cards(
     outcome = tops & (table.trick_size == rules.players - 1), playing & ~tops & (points > 0)
     moon = moon_effect(table, rules, card, unseen, tops, odds[1])
     opens, twin = (not playing) & (card == rules.opening_card), cancels | holds(hand_twice, card)
-    append_to_each(
-        out, rows, at, (voids * 0.5, *odds, *costs, *outcome, *moon, opens, holds(unseen, card), twin, cancels)
-    )
+    oddities = opens, holds(unseen, card), twin, cancels
+    append_to_each(out, rows, at, (voids * 0.5, *odds, *costs, *outcome, *moon, *oddities))
 
 
 @inlined
@@ -129,12 +127,8 @@ def write_choices(
     put_quad(heights, 0, suit_heights)
     write_actions(out, 0, 0)
     moon, room = table.phase == CHOOSING_MOON, (len(out) - ACTIONS) // CHOICE_SIZE
-    rest, choices, equal, group = (
-        table.legal & (MOON_CHOICES if moon else ALL_CARDS) if seat == table.turn else 0,
-        0,
-        0,
-        0,
-    )
+    rest = table.legal & (MOON_CHOICES if moon else ALL_CARDS) if seat == table.turn else 0
+    choices = equal = group = 0
     while rest:
         action = highest(rest)
         new = equal != only(action)
