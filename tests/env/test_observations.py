@@ -11,6 +11,7 @@ import torch
 
 from env.playing import VARIANTS, random_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, action_groups, card_name, encode, observation_layout
+from hearts_env.batch import STREAMED_BYTES
 from hearts_env.cards import card_code
 from hearts_env.layout import state_bounds
 
@@ -109,11 +110,15 @@ def test_a_view_that_claims_too_many_choices_overruns_nothing():
     assert np.isfinite(encode(view, "features")).all()
 
 
-def test_a_large_batch_streams_the_same_features():
-    large = BatchEnv(2600, observation="features", seed=0, threads=2)
-    large.reset()
-    stepped = large.step(large.sample_actions()).observation.copy()
-    assert np.array_equal(stepped, large.last().observation)
+@pytest.mark.parametrize(
+    ("observation", "games", "threads"), [("features", 2600, 2), ("compact", 25_201, 1), ("compact", 25_201, 2)]
+)
+def test_a_large_batch_streams_the_same_observations(observation, games, threads):
+    large = BatchEnv(games, observation=observation, seed=0, threads=threads)
+    assert large.reset().observation.nbytes > STREAMED_BYTES
+    for _ in range(2):  # To and fro.
+        stepped = large.step(large.sample_actions()).observation.copy()
+        assert np.array_equal(stepped, large.last().observation)
 
 
 @pytest.mark.parametrize("observation", ["compact", "features"])
