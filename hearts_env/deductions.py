@@ -1,5 +1,6 @@
 """What the plays of a hand prove about who holds what, and refusing a position that no deal leads to."""
 
+import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Iterable
@@ -57,18 +58,49 @@ def _proof(rules: Rules, cards: list[int], place: int, lacking: int) -> str:
 
 def check_possible(view: Knowledge, followed: Followed) -> None:
     """Raise unless some deal, played by the rules, leads to this view."""
-    rules, me, proofs = view.rules, view.seat, followed.proofs
+    rules, me = view.rules, view.seat
     receiver = me if view.phase == "pass" else (me + view.pass_offset) % rules.players
     passed_on = Counter(view.passed) - Counter(card for seat, card in view.plays if seat == receiver)
     unseen = _unseen(view, passed_on.elements(), receiver)
     if not followed.faults:  # After one, the count of its cards would be wrong too.
         _check_own_cards(view)
-    _check_opening_lead(view)
+    sure = [(me, card) for card in view.hand] + [(receiver, card) for card in passed_on.elements()]
+    first, *others = _opening_cards(view)
+    for opening in others:
+        with contextlib.suppress(HeartsError):
+            return _check_places(view, followed, list(sure), list(unseen), opening)
+    return _check_places(view, followed, sure, unseen, first)
+
+
+def _opening_cards(view: Knowledge) -> list[int]:
+    """The clubs that may be the lowest one dealt, as far as the lead and the leftovers show."""
+    rules = view.rules
+    if view.phase == "pass" or rules.opening_lead == "dealer_left":
+        return [rules.deck[0]]
+    clubs = [card for card in rules.deck[: 1 + rules.leftover_count] if card not in view.leftovers]
+    if view.plays and rules.opening_lead == "lowest_club":
+        if (led := view.plays[0][1]) not in clubs:
+            due = " or ".join(map(card_name, clubs[:1] if view.leftovers else clubs))
+            raise HeartsError(f"the first card played must be {due}, not {card_name(led)}")
+        return [led]
+    return clubs
+
+
+def _check_places(
+    view: Knowledge, followed: Followed, sure: list[tuple[int, int]], unseen: list[int], opening: int
+) -> None:
+    """Raise unless the cards can lie so that `opening` is the lowest club dealt."""
+    rules, me, proofs = view.rules, view.seat, followed.proofs
+    _check_opening_lead(view, opening)
     if followed.faults:
         raise HeartsError(followed.faults[0])
-    sure = [(me, card) for card in view.hand] + [(receiver, card) for card in passed_on.elements()]
-    if view.plays and rules.opening_lead != "dealer_left" and rules.deck[0] in unseen:
-        sure.append((view.plays[0][0], unseen.pop(unseen.index(rules.deck[0]))))
+    undealt = [card for card in rules.deck if card < opening and card not in view.leftovers]
+    for card in undealt:
+        if card not in unseen or view.leftovers:
+            raise HeartsError(f"{card_name(opening)} cannot lead first: {card_name(card)} was dealt to a player")
+        unseen.remove(card)
+    if view.plays and rules.opening_lead != "dealer_left" and opening in unseen:
+        sure.append((view.plays[0][0], unseen.pop(unseen.index(opening))))
     for seat, card in sure:
         if card in proofs[seat]:
             held = "" if seat == me else ", which it was passed"
@@ -80,6 +112,7 @@ def check_possible(view: Knowledge, followed: Followed) -> None:
             held = card_names(card for holder, card in sure if holder == seat)
             raise HeartsError(f"{player_name(seat)} has too few cards left to hold {held}")
     _check_room(unseen, room, proofs)
+    _check_forced_passes(view, [*view.plays, *sure], unseen, proofs)
 
 
 def _unseen(view: Knowledge, passed_on: Iterable[int], receiver: int) -> list[int]:
@@ -112,23 +145,39 @@ def _check_own_cards(view: Knowledge) -> None:
         raise HeartsError(f"{me} received {card_names(missing)}, but neither holds it nor has played it")
 
 
-def _check_opening_lead(view: Knowledge) -> None:
-    rules, lowest = view.rules, card_name(view.rules.deck[0])
+def _check_opening_lead(view: Knowledge, opening: int) -> None:
+    rules, lowest = view.rules, card_name(opening)
     if view.phase == "pass":
         return
     opener = view.plays[0][0] if view.plays else view.seat
     if rules.opening_lead == "dealer_left":
         if opener != (view.dealer + 1) % rules.players:
             raise HeartsError(f"{player_name(opener)} cannot lead first: the seat after the dealer does")
-    elif view.plays and rules.opening_lead == "lowest_club" and view.plays[0][1] != rules.deck[0]:
-        raise HeartsError(f"the first card played must be {lowest}, not {card_name(view.plays[0][1])}")
     else:
-        holders = [seat for seat, card in view.plays if card == rules.deck[0]]
-        holders += [view.seat] * (rules.deck[0] in view.hand)
-        holders += [(view.seat + view.pass_offset) % rules.players] * (rules.deck[0] in view.passed)
+        holders = [seat for seat, card in view.plays if card == opening]
+        holders += [view.seat] * (opening in view.hand)
+        holders += [(view.seat + view.pass_offset) % rules.players] * (opening in view.passed)
         if opener not in holders and (holders or opener == view.seat):
             advice = "" if view.plays else "; give the plays before its turn, or a pass_offset if it is to pass"
             raise HeartsError(f"{player_name(opener)} cannot lead first: whoever holds {lowest} does{advice}")
+
+
+def _check_forced_passes(view: Knowledge, held: list[tuple[int, int]], unseen: list[int], proofs: list[Proofs]) -> None:
+    """A seat that passed an unpassable card kept nothing else. Any other card that it has, it was passed."""
+    rules, giver = view.rules, (view.seat - view.pass_offset) % view.rules.players
+    for seat, passed in ((view.seat, view.passed), (giver, view.received)):
+        if not (forced := [card for card in passed if card in rules.unpassable]):
+            continue
+        cards = Counter(card for holder, card in held if holder == seat)
+        received = view.received if seat == view.seat else ()
+        kept = list((cards - Counter(received if view.phase != "pass" else view.passed)).elements())
+        free = [card for card in kept if card not in rules.unpassable]
+        hidden = [card for card in unseen if card in rules.unpassable and card not in proofs[seat]]
+        enough = len(kept) - len(free) + len(hidden) * (seat != view.seat) >= rules.hand_size - rules.pass_count
+        if not enough or len(free) > rules.pass_count * (view.phase != "pass" and not received):
+            raise HeartsError(
+                f"{player_name(seat)} cannot have passed {card_names(forced)}: it had other cards to pass"
+            )
 
 
 def _check_room(unseen: list[int], room: dict[int, int], proofs: list[Proofs]) -> None:

@@ -1,6 +1,7 @@
 """Filling a view's hidden cards with a guess, and refusing a guess that the view rules out."""
 
 import dataclasses
+import itertools
 from collections import Counter
 from typing import Any
 
@@ -10,6 +11,7 @@ from hearts_env.cards import card_name, card_names, parse_cards, player_name, to
 from hearts_env.errors import HeartsError
 from hearts_env.kernels.rules.moves import refresh_legal
 from hearts_env.opening import read_hands, rest_of_deck
+from hearts_env.rules import Rules
 from hearts_env.tables import Tables
 from hearts_env.view import View
 
@@ -48,12 +50,15 @@ def fill_in(tables: Tables, view: View, hands: Piles, passed: Piles, rng: np.ran
         rules, [card for pile in [*placed, known_leftovers] for card in pile], "the guess, with the view,"
     )
     rng.shuffle(rest)
-    for seat, pile in enumerate(passed):
-        receiver = (seat + view.pass_offset) % rules.players
+    for seat in sorted(range(rules.players), key=lambda seat: _could_be_forced(rules, hands[seat])):
+        pile, receiver = passed[seat], (seat + view.pass_offset) % rules.players
         source = rest if view.phase == "pass" else _unexplained(receiver, hands[receiver] + played[receiver], pile, rng)
+        source.sort(key=lambda card: card not in rules.unpassable)
         pile += [source.pop() for _ in range(picks[seat] - len(pile))]
+        pile.sort(key=lambda card: card in rules.unpassable)
         table["hand"][seat], table["hand_twice"][seat] = to_bitboards(hands[seat])
         table["passed"][seat], table["passed_twice"][seat] = to_bitboards(pile)
+    _check_passes(view, [hand + cards for hand, cards in zip(hands, played, strict=True)], passed)
     table["pick_cards"][: view.pick_count] = [card for pile in passed for card in pile]
     table["leftovers"], table["leftovers_twice"] = to_bitboards(known_leftovers + rest)
     refresh_legal(tables.data, tables.packed)
@@ -69,6 +74,22 @@ def _set_known_pass(passed: Piles, seat: int, cards: tuple[int, ...]) -> None:
     passed[seat] = list(cards)
 
 
+def _could_be_forced(rules: Rules, hand: list[int]) -> bool:
+    """Such a seat's pass is filled last, since it can take the unpassable cards that the others leave."""
+    return bool(rules.unpassable) and all(card in rules.unpassable for card in hand)
+
+
+def _check_passes(view: View, held: Piles, passed: Piles) -> None:
+    unpassable = view.rules.unpassable
+    for seat, pile in enumerate(passed):
+        if forced := [card for card in pile if card in unpassable]:
+            received = [] if view.phase == "pass" else passed[seat - view.pass_offset]
+            if free := [card for card in Counter(held[seat]) - Counter(received) if card not in unpassable]:
+                raise HeartsError(
+                    f"{player_name(seat)} cannot have passed {card_names(forced)} and kept {card_names(sorted(free))}"
+                )
+
+
 def _check_passing_turn(view: View) -> None:
     passer = view.pick_count // view.rules.pass_count if view.pass_offset and view.rules.pass_count else -1
     if view.plays or not 0 <= passer < view.rules.players or view.turn not in (passer, None):
@@ -76,10 +97,12 @@ def _check_passing_turn(view: View) -> None:
 
 
 def _take_picks_from_full_hands(view: View, hands: Piles, passed: Piles, picks: list[int]) -> None:
-    """During the pass a guess may list a whole dealt hand: its last cards then count as the ones picked."""
+    """During the pass a guess may list a whole dealt hand: its last passable cards then count as the ones picked."""
     for seat, hand in enumerate(hands):
         if picks[seat] and len(hand) == view.rules.hand_size:
-            passed[seat] = passed[seat] or hand[-picks[seat] :]
+            passed[seat] = (
+                passed[seat] or sorted(hand, key=lambda card: card not in view.rules.unpassable)[-picks[seat] :]
+            )
             hands[seat] = list((Counter(hand) - Counter(passed[seat])).elements())
 
 
@@ -99,12 +122,19 @@ def _check_hands(view: View, table: np.void, hands: Piles, spent: list[int]) -> 
         turn = int(table["turn"])
         if view.leader is None or not hands[turn] or turn != (view.leader + len(view.plays)) % rules.players:
             raise HeartsError("the view contradicts itself: its turn does not fit its plays")
-        opener = view.plays[0][0] if view.plays else turn
-        still_held = all(card != rules.deck[0] for _, card in view.plays)
-        if rules.opening_lead != "dealer_left" and still_held and rules.deck[0] not in hands[opener]:
-            raise HeartsError(f"{player_name(opener)} has the opening lead, so must hold {card_name(rules.deck[0])}")
+        if rules.opening_lead != "dealer_left":
+            _check_opener(view, hands, view.plays[0][0] if view.plays else turn)
     elif view.phase == "moon" and (view.shooter is None or any(hands)):
         raise HeartsError("the view contradicts itself: nobody has shot the moon")
+
+
+def _check_opener(view: View, hands: Piles, opener: int) -> None:
+    rules, played = view.rules, [card for _, card in view.plays]
+    lowest = min(itertools.chain(played, *hands)) if rules.leftover_count else rules.deck[0]
+    if lowest not in hands[opener] and (opener, lowest) not in view.plays:
+        raise HeartsError(f"{player_name(opener)} has the opening lead, so must hold {card_name(lowest)}")
+    if played and rules.opening_lead == "lowest_club" and played[0] != lowest:
+        raise HeartsError(f"{card_name(played[0])} led first, so nobody was dealt {card_name(lowest)}")
 
 
 def _unexplained(receiver: int, held: list[int], passed: list[int], rng: np.random.Generator) -> list[int]:

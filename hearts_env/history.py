@@ -21,6 +21,7 @@ class FinishedHand:
     moon_action: int | None  # The shooter's choice, if one was asked for.
     scores: tuple[int, ...]
     totals: tuple[int, ...]  # After this hand.
+    adjustments: tuple[int, ...] = ()  # The part of `scores` that `exact_totals` added; empty if it added none.
 
     @property
     def actions(self) -> tuple[int, ...]:
@@ -32,6 +33,11 @@ class FinishedHand:
 def plays_at(table: np.void | dict[str, Any]) -> tuple[tuple[int, int], ...]:
     made = table["play_count"]
     return tuple(zip(table["play_seats"][:made].tolist(), table["play_cards"][:made].tolist(), strict=True))
+
+
+def adjustments_at(table: np.void | dict[str, Any], rules: Rules) -> tuple[int, ...]:
+    adjustments = table["adjustments"].tolist()
+    return tuple(adjustments[: rules.players]) if any(adjustments) else ()
 
 
 def finished_hand(table: np.void, rules: Rules) -> FinishedHand:
@@ -50,4 +56,5 @@ def finished_hand(table: np.void, rules: Rules) -> FinishedHand:
         moon_action=int(table["moon_action"]) or None,
         scores=tuple(table["scores"][: rules.players].tolist()),
         totals=tuple(table["totals"][: rules.players].tolist()),
+        adjustments=adjustments_at(table, rules),
     )

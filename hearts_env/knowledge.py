@@ -36,6 +36,7 @@ class Knowledge:
     totals: tuple[int, ...]
     hands_played: int
     truncated: bool
+    adjustments: tuple[int, ...] = ()  # The part of `scores` that `exact_totals` added; empty if it added none.
 
     @property
     def trick(self) -> tuple[tuple[int, int], ...]:

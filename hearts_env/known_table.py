@@ -9,7 +9,7 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS, parse_cards
 from hearts_env.errors import HeartsError, listed, one_of, whole_number
-from hearts_env.kernels.rules.knowing import CHOOSING_A_CARD, MOST, NONE, REFUSED, write_knowledge
+from hearts_env.kernels.rules.knowing import CHOOSING_A_CARD, MOST, MOST_ADJUSTED, NONE, REFUSED, write_knowledge
 from hearts_env.kernels.rules.table import TABLE, TABLE_BYTES, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
 from hearts_env.opening import per_seat
@@ -55,6 +55,7 @@ def _write(view: Knowledge, table: np.ndarray) -> int:
             bool(view.truncated),
             *(len(view.totals), *view.totals),
             *(len(view.scores), *view.scores),
+            *(len(view.adjustments), *view.adjustments),
             *(len(view.legal_actions), *view.legal_actions),
             *(len(view.hand), *view.hand),
             *(len(view.passed), *view.passed),
@@ -85,6 +86,8 @@ def _checked(view: Knowledge) -> Knowledge:
     for field in ("totals", "scores"):
         points = per_seat(rules, getattr(view, field), f"the view's {field}")
         plain[field] = [whole_number(f"each of the view's {field}", each, -MOST, MOST) for each in points]
+    moved = listed("the view's adjustments", view.adjustments) and per_seat(rules, view.adjustments, "adjustments")
+    plain["adjustments"] = [whole_number("each adjustment", each, -MOST_ADJUSTED, MOST_ADJUSTED) for each in moved]
     legal = listed("the view's legal_actions", view.legal_actions)
     plain["legal_actions"] = [whole_number("each legal action", action, 0, ACTIONS - 1) for action in legal]
     phase = one_of("the view's phase", view.phase, PHASES)

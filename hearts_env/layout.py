@@ -87,7 +87,7 @@ def _layout(rules: Rules, observation: Observation) -> Layout:
     if observation == "compact":
         shapes["high_bytes"] = (HIGH_BYTES, seats)
     shapes |= {"hidden_hands": (seats - 1, 52), "hidden_passes": (seats - 1, 52)}
-    if rules.decks == 2:
+    if rules.decks == 2 or (rules.leftover_count and observation != "features"):  # Whose sizes must not change.
         shapes["hidden_leftovers"] = (52,)
     if observation == "features":
         shapes["hidden_facts"] = (seats, HAND_FACTS)
@@ -133,13 +133,19 @@ def _summary_shapes(rules: Rules) -> Shapes:
         "totals": (seats,),
     }
     if rules.decks == 2:
-        shapes |= {"waiting": (52,), "leftovers": (52,), "first_taker": (seats,)}
+        shapes["waiting"] = (52,)
+    if rules.decks == 2 or rules.leftover_count:
+        shapes |= {"leftovers": (52,), "first_taker": (seats,)}
+    if rules.teams:
+        shapes["teams"] = (seats, seats)
     return shapes
 
 
 def hand_swing(rules: Rules) -> int:
     """No two scores in a hand differ by more, and no score is further from zero."""
-    return sum(abs(rules.points[card]) for card in rules.deck) - rules.no_trick_bonus
+    cards = sum(abs(rules.points[card]) for card in rules.deck) + rules.sun * rules.moon_points
+    adjustments = [0, *(value - total for total, value in rules.exact_totals.items())]
+    return cards - rules.no_trick_bonus + max(adjustments) - min(adjustments)
 
 
 def state_bounds(rules: Rules, layout: Layout) -> tuple[np.ndarray, np.ndarray]:

@@ -41,6 +41,9 @@ def read_opening(
             whole_number("each of totals", total, -MAX_STARTING_TOTAL, MAX_STARTING_TOTAL)
             for total in per_seat(rules, totals, "totals")
         ]
+        for team in rules.team_seats:
+            if len(set(given := opening["totals"][0, list(team)].tolist())) > 1:
+                raise HeartsError(f"partners' totals are always equal, but totals gives seats {list(team)} {given}")
     return opening
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS, from_bitboards
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_number
-from hearts_env.history import FinishedHand, finished_hand, plays_at
+from hearts_env.history import FinishedHand, adjustments_at, finished_hand, plays_at
 from hearts_env.illegal_actions import why_illegal
 from hearts_env.kernels.observations import writing
 from hearts_env.kernels.observations.features.hidden import describe_hands
@@ -102,7 +102,7 @@ class Tables:
     def state(self, layout: Layout, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
         states = np.empty((len(rows), layout.state_size), layout.dtype)
         self.observe(layout, rows, seats, out=(states, np.empty((len(rows), ACTIONS), np.int8)))
-        writing.reveal(self.data, self.packed, rows, seats, layout.size, states)
+        writing.reveal(self.data, self.packed, rows, seats, layout.size, "hidden_leftovers" in layout.slices, states)
         if "hidden_facts" in layout.slices:
             describe_hands(self.data, self.packed, rows, seats, states)
         return states
@@ -161,6 +161,7 @@ class Tables:
             totals=tuple(table["totals"].tolist()[:players]),
             hands_played=table["hands_played"],
             truncated=table["outcome"] == TRUNCATED,
+            adjustments=adjustments_at(table, self.rules),
         )
 
     @classmethod
@@ -171,7 +172,8 @@ class Tables:
         tables, table = cls.__new__(cls), known_table(view)
         tables._hold(table, view.rules, view.episode, reward)
         if tables.reward == TRICK:
-            table["paid"] = table["penalty"] + table["bonus"]
+            for team in map(list, view.rules.team_seats):
+                table["paid"][0, team] = (table["penalty"] + table["bonus"])[0, team].sum()
         return tables
 
 

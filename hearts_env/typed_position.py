@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from hearts_env.cards import (
     ADD_MOON,
     SUBTRACT_MOON,
@@ -18,9 +20,9 @@ from hearts_env.cards import (
 from hearts_env.deductions import Followed, check_possible, follow
 from hearts_env.errors import HeartsError, listed, whole_number
 from hearts_env.kernels.rules.moves import refresh_legal
-from hearts_env.kernels.rules.table import PLAYING, pack_rules
+from hearts_env.kernels.rules.table import NOBODY, PASSING, PLAYING, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
-from hearts_env.opening import read_opening
+from hearts_env.opening import read_opening, rest_of_deck
 from hearts_env.rules import Rules
 
 Cards: TypeAlias = str | Sequence[int | str]
@@ -48,13 +50,15 @@ def typed_position(
     seat = None if seat is None else whole_number("seat", seat, 0, rules.players - 1)
     followed = _follow(rules, plays, seat, None if dealer is None else int(opening["dealer"]))
     table, picks = followed.table[0], rules.pass_count * (offset != 0)
-    seat = int(table["turn"]) if seat is None else seat
+    if seat is None:
+        over = len(followed.plays) == rules.players * rules.hand_size
+        seat = _moon_chooser(rules, table) if over else int(table["turn"])
     opener = followed.plays[0][0] if followed.plays else seat
     phase: Phase = "pass" if len(given) < picks and not got and not followed.plays else "play"
     if len(followed.plays) == rules.players * rules.hand_size:
         phase = "moon"
     turn = int(table["turn"]) if followed.plays and phase == "play" else seat
-    took = len(rules.deck) % rules.players * int(table["first_taker"] == seat)
+    took = rules.leftover_count * int(table["first_taker"] == seat)
     known = Knowledge(
         rules=rules,
         episode="hand" if totals is None else "game",
@@ -81,7 +85,7 @@ def typed_position(
         truncated=False,
     )
     check_possible(known, followed)
-    _check_not_over(known, int(table["penalty"][seat]))
+    _check_not_over(known, table)
     return known
 
 
@@ -145,21 +149,33 @@ def _all_or_none(cards: tuple[int, ...], count: int, field: str, seat: int) -> t
 
 
 def _legal_actions(rules: Rules, followed: Followed, phase: Phase, hand: tuple[int, ...]) -> tuple[int, ...]:
-    if phase != "play":
-        return (ADD_MOON, SUBTRACT_MOON) if phase == "moon" else tuple(sorted(set(hand)))
+    if phase == "moon":
+        return ADD_MOON, SUBTRACT_MOON
     table = followed.table.copy()
-    table["phase"], table["hand"] = PLAYING, to_bitboards(hand)[0]
+    table["phase"], table["hand"] = PASSING if phase == "pass" else PLAYING, to_bitboards(hand)[0]
     refresh_legal(table, pack_rules(rules))
     return from_bitboards(table["legal"].item())
 
 
-def _check_not_over(view: Knowledge, penalty: int) -> None:
+def _moon_chooser(rules: Rules, table: np.void) -> int:
+    """After the last trick: who would choose, if there were a moon."""
+    if rules.team_size == 1:
+        return int(table["turn"])
+    return int(table["first_taker"] if table["last_to_take_penalty"] == NOBODY else table["last_to_take_penalty"])
+
+
+def _check_not_over(view: Knowledge, table: np.void) -> None:
     rules, totals = view.rules, view.totals
-    if max(totals) >= rules.target_score and (rules.ties == "shared" or totals.count(min(totals)) == 1):
+    if max(totals) >= rules.target_score and (rules.ties == "shared" or totals.count(min(totals)) == rules.team_size):
         raise HeartsError(f"the game is over: a total of {max(totals)} has reached the target of {rules.target_score}")
     if view.phase == "moon":
-        unplayed = sum(max(rules.points[card], 0) for card in view.leftovers)
-        if penalty + unplayed != rules.moon_points or rules.moon != "choose":
+        team = list(rules.team_of(view.seat))
+        leftovers = rest_of_deck(rules, (card for _, card in view.plays), "plays") * int(table["first_taker"] in team)
+        points = [*table["penalty"][team], *table["bonus"][team], *(rules.points[card] for card in leftovers)]
+        spoiled = sum(each for each in points if each > 0) != rules.moon_points or rules.moon != "choose"
+        if spoiled or (rules.moon_needs_bonus and sum(points) != sum(rules.points[card] for card in rules.deck)):
             raise HeartsError(f"the hand is over, and {player_name(view.seat)} has no moon to add or subtract")
+        if rules.team_size > 1 and (chooser := _moon_chooser(rules, table)) != view.seat:
+            raise HeartsError(f"{player_name(chooser)} took the last penalty card, and so makes the moon choice")
         if view.episode != "game":
             raise HeartsError("give the totals: they decide whether to add a moon or subtract it")

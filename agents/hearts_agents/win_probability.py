@@ -2,14 +2,14 @@
 
 Hands are independent but for the totals. So a hand of a whole game can be paid the change that it makes in this chance:
 in expectation those payments add up to the `win` reward, less a constant, without waiting ten hands for it.
+As with that reward, partners share a win: their team's chance is the sum of theirs.
 """
 
 import numpy as np
 
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.rules.chance import draw
-from hearts_env.kernels.rules.scoring import game_ends, standings
-from hearts_env.kernels.rules.table import seat_after
+from hearts_env.kernels.rules.scoring import exact_total, game_ends, standings
 from hearts_env.tables import Tables
 
 TRIALS = 400
@@ -19,8 +19,10 @@ HORIZON = 40  # Hands. A game that is further from its end goes to whoever leads
 def win_probabilities(tables: Tables, totals: np.ndarray, luck: int, trials: int = TRIALS) -> np.ndarray:
     """`[tables, players]`, from playing on with scores drawn from the hands just scored at `tables`."""
     chances = np.zeros(totals.shape, np.float32)
-    scores, running = tables.data["scores"].copy(), np.empty(totals.shape[1], np.int64)
-    _play_on(tables.packed, np.ascontiguousarray(totals), scores, np.array([luck], np.uint64), trials, running, chances)
+    teams, totals = np.array(tables.rules.team_seats), np.ascontiguousarray(totals)
+    scores = np.ascontiguousarray((tables.data["scores"] - tables.data["adjustments"])[:, teams[:, 0]])
+    stream, running = np.array([luck], np.uint64), np.empty(totals.shape[1], np.int64)
+    _play_on(tables.packed, totals, teams, scores, stream, trials, running, chances)
     return chances
 
 
@@ -28,12 +30,14 @@ def win_probabilities(tables: Tables, totals: np.ndarray, luck: int, trials: int
 def _play_on(
     packed: np.ndarray,
     totals: np.ndarray,
+    teams: np.ndarray,
     scores: np.ndarray,
     luck: np.ndarray,
     trials: int,
     running: np.ndarray,
     chances: np.ndarray,
 ) -> None:
+    """`scores` are by team, and each hand that is drawn gives them to the teams in a random turn."""
     rules = packed[0]
     for row in range(len(totals)):
         for _ in range(trials):
@@ -41,9 +45,12 @@ def _play_on(
                 running[seat] = totals[row, seat]
             best = sharing = 0
             for _ in range(HORIZON):
-                hand, turned = draw(luck, len(scores)), draw(luck, rules.players)
-                for seat in range(rules.players):
-                    running[seat] += scores[hand, seat_after(rules, seat, turned)]
+                hand, turned = draw(luck, len(scores)), draw(luck, len(teams))
+                for team in range(len(teams)):
+                    score = scores[hand, team + turned - len(teams) * (team + turned >= len(teams))]
+                    total = exact_total(rules, running[teams[team, 0]] + score)
+                    for member in range(rules.team_size):
+                        running[teams[team, member]] = total
                 best, sharing, worst = standings(running, rules)
                 if game_ends(rules, sharing, worst):
                     break

@@ -3,11 +3,13 @@
 import numpy as np
 
 from hearts_env.kernels.intrinsics.bits import count, lowest, nth_card
-from hearts_env.kernels.jit import helper, kernel
-from hearts_env.kernels.rules.bitboards import joined, only, taken_out
+from hearts_env.kernels.intrinsics.indexing import on_the_stack
+from hearts_env.kernels.jit import helper, inlined, kernel
+from hearts_env.kernels.rules.bitboards import holds, joined, only, taken_out
 from hearts_env.kernels.rules.chance import draw, draw_share
-from hearts_env.kernels.rules.legal import legal_actions
-from hearts_env.kernels.rules.table import PASSING, PackedRules, Table, seat_after
+from hearts_env.kernels.rules.legal import legal_actions, legal_picks
+from hearts_env.kernels.rules.table import MAX_CARDS, PASSING, PackedRules, Table, seat_after
+from hearts_env.rules import MAX_PLAYERS
 
 LEFTOVERS = -1
 TRADES_PER_CARD = 12  # Between one sample and the next: enough for them to be as good as independent.
@@ -22,19 +24,84 @@ def mix(
 
     A trade moves cards round a ring of slots. Voids can leave no swap possible, so some rings are longer than two.
     """
-    slots = len(cards)
     for sample in range(-BURN_IN, len(samples)):
-        for _ in range(TRADES_PER_CARD * slots):
-            if draw(luck, 4):  # Most trades are swaps, which need no loops.
-                one, other = draw(luck, slots), draw(luck, slots)
-                before = weights[holders[one], cards[one]] * weights[holders[other], cards[other]]
-                after = weights[holders[one], cards[other]] * weights[holders[other], cards[one]]
-                if after >= before or before * draw_share(luck) < after:
-                    cards[one], cards[other] = cards[other], cards[one]
-            else:
-                trade_round(cards, holders, weights, luck, ring, 2 + draw(luck, len(ring) - 1))
-        for slot in range(slots if sample >= 0 else 0):
+        for _ in range(TRADES_PER_CARD * len(cards)):
+            trade(cards, holders, weights, luck, ring)
+        for slot in range(len(cards) if sample >= 0 else 0):
             samples[sample, slot] = cards[slot]
+
+
+@inlined
+def trade(cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, luck: np.ndarray, ring: np.ndarray) -> None:
+    if draw(luck, 4):  # Most trades are swaps, which need no loops.
+        one, other = draw(luck, len(cards)), draw(luck, len(cards))
+        before = weights[holders[one], cards[one]] * weights[holders[other], cards[other]]
+        after = weights[holders[one], cards[other]] * weights[holders[other], cards[one]]
+        if after >= before or before * draw_share(luck) < after:
+            cards[one], cards[other] = cards[other], cards[one]
+    else:
+        trade_round(cards, holders, weights, luck, ring, 2 + draw(luck, len(ring) - 1))
+
+
+@kernel
+def mix_without_flaws(
+    tables: np.ndarray,
+    packed: np.ndarray,
+    cards: np.ndarray,
+    holders: np.ndarray,
+    weights: np.ndarray,
+    luck: np.ndarray,
+    ring: np.ndarray,
+    samples: np.ndarray,
+) -> bool:
+    """`mix`, where the view proves things of several cards at once. A trade that adds a flaw is taken back.
+
+    The first table holds every card that has no slot. Returns whether the last placing is flawless; all after such a
+    one are too.
+    """
+    kept = on_the_stack((MAX_CARDS,), np.int64)
+    flaws = flaws_in(tables[0], packed[0], cards, holders)
+    for sample in range(-BURN_IN, len(samples)):
+        for _ in range(TRADES_PER_CARD * len(cards)):
+            for slot in range(len(cards)):
+                kept[slot] = cards[slot]
+            trade(cards, holders, weights, luck, ring)
+            now = flaws_in(tables[0], packed[0], cards, holders)
+            for slot in range(len(cards) if now > flaws else 0):
+                cards[slot] = kept[slot]
+            flaws = min(flaws, now)
+        for slot in range(len(cards) if sample >= 0 else 0):
+            samples[sample, slot] = cards[slot]
+    return flaws == 0
+
+
+@helper
+def flaws_in(table: Table, rules: PackedRules, cards: np.ndarray, holders: np.ndarray) -> int:
+    """How many cards lie where the opening lead, or a pass that was forced, rules them out."""
+    held, stuck = on_the_stack((MAX_PLAYERS,), np.int64), on_the_stack((MAX_PLAYERS,), np.int64)
+    for seat in range(rules.players):
+        once, twice = joined(table.hand[seat], table.hand_twice[seat], table.played[seat], table.played_twice[seat])
+        held[seat], stuck[seat] = once, count(once & rules.unpassable) + count(twice & rules.unpassable)
+    for slot in range(len(cards)):
+        if holders[slot] != LEFTOVERS:
+            held[holders[slot]] |= only(cards[slot])
+            stuck[holders[slot]] += holds(rules.unpassable, cards[slot])
+    flaws, opener = 0, held[table.play_seats[0] if table.play_count else table.leader]
+    for seat in range(rules.players):
+        if rules.kitty_size and not rules.dealer_left_leads:
+            flaws += count(held[seat] & (opener & -opener) - 1)
+        if table.pick_count and forced_picks(table, rules, seat, stuck):  # Then all that it kept is unpassable too.
+            giver = seat_after(rules, seat, rules.players - table.pass_offset)
+            flaws += rules.hand_size - rules.pass_count - stuck[seat] + forced_picks(table, rules, giver, stuck)
+    return flaws
+
+
+@helper
+def forced_picks(table: Table, rules: PackedRules, giver: int, stuck: np.ndarray) -> int:
+    """The unpassable cards in a pass. Of an unseen one, the fewest that leave its receiver with `stuck` of them."""
+    if table.passed[giver]:
+        return count(table.passed[giver] & rules.unpassable) + count(table.passed_twice[giver] & rules.unpassable)
+    return max(stuck[seat_after(rules, giver, table.pass_offset)] - rules.hand_size + rules.pass_count, 0)
 
 
 @helper
@@ -63,8 +130,9 @@ def invent_pass(table: Table, rules: PackedRules, giver: int, cards: int) -> Non
     seat = giver if table.phase == PASSING else seat_after(rules, giver, table.pass_offset)
     once, twice = joined(table.hand[seat], table.hand_twice[seat], table.played[seat], table.played_twice[seat])
     for _ in range(cards):
-        place = draw(table.luck, count(once) + count(twice))
-        card = only(nth_card(once, place) if place < count(once) else nth_card(twice, place - count(once)))
+        free = legal_picks(rules, once)
+        place = draw(table.luck, count(free) + count(twice & free))
+        card = only(nth_card(free, place) if place < count(free) else nth_card(twice & free, place - count(free)))
         once, twice = taken_out(once, twice, card, 0)
         table.passed[giver], table.passed_twice[giver] = joined(table.passed[giver], table.passed_twice[giver], card, 0)
     if table.phase == PASSING:
@@ -75,8 +143,9 @@ def invent_pass(table: Table, rules: PackedRules, giver: int, cards: int) -> Non
 def list_pass(table: Table, rules: PackedRules, giver: int) -> None:
     once, twice, place = table.passed[giver], table.passed_twice[giver], giver * rules.pass_count
     while once:
-        table.pick_cards[place], place = lowest(once), place + 1
-        once, twice = taken_out(once, twice, only(lowest(once)), 0)
+        card = lowest(legal_picks(rules, once))
+        table.pick_cards[place], place = card, place + 1
+        once, twice = taken_out(once, twice, only(card), 0)
 
 
 @kernel

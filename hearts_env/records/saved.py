@@ -70,6 +70,7 @@ class Replay:
         tables.start(tables.rows, opening)
         if played:
             self.table["hands_played"], self.table["scores"][:players] = played, hands[played - 1].scores
+            self.table["adjustments"][:players] = hands[played - 1].adjustments or 0
 
     def step(self, action: int) -> None:
         self.tables.step(self.tables.rows, np.array([action]))

@@ -33,8 +33,14 @@ class Seat:
     legal_actions: tuple[int, ...]
     has_turn: bool
     is_dealer: bool
+    team: str  # A letter; empty without teams.
     points: int  # In this hand: its score once it is over.
     total: int
+
+    @property
+    def label(self) -> str:
+        notes = [f"team {self.team}"] * bool(self.team) + ["dealer"] * self.is_dealer
+        return f"{self.name} ({', '.join(notes)})" if notes else self.name
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -48,6 +54,7 @@ class Position:
     last_trick: tuple[tuple[int, int], ...]
     last_scores: tuple[int, ...]  # Of the hand before this one, if there was one.
     piles: dict[str, Cards]  # By label; none is empty.
+    landings: str  # The totals that the last hand took to one of `exact_totals`, if any.
 
 
 def read_position(source: Drawable) -> Position:
@@ -64,7 +71,7 @@ def read_position(source: Drawable) -> Position:
         "passed": () if viewer is None else view.passed,
         "received": () if viewer is None else view.received,
         "waiting": from_bitboards(int(table["waiting"]), int(table["waiting_twice"])),
-        "leftovers": leftovers or (None,) * (len(rules.deck) % rules.players),
+        "leftovers": leftovers or (None,) * rules.leftover_count,
     }
     return Position(
         title=_title(view),
@@ -76,6 +83,7 @@ def read_position(source: Drawable) -> Position:
         last_trick=view.plays[max(finished - rules.players, 0) : finished],
         last_scores=view.scores if view.hands_played and view.phase != "done" else (),
         piles={label: cards for label, cards in piles.items() if cards},
+        landings=_landings(view),
     )
 
 
@@ -85,16 +93,43 @@ def status(view: Knowledge) -> str:
     if view.truncated:
         return f"stopped at max_hands={rules.max_hands}"
     if view.turn is None:
-        winners = [player_name(seat) for seat, total in enumerate(view.totals) if total == min(view.totals)]
-        moon = "" if view.shooter is None else f"{player_name(view.shooter)} shot the moon; "
-        return moon + (f"{winners[0]} wins" if len(winners) == 1 else f"{len(winners)} players share the win")
+        winners = [_side(rules, team[0]) for team in rules.team_seats if view.totals[team[0]] == min(view.totals)]
+        moon = "" if view.shooter is None else f"{_moon(view, view.shooter)[0]}; "
+        shared = f"{len(winners)} {'teams' if rules.team_size > 1 else 'players'} share the win"
+        return moon + (f"{winners[0]} wins" if len(winners) == 1 else shared)
     player = player_name(view.turn)
     if view.phase == "moon":
-        return f"{player} shot the moon, and adds or subtracts {rules.moon_points}"
+        shot, worth = _moon(view, view.turn)
+        return f"{shot}, and adds or subtracts {worth}"
     if view.phase == "pass":
         return f"{player} to pass card {view.pick_count % rules.pass_count + 1} of {rules.pass_count}"
     trick = len(view.plays) // rules.players + 1
     return f"trick {trick} of {rules.hand_size}, {player} to {'play' if view.trick else 'lead'}"
+
+
+def team_letter(rules: Rules, seat: int) -> str:
+    """A for seat 0's team, and so on; empty without teams. A number would read as a seat's."""
+    return "ABCDEFGHIJ"[rules.team_seats.index(rules.team_of(seat))] if rules.team_size > 1 else ""
+
+
+def _side(rules: Rules, seat: int) -> str:
+    return f"team {team_letter(rules, seat)}" if rules.team_size > 1 else player_name(seat)
+
+
+def _moon(view: Knowledge, shooter: int) -> tuple[str, int]:
+    """What was shot, and its worth."""
+    rules, tricks = view.rules, known_table(view)["tricks"][0]
+    sun = rules.sun and tricks[list(rules.team_of(shooter))].sum() == tricks.sum()
+    whose = f" for {_side(rules, shooter)}" * (rules.team_size > 1)
+    return f"{player_name(shooter)} shot the {'sun' if sun else 'moon'}{whose}", rules.moon_points * (2 if sun else 1)
+
+
+def _landings(view: Knowledge) -> str:
+    rules, said = view.rules, []
+    for seat, *_ in rules.team_seats if view.adjustments else ():
+        if (total := view.totals[seat]) != (landed := total - view.adjustments[seat]):
+            said.append(f"{_side(rules, seat)} landed on {landed} and went to {total}")
+    return "; ".join(said)
 
 
 @functools.lru_cache(maxsize=256)
@@ -127,6 +162,7 @@ def _seat(view: Knowledge, seat: int, own: Knowledge | None) -> Seat:
         legal_actions=own.legal_actions if own else (),
         has_turn=view.turn == seat,
         is_dealer=view.dealer == seat,
+        team=team_letter(view.rules, seat),
         points=(view.scores if view.phase == "done" else view.points)[seat],
         total=view.totals[seat],
     )

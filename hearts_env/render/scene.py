@@ -23,6 +23,8 @@ def lay_out(position: Position) -> Scene:
     yield Box(14, 50, WIDTH - 28, HEIGHT - 64, 36, _FELT)
     yield Label(20, 27, position.title, 17, _CHALK, "start")
     yield Label(WIDTH - 20, 27, position.status, 17, _GOLD, "end")
+    if position.landings:
+        yield Label(_CENTRE_X, HEIGHT - 17, position.landings, 14, _GOLD)
     players, trick = len(position.seats), dict(position.trick or position.last_trick)
     if position.last_trick and not position.trick:
         yield Label(_CENTRE_X, _CENTRE_Y + 5, "last trick", 15, _FADED)
@@ -62,9 +64,10 @@ def _places(players: int) -> list[tuple[int, int]]:
 
 def _seat(seat: Seat, x: int, y: int) -> Scene:
     plate, ink = (_GOLD, BACKGROUND) if seat.has_turn else (_PLATE, _CHALK)
-    yield Box(x - 150, y, 300, 26, 13, plate)
-    yield Label(x - 138, y + 18, seat.name + (" (dealer)" if seat.is_dealer else ""), 15, ink, "start")
-    yield Label(x + 138, y + 18, f"points {seat.points}, total {seat.total}", 14, ink, "end")
+    reach = 175 if seat.team else 150
+    yield Box(x - reach, y, 2 * reach, 26, 13, plate)
+    yield Label(x - reach + 12, y + 18, seat.label, 15, ink, "start")
+    yield Label(x + reach - 12, y + 18, f"points {seat.points}, total {seat.total}", 14, ink, "end")
     in_a_row = _CARDS_IN_A_ROW if len(seat.hand) <= _CARDS_IN_A_ROW else math.ceil(len(seat.hand) / 2)
     for row, cards in enumerate([seat.hand[:in_a_row], seat.hand[in_a_row:]]):
         for card in _fan(cards, x, y + 32 + 37 * row, _FAN_WIDTH):

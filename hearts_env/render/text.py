@@ -13,6 +13,7 @@ def render_text(source: Drawable) -> str:
     position = read_position(source)
     facts = {label: _cards(cards) for label, cards in position.piles.items()}
     facts["last hand"] = ", ".join(map(str, position.last_scores))
+    facts["exact"] = position.landings
     facts["last trick"], facts["trick"] = _trick(position.last_trick), _trick(position.trick)
     facts["legal"] = " ".join(
         _MOON_CHOICES.get(action) or card_name(action) for seat in position.seats for action in seat.legal_actions
@@ -25,7 +26,7 @@ def _seat_rows(position: Position) -> list[str]:
     passes = position.viewer is None and any(seat.passed for seat in position.seats)
     rows = [("", "points", "total", "hand", "passed" if passes else "")]
     for seat in position.seats:
-        name = f"{'>' if seat.has_turn else ' '} {seat.name}{' (dealer)' if seat.is_dealer else ''}"
+        name = f"{'>' if seat.has_turn else ' '} {seat.label}"
         rows.append((name, str(seat.points), str(seat.total), _hand(seat.hand), _cards(seat.passed) if passes else ""))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from hearts_env import BatchEnv, Rules
-from hearts_env.rules import PRESETS
 
 PICKLED = Path(__file__).with_name("pickled_1")
 
@@ -77,7 +76,7 @@ SEEDED = {
 }
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", SEEDED)
 def test_a_seed_plays_out_as_it_always_has(preset):
     assert digest(seeded_arrays(preset)) == SEEDED[preset]
 

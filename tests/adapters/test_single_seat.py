@@ -32,7 +32,7 @@ SUITS = [list(range(13 * suit, 13 * suit + 13)) for suit in range(4)]
 
 
 @pytest.mark.filterwarnings("ignore:an illegal action")
-@pytest.mark.parametrize(("rules", "shape"), list(zip(PRESETS, FORMATS * 2, strict=True)))
+@pytest.mark.parametrize(("rules", "shape"), list(zip(PRESETS, FORMATS * 3, strict=False)))
 def test_gymnasium_accepts_it(rules, shape):
     check_env(make(rules=rules, observation_format=shape), skip_render_check=rules != "standard")
 

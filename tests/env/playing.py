@@ -1,7 +1,9 @@
 """Rules, deals and games for the environment's tests."""
 
+import dataclasses
 import random
 
+from env.reference import CODES
 from hearts_env import Game, Rules
 from hearts_env.cards import parse_cards
 from hearts_env.rules import PRESETS
@@ -9,10 +11,44 @@ from hearts_env.rules import PRESETS
 VARIANTS = {name: Rules.preset(name) for name in PRESETS} | {
     f"cancellation_{players}": Rules.preset("cancellation", players=players) for players in (7, 10)
 }
+HOUSE_RULES = {  # Each alone. The lists are long, so that a few hands meet their rare cases.
+    "leftovers": Rules(removed=["2D", "3D"], leftovers="first_trick"),
+    "teams": Rules(teams=[0, 0, 1, 1]),
+    "moon_needs_bonus": Rules(card_points={"JD": -10}, moon_needs_bonus=True),
+    "sun": Rules(sun=True),
+    "exact_totals": Rules(exact_totals={total: total // 2 for total in range(2, 101, 2)}),
+    "unpassable": Rules(unpassable=range(13, 52)),
+}
+
+
+def team_totals(rules, totals):
+    """With each seat given the total of the first of its team."""
+    return [totals[rules.team_of(seat)[0]] for seat in range(rules.players)]
+
+
+def random_house_rules(rng):
+    """`random_rules`, with each of the house rules about half the time."""
+    rules, fields = random_rules(rng), {}
+    players, deck = rules.players, sorted(set(rules.deck))
+    if rng.random() < 0.6:
+        added = rng.sample(rules.removed, min(rng.randrange(players), len(rules.removed)))
+        deck = sorted(deck + added)
+        fields = {"leftovers": "first_trick", "removed": set(range(52)) - set(deck)}
+        if deck[len(deck) % players] >= 13:
+            fields["opening_lead"] = "dealer_left"
+    if (sizes := [size for size in range(2, players) if players % size == 0]) and rng.random() < 0.7:
+        fields["teams"] = rng.sample(list(range(players // (size := rng.choice(sizes)))) * size, players)
+    if rng.random() < 0.5:
+        fields |= {"moon_needs_bonus": True, "card_points": {**rules.card_points, CODES[rng.choice(deck)]: -10}}
+    if rng.random() < 0.5:
+        fields["exact_totals"] = {rng.randint(-5, 40): rng.randint(-5, 45) for _ in range(rng.choice([1, 15]))}
+    if rng.random() < 0.5:
+        fields["unpassable"] = rng.sample(deck, rng.randint(1, len(deck)))
+    return dataclasses.replace(rules, sun=rng.random() < 0.5, **fields)
 
 
 def random_rules(rng):
-    """Any playable combination. Most decks are short, which makes moons, ties and cancelled tricks common."""
+    """With no house rule. Most decks are short, which makes moons, ties and cancelled tricks common."""
     players, decks = rng.choice([3, 3, 4, 4, 5, 6, 7, 8, 9, 10]), rng.choice([1, 2])
     size = rng.randint(players, rng.choice([12, 20, 52]))
     size -= size % players if decks == 1 else 0

@@ -19,7 +19,11 @@ class Reference:
         self.deck = [card for card in range(52) if card not in rules.removed] * rules.decks
         self.phase, self.hands_played, self.truncated = "deal", 0, False
         self.scores = [0] * rules.players
-        self.events = Counter()
+        self.adjustments, self.events = [0] * rules.players, Counter()
+
+    def team(self, seat):
+        teams = self.rules.teams
+        return [other for other in self.seats if teams[other] == teams[seat]] if teams else [seat]
 
     def cost(self, card):
         return self.rules.card_points.get(CODES[card], 13 if card == QUEEN else 1 if suit(card) == "H" else 0)
@@ -33,7 +37,7 @@ class Reference:
         self.offset = self.rules.pass_offsets[self.pass_index]
         self.passed, self.received, self.taken = ([[] for _ in self.seats] for _ in range(3))
         self.plays, self.trick, self.waiting, self.tricks = [], [], [], [0] * self.rules.players
-        self.leader = self.first_taker = self.shooter = None
+        self.leader = self.first_taker = self.last_taker = self.shooter = None
         self.broken = False
         self.phase, self.turn = "pass", 0
         if not (self.offset and self.rules.pass_count):
@@ -43,7 +47,9 @@ class Reference:
         if self.rules.opening_lead == "dealer_left":
             self.leader = (self.dealer + 1) % self.rules.players
         else:
-            self.leader = next(seat for seat in self.seats if min(self.deck) in self.hands[seat])
+            self.lowest = min(card for hand in self.hands for card in hand)
+            self.leader = next(seat for seat in self.seats if self.lowest in self.hands[seat])
+            self.events["lowest club left over"] += self.lowest != min(self.deck)
         self.phase, self.turn = "play", self.leader
 
     def legal(self):
@@ -51,11 +57,11 @@ class Reference:
             return [ADD, SUBTRACT]
         rules, cards = self.rules, sorted(set(self.hands[self.turn]))
         if self.phase == "pass":
-            return cards
+            return [card for card in cards if card not in rules.unpassable] or cards
         if self.trick:
             cards = [card for card in cards if suit(card) == suit(self.trick[0][1])] or cards
         elif not self.plays and rules.opening_lead == "lowest_club":
-            return [min(self.deck)]
+            return [self.lowest]
         elif not self.plays and rules.opening_lead == "any_club":
             cards = [card for card in cards if suit(card) == "C"]
         if len(self.plays) < rules.players and not rules.points_on_first_trick:
@@ -81,6 +87,7 @@ class Reference:
 
     def pick(self, card):
         self.passed[self.turn].append(card)
+        self.events["forced pass"] += card in self.rules.unpassable
         if len(self.passed[self.turn]) == self.rules.pass_count:
             self.turn += 1
         if self.turn == self.rules.players:
@@ -113,15 +120,19 @@ class Reference:
             self.leader = max(standing)[1] if standing else self.leader
             self.taken[self.leader] += self.waiting
             self.tricks[self.leader] += 1
-            self.waiting = []
             if self.first_taker is None:
                 self.first_taker = self.leader
+                self.waiting += self.leftovers
+            if self.penalties(self.waiting):
+                self.last_taker = self.leader
+            self.waiting = []
         self.trick, self.turn = [], self.leader
         if last:
             self.end_hand()
 
     def pile(self, seat):
-        return self.taken[seat] + (self.leftovers if seat == self.first_taker else [])
+        team = self.team(seat)
+        return [card for member in team for card in self.taken[member]] + self.leftovers * (self.first_taker in team)
 
     def penalties(self, cards):
         return sorted(card for card in cards if self.cost(card) > 0)
@@ -130,8 +141,12 @@ class Reference:
         every_penalty = self.penalties(self.deck)
         for seat in self.seats:
             if self.rules.moon != "off" and every_penalty and self.penalties(self.pile(seat)) == every_penalty:
-                self.shooter = seat
-                self.events["moon"] += 1
+                missed = [card for card in Counter(self.deck) - Counter(self.pile(seat)) if self.cost(card) < 0]
+                if missed and self.rules.moon_needs_bonus:
+                    self.events["no bonus, no moon"] += 1
+                    continue
+                self.shooter = self.last_taker
+                self.events["moon" if len(self.team(seat)) == 1 else "team moon"] += 1
         if self.shooter is not None and self.rules.moon == "choose" and self.episode == "game":
             self.phase, self.turn = "moon", self.shooter
         else:
@@ -140,18 +155,26 @@ class Reference:
     def score(self, subtract):
         rules, moon = self.rules, sum(map(self.cost, self.penalties(self.deck)))
         self.scores = [sum(map(self.cost, self.pile(seat))) for seat in self.seats]
+        tricks = [sum(self.tricks[member] for member in self.team(seat)) for seat in self.seats]
+        sun = rules.sun and self.shooter is not None and tricks[self.shooter] == sum(self.tricks)
+        self.events["sun"] += sun
+        worth = 2 * moon if sun else moon
         for seat in self.seats:
-            if seat == self.shooter:
-                self.scores[seat] -= 2 * moon if subtract else moon
+            if self.shooter in self.team(seat):
+                self.scores[seat] -= moon + worth if subtract else moon
             elif self.shooter is not None:
-                self.scores[seat] += 0 if subtract else moon
-            elif self.tricks[seat] == 0 and rules.no_trick_bonus:
+                self.scores[seat] += 0 if subtract else worth
+            elif tricks[seat] == 0 and rules.no_trick_bonus:
                 self.scores[seat] += rules.no_trick_bonus
                 self.events["no trick"] += 1
+            landed = self.totals[seat] + self.scores[seat]
+            self.adjustments[seat] = rules.exact_totals.get(landed, landed) - landed
+            self.scores[seat] += self.adjustments[seat]
+        self.events["exact total"] += any(self.adjustments)
         self.totals = [total + score for total, score in zip(self.totals, self.scores, strict=True)]
         self.hands_played += 1
         over = max(self.totals) >= rules.target_score
-        if over and self.episode == "game" and self.totals.count(min(self.totals)) > 1:
+        if over and self.episode == "game" and self.totals.count(min(self.totals)) > len(self.team(0)):
             self.events[f"tie, {rules.ties}"] += 1
             over = rules.ties == "shared"
         if over or self.episode == "hand":

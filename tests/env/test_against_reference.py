@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hearts_env
-from env.playing import VARIANTS, hands, random_rules
+from env.playing import HOUSE_RULES, VARIANTS, hands, random_house_rules, random_rules, team_totals
 from env.reference import Reference
 
 REWARDS = ("margin", "points", "trick", "win")
@@ -30,6 +30,7 @@ def check_view(view, reference):
         "points": tuple(reference.points()),
         "shooter": reference.shooter,
         "scores": tuple(reference.scores),
+        "adjustments": tuple(reference.adjustments) if any(reference.adjustments) else (),
         "totals": tuple(reference.totals),
         "hands_played": reference.hands_played,
         "truncated": reference.truncated,
@@ -75,6 +76,7 @@ def plain_state(reference, seat):
         "waiting": plane(reference.waiting),
         "leftovers": plane(reference.leftovers if seat == reference.first_taker else []),
         "first_taker": marked(reference.first_taker),
+        "teams": [[other in reference.team(one) for other in around] for one in around],
         "plays": plays,
         "hidden_hands": [plane(reference.hands[other]) for other in around[1:]],
         "hidden_passes": [plane(reference.passed[other]) for other in around[1:]],
@@ -102,12 +104,14 @@ def earned(reference, reward, points_before):
     """What the step just taken pays each seat."""
     scored, scores = reference.phase in ("deal", "done"), np.array(reference.scores)
     if reward == "trick":
-        return np.array(points_before) - (scores if scored else reference.points())
+        pool = np.array([np.isin(reference.seats, reference.team(seat)) for seat in reference.seats])
+        return pool @ points_before - (scores if scored else pool @ reference.points())
     if reward == "win":
         lowest = np.array(reference.totals) == min(reference.totals)
         return lowest / lowest.sum() * (reference.phase == "done" or reference.truncated)
     if reward == "margin":
-        return np.array([np.delete(scores, seat).mean() - scores[seat] for seat in reference.seats]) * scored
+        others = [np.delete(scores, reference.team(seat)).mean() for seat in reference.seats]
+        return (others - scores) * scored
     return -scores * scored
 
 
@@ -115,6 +119,7 @@ def play_beside_reference(rules, episode, rng):
     reward = rng.choice(REWARDS)
     env = hearts_env.env(rules, episode, reward, rng.choice(["summary", "history"]))
     totals = rng.choice([[0] * rules.players, [rng.randint(-5, rules.target_score) for _ in range(rules.players)]])
+    totals = team_totals(rules, totals)
     env.reset(seed=rng.randrange(2**32), options={"totals": totals})
     game, first = env.game, env.game.view(0)
     reference = Reference(rules, episode, first.dealer, first.pass_index if episode == "hand" else 0, totals)
@@ -142,11 +147,11 @@ def play_beside_reference(rules, episode, rng):
     return reference.events
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_presets(name):
+@pytest.mark.parametrize("name", VARIANTS | HOUSE_RULES)
+def test_presets_and_each_house_rule_alone(name):
     rng = random.Random(name)
     for episode in ["hand"] * 6 + ["game"]:
-        play_beside_reference(VARIANTS[name], episode, rng)
+        play_beside_reference((VARIANTS | HOUSE_RULES)[name], episode, rng)
 
 
 def test_random_combinations_of_fields():
@@ -155,3 +160,11 @@ def test_random_combinations_of_fields():
         events += play_beside_reference(random_rules(rng), rng.choice(["hand", "game", "game"]), rng)
     rare = {"moon", "added", "subtracted", "no trick", "spared the queen", "trick cancelled", "last trick cancelled"}
     assert set(events) == rare | {"tie, shared", "tie, play_on", "truncated"}
+
+
+def test_random_combinations_with_house_rules():
+    rng, events = random.Random(1), Counter()
+    for _ in range(400):
+        events += play_beside_reference(random_house_rules(rng), rng.choice(["hand", "game", "game"]), rng)
+    rare = {"lowest club left over", "team moon", "no bonus, no moon", "sun", "exact total", "forced pass"}
+    assert min(events[event] for event in rare | {"subtracted", "no trick", "tie, play_on"}) >= 3, events

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from env.playing import VARIANTS, hands, moon_choice, play_on, random_rules
+from env.playing import HOUSE_RULES, VARIANTS, hands, moon_choice, play_on, random_house_rules, random_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, seat_transitions
 from hearts_env.batch import tables_of
 from hearts_env.kernels.rules.table import TABLE
@@ -19,6 +19,8 @@ SOME_RULES = [
     *VARIANTS.values(),
     Rules(opening_lead="any_club", lead_hearts_instead_of_queen=True, pass_count=5),
     *(random_rules(random.Random(seed)) for seed in range(30)),
+    *HOUSE_RULES.values(),
+    *(random_house_rules(random.Random(seed)) for seed in range(60)),
 ]
 
 
@@ -33,7 +35,8 @@ def replayed(batch, row):
     deal = [Counter([*view.hand, *played[view.seat]]) - Counter(view.received) + Counter(view.passed) for view in views]
     deal = [list(hand.elements()) for hand in deal]
     game = Game(batch.rules, "game", deal=deal, pass_offset=views[0].pass_offset, dealer=views[0].dealer)
-    for action in [card for view in views for card in view.passed] + [card for _, card in views[0].plays]:
+    picks = tables_of(batch).data["pick_cards"][row, : views[0].pick_count].tolist()
+    for action in picks + [card for _, card in views[0].plays]:
         game.step(action)
     return game
 

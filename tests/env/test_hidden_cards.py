@@ -8,14 +8,27 @@ import numpy as np
 import pytest
 
 import hearts_env
-from env.playing import VARIANTS, deal_with, hands, moon_choice, one_suit_each, play, play_on, random_rules, views
+from env.playing import (
+    HOUSE_RULES,
+    VARIANTS,
+    deal_with,
+    hands,
+    moon_choice,
+    one_suit_each,
+    play,
+    play_on,
+    random_house_rules,
+    random_rules,
+    views,
+)
 from hearts_env import Game, HeartsError, IllegalActionError, encode
 from hearts_env.render.svg import render_svg
 
 
 def some_rules(count):
     rng = random.Random(count)
-    return [*VARIANTS.values(), *(random_rules(rng) for _ in range(count))]
+    usual = [*VARIANTS.values(), *(random_rules(rng) for _ in range(count))]
+    return [*usual, *HOUSE_RULES.values(), *(random_house_rules(rng) for _ in range(count))]
 
 
 def what_a_seat_gets(rules, options, actions, seat, observation):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from env.playing import VARIANTS, random_rules
+from env.playing import VARIANTS, random_house_rules, random_rules, team_totals
 from hearts_env import BatchEnv, Game, HeartsError, Rules, action_groups, card_name, encode, observation_layout
 from hearts_env.batch import STREAMED_BYTES
 from hearts_env.cards import card_code
@@ -17,6 +17,7 @@ from hearts_env.layout import state_bounds
 
 DEAR = Rules(card_points={"QS": 100, "AS": 100, "KS": 100, "JD": -100, "QD": -100, "KD": -100}, target_score=10_000)
 SOME_RULES = [*VARIANTS.values(), DEAR, *(random_rules(random.Random(seed)) for seed in range(12))]
+SOME_RULES += [random_house_rules(random.Random(seed)) for seed in range(12)]
 RELEASED_FEATURES = {  # What the first release's network read. Stored weights mean nothing if one number changes.
     "standard": "972f29ace144",
     "casual": "af357450ecda",
@@ -40,6 +41,7 @@ def test_compact_expands_to_the_very_summary(rules):
         [1],
     ]
     totals[5, 0] = 100_000
+    totals = [team_totals(rules, row) for row in totals]
     compact, summary = (BatchEnv(6, rules, "game", observation=kind, seed=0) for kind in ("compact", "summary"))
     small, large = compact.reset(totals=totals), summary.reset(totals=totals)
     assert (small.observation.dtype, compact.layout.size) == (np.uint8, summary.layout.size + 5 * rules.players)

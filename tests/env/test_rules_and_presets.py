@@ -7,7 +7,17 @@ import random
 
 import pytest
 
-from env.playing import VARIANTS, deal_with, moon_choice, one_suit_each, play, play_on, random_rules, short_deck, views
+from env.playing import (
+    VARIANTS,
+    deal_with,
+    moon_choice,
+    one_suit_each,
+    play,
+    play_on,
+    random_house_rules,
+    short_deck,
+    views,
+)
 from hearts_env import Game, HeartsError, Rules, card_name, parse_card
 from hearts_env.cards import parse_cards
 
@@ -32,6 +42,8 @@ STANDARD = {
 TWO_DECKS = {"decks": 2, "opening_lead": "dealer_left"}
 BLACK_MARIA = {"players": 3, "removed": ["2C"], "pass_offsets": [2], "card_points": {"KS": 10, "AS": 7}}
 NO_BANS = {"opening_lead": "dealer_left", "points_on_first_trick": True, "must_break_hearts": False}
+KITTY = {"removed": ["2C"], "leftovers": "first_trick"}
+SPOT_POINTS = {f"{rank}H": points for points, rank in enumerate("23456789TJQKA", 2)} | {"QS": 25}
 
 
 @pytest.mark.parametrize(
@@ -47,6 +59,9 @@ NO_BANS = {"opening_lead": "dealer_left", "points_on_first_trick": True, "must_b
         ("cancellation_7", 14, 52, TWO_DECKS | {"players": 7, "pass_offsets": [1, 6, 3, 0]}),
         ("cancellation_10", 10, 52, TWO_DECKS | {"players": 10, "pass_offsets": [1, 9, 5, 0]}),
         ("openspiel", 13, 26, {"queen_breaks_hearts": "always", "moon": "add"}),
+        ("five_player_kitty", 10, 26, KITTY | {"players": 5, "pass_offsets": [1, 4, 2, 3, 0]}),
+        ("partnership", 13, 26, {"teams": [0, 1, 0, 1]}),
+        ("spot", 13, 129, {"target_score": 500, "card_points": SPOT_POINTS}),
     ],
 )
 def test_presets(name, hand_size, moon, differences):
@@ -61,7 +76,7 @@ def test_card_points_go_over_the_presets_own():
 
 def test_rules_are_frozen_values():
     rng = random.Random(0)
-    for rules in (random_rules(rng) for _ in range(30)):
+    for rules in (random_house_rules(rng) for _ in range(30)):
         copies = Rules(**json.loads(json.dumps(rules.to_dict()))), pickle.loads(pickle.dumps(rules))
         assert {rules, *copies, dataclasses.replace(rules)} == {rules}
     with pytest.raises(dataclasses.FrozenInstanceError):
@@ -96,6 +111,24 @@ def test_rules_are_frozen_values():
         ({"card_points": ["JD"]}, "card_points must map"),
         ({"no_trick_bonus": 5}, "no_trick_bonus must be"),
         ({"max_hands": 0}, "max_hands must be"),
+        ({"leftovers": "kitty"}, "leftovers cannot be 'kitty'"),
+        (
+            {"leftovers": "first_trick", "removed": range(11, -1, -1), "players": 3},
+            "opening_lead .* among the leftovers",
+        ),
+        ({"teams": [0, 1]}, "teams needs a number for each of the 4 players, and has 2"),
+        ({"teams": [1, 1, 1, 1]}, "teams must make two or more teams .* makes one"),
+        ({"teams": [0, 1, 1, 1]}, "teams must make .* of equal size, .* makes teams of 1 and 3"),
+        ({"teams": "0101"}, "teams must be a list"),
+        ({"teams": ["a", "b", "a", "b"]}, "each of teams must be a whole number"),
+        ({"sun": "yes"}, "sun must be true or false"),
+        ({"moon_needs_bonus": 1}, "moon_needs_bonus must be true or false"),
+        ({"exact_totals": [100, 50]}, "exact_totals must map"),
+        ({"exact_totals": {"hundred": 50}}, "each key of exact_totals must be a whole number"),
+        ({"exact_totals": {100: 0.5}}, "exact_totals of 100 must be a whole number"),
+        ({"exact_totals": {100: 50, "100": 0}}, "exact_totals names 100 twice"),
+        ({"exact_totals": dict.fromkeys(range(1, 102), 0)}, "exact_totals takes up to 100"),
+        ({"unpassable": ["QX"]}, "unpassable: 'QX' is not a card"),
         ({"target": 50}, "no rule 'target'; did you mean 'target_score'"),
     ],
 )

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from env.playing import HOUSE_RULES, team_totals
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View, card_name, parse_card
 from hearts_env.cards import card_code, parse_cards
 from hearts_env.rules import PRESETS
@@ -13,13 +14,15 @@ VARIANTS = [
     *map(Rules.preset, PRESETS),
     Rules(opening_lead="any_club", lead_hearts_instead_of_queen=True, pass_count=5),
     Rules.preset("cancellation", players=10),
+    Rules.preset("five_player_kitty", opening_lead="any_club"),
+    *HOUSE_RULES.values(),
 ]
 HAND = "KS 7S 4D 9D JD 2H 5H 9H QH 3C 8C TC"
 TRICK = "0:2C 1:AC 2:9C 3:KC"
 
 
 def positions(rules, seed, every):
-    game, rng = Game(rules, "game", seed, totals=range(rules.players)), random.Random(seed)
+    game, rng = Game(rules, "game", seed, totals=team_totals(rules, range(rules.players))), random.Random(seed)
     while not game.history:
         if rng.randrange(every) == 0:
             yield game.view(game.turn)

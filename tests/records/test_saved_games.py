@@ -15,7 +15,7 @@ import tracemalloc
 
 import pytest
 
-from env.playing import VARIANTS, play_on, random_rules, views
+from env.playing import VARIANTS, play_on, random_house_rules, random_rules, team_totals, views
 from hearts_env import Game, HeartsError, Rules, card_name, parse_card
 from hearts_env.records import (
     CutShortWarning,
@@ -46,9 +46,13 @@ def test_version_1_still_reads():
 
 def test_a_replay_passes_through_the_very_positions_of_the_game(path):
     rng, played = random.Random(0), []
-    for rules in [*VARIANTS.values(), *(random_rules(rng) for _ in range(50))]:
+    for rules in [
+        *VARIANTS.values(),
+        *(random_rules(rng) for _ in range(50)),
+        *(random_house_rules(rng) for _ in range(40)),
+    ]:
         whole = rules.max_hands < 10
-        totals = [rng.randint(-5, 9) for _ in range(rules.players)]
+        totals = team_totals(rules, [rng.randint(-5, 9) for _ in range(rules.players)])
         offset = rng.choice(rules.pass_offsets)
         game, seen = Game(rules, "game" if whole else "hand", len(played), totals=totals, pass_offset=offset), []
         while not game.done:

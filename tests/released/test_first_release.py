@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from hearts_env.rules import PRESETS
 from released.behaviour import PICKLES, expert_play
 
 HERE = Path(__file__).parent
@@ -17,7 +16,7 @@ def assert_as_released(rows, name):
         assert list(row) == pytest.approx(expected, abs=2e-4, rel=1e-6)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name in EXPECTED if not name.startswith("pickled")])
 def test_expert_v1_plays_and_believes_as_it_always_has(preset):
     assert_as_released(expert_play(preset), preset)
 

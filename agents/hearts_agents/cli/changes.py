@@ -21,7 +21,7 @@ def read_change(change: str) -> tuple[str, Any]:
     if len(change) > MAX_RULE_CHARACTERS:
         raise HeartsError(f"--set {field[:40]} is over {MAX_RULE_CHARACTERS:,} characters long")
     value = _read_value(field, text)
-    if field == "pass_offsets" and type(value) in (str, int):  # Without brackets, as `removed` may be.
+    if field in ("pass_offsets", "teams") and type(value) in (str, int):  # Without brackets, as `removed` may be.
         value = [_read_value(field, word) for word in str(value).replace(",", " ").split()]
     return field, value
 

@@ -107,8 +107,7 @@ def read_rules(preset: str | None, changes: Sequence[Sequence[str]], trained: Ca
         return Rules.preset(preset, **fields)
     if not fields:
         return None
-    usual = Rules().to_dict()
-    own = {field: value for field, value in trained().to_dict().items() if value != usual[field]}
+    own = trained().changes_from(Rules())
     if isinstance(points := fields.get("card_points"), dict):
         changed = parse_cards(list(points), "card_points")
         kept = {card: value for card, value in own.get("card_points", {}).items() if parse_card(card) not in changed}

@@ -112,7 +112,10 @@ def check_fit(name: str, policy: Network, trained_on: Rules, rules: Rules) -> No
             f"{name} was trained for {trained_on.players} players and {trained_on.decks} deck(s), "
             f"and these rules have {rules.players} and {rules.decks}"
         )
-    if observation_layout(rules, policy.layout.observation).size != policy.layout.size:
+    layout = observation_layout(rules, policy.layout.observation)
+    if extra := sorted({"leftovers", "teams"} & (layout.slices.keys() ^ policy.layout.slices.keys())):
+        raise HeartsError(f"{name} reads {layout.observation!r}, which has other slices under these rules: {extra}")
+    if layout.size != policy.layout.size:
         raise HeartsError(
             f"{name} reads the history of {trained_on.hand_size} tricks, and these rules have {rules.hand_size}"
         )

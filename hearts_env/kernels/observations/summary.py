@@ -28,13 +28,14 @@ from hearts_env.kernels.rules.table import (
     seat_after,
     seat_from,
 )
+from hearts_env.kernels.rules.teams import same_team
 
 Places: TypeAlias = Any  # A record of dtype PLACES.
 
 ABSENT = -1
 FACE = 4 + 13  # A card as a one-hot suit and a one-hot rank.
 HIGH_BYTES = 5  # For each seat in `"compact"`: one more for its penalty, one for its bonus, three for its total.
-_SLICES = ["hand", "passed", "received", "played", "totals", "waiting", "leftovers", "first_taker", "plays"]
+_SLICES = ["hand", "passed", "received", "played", "totals", "waiting", "leftovers", "first_taker", "teams", "plays"]
 PLACES = np.dtype([(name, np.int64) for name in _SLICES])
 
 
@@ -125,12 +126,18 @@ def write_point_bytes(table: Table, seat: int, players: int, out: np.ndarray, at
 
 
 @inlined
+def has_extras(places: Places) -> bool:
+    """Whether any slice follows `totals`. ABSENT has every bit set, so one test does for all."""
+    return places.leftovers & places.teams & places.plays != ABSENT
+
+
+@inlined
 def write_summary(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     if rules.players == 4:  # The usual table gets its loops unrolled.
         write_points(table, rules, seat, 4, out, write_cards(table, seat, 4, out))
     else:
         write_any_summary(table, rules, seat, out)
-    if rules.decks == 2 or places.plays != ABSENT:
+    if has_extras(places):
         write_extras(table, rules, places, seat, out)
 
 
@@ -141,7 +148,7 @@ def write_any_summary(table: Table, rules: PackedRules, seat: int, out: np.ndarr
 
 @inlined
 def write_compact(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
-    if rules.decks == 1 and rules.players == 4:
+    if rules.players == 4 and not has_extras(places):
         at = write_cards(table, seat, 4, out)  # Then as `write_point_bytes` does, for all seats at once.
         write_four_bytes(out, at, table.penalty, seat, 1, 0)
         write_four_bytes(out, at + 4, table.bonus, seat, -1, 0)
@@ -159,7 +166,7 @@ def write_compact(table: Table, rules: PackedRules, places: Places, seat: int, o
 @helper
 def write_any_compact(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     at = write_cards(table, seat, rules.players, out)
-    if rules.decks == 2:
+    if has_extras(places):
         write_extras(table, rules, places, seat, out)
     write_point_bytes(table, seat, rules.players, out, at)
 
@@ -170,6 +177,10 @@ def write_extras(table: Table, rules: PackedRules, places: Places, seat: int, ou
         put(out, place, 0)
     if rules.decks == 2:
         write_second_deck(table, rules, places, seat, out)
+    if places.leftovers != ABSENT:
+        write_leftovers(table, rules, places, seat, out)
+    if places.teams != ABSENT:
+        write_teams(rules, places, seat, out)
     if places.plays != ABSENT:
         write_plays(table, rules, places, seat, out)
 
@@ -182,10 +193,22 @@ def write_second_deck(table: Table, rules: PackedRules, places: Places, seat: in
     for step in range(rules.players):
         write_pairs(out, places.played + 52 * step, table.played_twice[seat_after(rules, seat, step)])
     write_pile(out, places.waiting, table.waiting, table.waiting_twice)
+
+
+@helper
+def write_leftovers(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     once, twice = leftovers_seen_by(table, seat)
     write_pile(out, places.leftovers, once, twice)
     if table.first_taker != NOBODY:
         put(out, places.first_taker + seat_from(rules, seat, table.first_taker), 1)
+
+
+@helper
+def write_teams(rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
+    for row in range(rules.players):
+        for column in range(rules.players):
+            together = same_team(rules, seat_after(rules, seat, row), seat_after(rules, seat, column))
+            put(out, places.teams + row * rules.players + column, together)
 
 
 @helper

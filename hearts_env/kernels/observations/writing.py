@@ -49,9 +49,15 @@ def observe(
 
 @kernel
 def reveal(
-    tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, seats: np.ndarray, start: int, states: np.ndarray
+    tables: np.ndarray,
+    packed: np.ndarray,
+    rows: np.ndarray,
+    seats: np.ndarray,
+    start: int,
+    leftovers: bool,
+    states: np.ndarray,
 ) -> None:
-    """From `start` on: the other seats' hands, then their passes, then the leftovers if there are two decks."""
+    """From `start` on: the other seats' hands, then their passes, then the leftovers if asked for."""
     rules = packed[0]
     others = rules.players - 1
     for i in range(len(rows)):
@@ -60,5 +66,5 @@ def reveal(
             other = seat_after(rules, seats[i], step + 1)
             write_pile(out, 52 * step, table.hand[other], table.hand_twice[other])
             write_pile(out, 52 * (others + step), table.passed[other], table.passed_twice[other])
-        if rules.decks == 2:
+        if leftovers:
             write_pile(out, 52 * 2 * others, table.leftovers, table.leftovers_twice)

@@ -4,7 +4,7 @@ import numpy as np
 
 from hearts_env.kernels.intrinsics.indexing import index, on_the_stack
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import holds, joined, only, taken_out
+from hearts_env.kernels.rules.bitboards import joined, only, taken_out
 from hearts_env.kernels.rules.chance import draw
 from hearts_env.kernels.rules.legal import legal_actions
 from hearts_env.kernels.rules.table import NO_CARD, NOBODY, PASSING, PLAYING, RUNNING, PackedRules, Table, seat_after
@@ -18,7 +18,7 @@ def open_game(table: Table, rules: PackedRules) -> None:
     table.dealer = draw(table.deal_stream, rules.players)
     table.pass_index = 0 if table.whole_game else draw(table.deal_stream, rules.cycle_length)
     for seat in range(rules.players):
-        table.totals[seat] = table.scores[seat] = 0
+        table.totals[seat] = table.scores[seat] = table.adjustments[seat] = 0
     shuffle(table, rules)
 
 
@@ -47,7 +47,7 @@ def clear_hand(table: Table, rules: PackedRules) -> None:
     table.pick_count = table.play_count = table.trick_size = table.hearts_broken = table.moon_action = 0
     table.led = table.trick = table.cancelled = table.waiting = table.waiting_twice = table.gone = table.gone_twice = 0
     table.penalty_at_stake = table.bonus_at_stake = 0
-    table.leader = table.first_taker = table.shooter = NOBODY
+    table.leader = table.first_taker = table.last_to_take_penalty = table.shooter = NOBODY
     for seat in range(rules.players):
         table.passed[seat] = table.passed_twice[seat] = table.played[seat] = table.played_twice[seat] = 0
         table.lacks[seat] = table.tricks[seat] = table.penalty[seat] = table.bonus[seat] = table.paid[seat] = 0
@@ -113,7 +113,8 @@ def exchange(table: Table, rules: PackedRules) -> None:
 def start_play(table: Table, rules: PackedRules) -> None:
     table.leader = seat_after(rules, table.dealer, 1)
     if not rules.dealer_left_leads:
+        dealt = rules.opening_cards & ~table.leftovers if rules.kitty_size else rules.opening_cards
         for seat in range(rules.players):
-            if holds(table.hand[seat], rules.opening_card):
+            if table.hand[seat] & dealt & -dealt:
                 table.leader = seat
     table.phase, table.turn = PLAYING, table.leader

@@ -19,6 +19,7 @@ from hearts_env.kernels.rules.table import (
 )
 
 MOST = 2**31 - 1  # Hands, or points.
+MOST_ADJUSTED = 2**15 - 1
 NONE = -MOST  # For a seat. NOBODY would let a −1 in the view pass.
 REFUSED, WRITTEN, CHOOSING_A_CARD = range(3)
 
@@ -31,6 +32,7 @@ def write_knowledge(tables: np.ndarray, packed: np.ndarray, numbers: np.ndarray)
     phase, whole_game, truncated = numbers[9:12]
     totals, rest = next_list(numbers[12:])
     scores, rest = next_list(rest)
+    adjustments, rest = next_list(rest)
     legal, rest = next_list(rest)
     hand, rest = next_list(rest)
     passed, rest = next_list(rest)
@@ -43,6 +45,7 @@ def write_knowledge(tables: np.ndarray, packed: np.ndarray, numbers: np.ndarray)
         sound &= someone == NONE or 0 <= someone < rules.players
     for points in (totals, scores):
         sound &= len(points) == rules.players and within(points, -MOST, MOST)
+    sound &= len(adjustments) in (0, rules.players) and within(adjustments, -MOST_ADJUSTED, MOST_ADJUSTED)
     for cards in (hand, passed, received, leftovers):
         sound &= within(cards, 0, 51)
     if not sound or not within(legal, 0, ACTIONS - 1) or len(rest) != 1 + 2 * rest[0]:
@@ -57,6 +60,8 @@ def write_knowledge(tables: np.ndarray, packed: np.ndarray, numbers: np.ndarray)
     table.pick_count, table.hands_played, table.legal = pick_count, hands_played, pile_of(legal)[0]
     for other in range(rules.players):
         table.totals[other], table.scores[other] = totals[other], scores[other]
+    for other in range(len(adjustments)):
+        table.adjustments[other] = adjustments[other]
     giver = seat_after(rules, seat, rules.players - pass_offset)
     table.hand[seat], table.hand_twice[seat] = pile_of(hand)
     table.passed[giver], table.passed_twice[giver] = pile_of(received)

@@ -10,10 +10,10 @@ MOON_CHOICES = 1 << ADD_MOON | 1 << SUBTRACT_MOON
 
 
 @helper
-def must_follow(table: Table, rules: PackedRules) -> int:
-    """The cards that the player to act has to choose from, if it holds any."""
+def must_follow(table: Table, rules: PackedRules, hand: int) -> int:
+    """The cards that the player to act has to choose from, if it holds any. The opener has the lowest club dealt."""
     if table.play_count == 0 and not rules.dealer_left_leads:
-        return ALL_CLUBS if rules.any_club_leads else only(rules.opening_card)
+        return ALL_CLUBS if rules.any_club_leads else hand & -hand & rules.opening_cards
     return table.led
 
 
@@ -32,9 +32,14 @@ def if_possible(cards: int, wanted: int) -> int:
     return cards & wanted if cards & wanted else cards
 
 
+@helper
+def legal_picks(rules: PackedRules, hand: int) -> int:
+    return if_possible(hand, ~rules.unpassable)
+
+
 @inlined
 def legal_plays(table: Table, rules: PackedRules, hand: int) -> int:
-    cards = if_possible(hand, must_follow(table, rules))
+    cards = if_possible(hand, must_follow(table, rules, hand))
     if points_are_banned(table, rules):
         cards = if_possible(cards, ~rules.penalty_cards)
     if heart_leads_are_banned(table, rules):
@@ -51,14 +56,14 @@ def legal_actions(table: Table, rules: PackedRules) -> int:
     if table.phase == PLAYING:
         return legal_plays(table, rules, table.hand[index(table.turn)])
     if table.phase == PASSING:
-        return table.hand[index(table.turn)]
+        return legal_picks(rules, table.hand[index(table.turn)])
     return MOON_CHOICES if table.phase == CHOOSING_MOON else 0
 
 
 @inlined
 def proves_lacking(table: Table, rules: PackedRules, card: int) -> int:
     """The cards that would have made this play illegal, had its player held one."""
-    wanted = must_follow(table, rules)
+    wanted = must_follow(table, rules, only(card))
     choice, lacking = (wanted, 0) if holds(wanted, card) else (ALL_CARDS, wanted)
     if points_are_banned(table, rules):
         if holds(rules.penalty_cards, card):

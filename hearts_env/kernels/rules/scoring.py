@@ -3,7 +3,7 @@
 import numpy as np
 
 from hearts_env.kernels.intrinsics.bits import lowest
-from hearts_env.kernels.jit import helper
+from hearts_env.kernels.jit import helper, inlined
 from hearts_env.kernels.rules.bitboards import without_lowest
 from hearts_env.kernels.rules.table import (
     CHOOSING_MOON,
@@ -14,8 +14,8 @@ from hearts_env.kernels.rules.table import (
     TRUNCATED,
     PackedRules,
     Table,
-    leftovers_seen_by,
 )
+from hearts_env.kernels.rules.teams import pooled, same_team
 
 REWARDS = ("margin", "points", "trick", "win")
 MARGIN, POINTS, TRICK, WIN = range(4)
@@ -32,21 +32,28 @@ def points_in(rules: PackedRules, cards: int) -> int:
 
 @helper
 def leftover_points(table: Table, rules: PackedRules, seat: int, among: int) -> int:
-    once, twice = leftovers_seen_by(table, seat) if rules.decks == 2 else (0, 0)
-    return points_in(rules, once & among) + points_in(rules, twice & among)
+    """Of the leftovers that this seat took, so private to it until the hand ends."""
+    if rules.leftover_count == 0 or table.first_taker != seat:
+        return 0
+    return points_in(rules, table.leftovers & among) + points_in(rules, table.leftovers_twice & among)
 
 
-@helper
-def penalty_taken(table: Table, rules: PackedRules, seat: int) -> int:
-    """With the leftovers, so private to that seat until the hand ends."""
-    return table.penalty[seat] + leftover_points(table, rules, seat, rules.penalty_cards)
+@inlined
+def points_taken(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
+    """The penalty and the bonus of the seat's team, with the leftovers."""
+    penalty, bonus = pooled(rules, table.penalty, seat), pooled(rules, table.bonus, seat)
+    if rules.leftover_count and same_team(rules, seat, table.first_taker):
+        penalty += leftover_points(table, rules, table.first_taker, rules.penalty_cards)
+        bonus += leftover_points(table, rules, table.first_taker, rules.bonus_cards)
+    return penalty, bonus
 
 
 @helper
 def finish_hand(table: Table, rules: PackedRules) -> None:
-    for seat in range(rules.players):
-        if rules.moon_counts and penalty_taken(table, rules, seat) == rules.moon_points:
-            table.shooter = seat
+    for seat in range(rules.players if rules.moon_counts else 0):
+        penalty, bonus = points_taken(table, rules, seat)
+        if penalty == rules.moon_points and (bonus == rules.bonus_points or not rules.moon_needs_bonus):
+            table.shooter = seat if rules.team_size == 1 else last_to_take_penalty(table)
     if table.shooter != NOBODY and rules.moon_is_chosen and table.whole_game:
         table.phase, table.turn = CHOOSING_MOON, table.shooter
     else:
@@ -54,13 +61,45 @@ def finish_hand(table: Table, rules: PackedRules) -> None:
 
 
 @helper
+def last_to_take_penalty(table: Table) -> int:
+    """If no trick had a penalty card, they were all among the leftovers."""
+    return table.first_taker if table.last_to_take_penalty == NOBODY else table.last_to_take_penalty
+
+
+@helper
+def moon_worth(table: Table, rules: PackedRules, seat: int) -> int:
+    """To the seat's team: double for a sun, for as long as it has taken every trick."""
+    if not rules.sun:
+        return rules.moon_points
+    lost = 0
+    for other in range(rules.players):
+        lost += 0 if same_team(rules, seat, other) else table.tricks[other]
+    return rules.moon_points * (1 if lost else 2)
+
+
+@helper
+def moon_score(table: Table, rules: PackedRules, seat: int, subtract: bool) -> int:
+    worth = moon_worth(table, rules, table.shooter)
+    if same_team(rules, seat, table.shooter):
+        return -worth if subtract else 0
+    return 0 if subtract else worth
+
+
+@inlined
 def hand_score(table: Table, rules: PackedRules, seat: int, subtract_moon: bool) -> int:
-    bonus = table.bonus[seat] + leftover_points(table, rules, seat, rules.bonus_cards)
-    if table.shooter == NOBODY:
-        return bonus + penalty_taken(table, rules, seat) + (rules.no_trick_bonus if table.tricks[seat] == 0 else 0)
-    if seat == table.shooter:
-        return bonus - (rules.moon_points if subtract_moon else 0)
-    return bonus + (0 if subtract_moon else rules.moon_points)
+    penalty, bonus = points_taken(table, rules, seat)
+    if table.shooter != NOBODY:
+        return bonus + moon_score(table, rules, seat, subtract_moon)
+    return bonus + penalty + (rules.no_trick_bonus if pooled(rules, table.tricks, seat) == 0 else 0)
+
+
+@helper
+def exact_total(rules: PackedRules, total: int) -> int:
+    """What a total becomes after a hand. The new one is not looked up again."""
+    for place in range(rules.exact_count):
+        if rules.exact_totals[place, 0] == total:
+            return rules.exact_totals[place, 1]
+    return total
 
 
 @helper
@@ -78,27 +117,37 @@ def standings(totals: np.ndarray, rules: PackedRules) -> tuple[int, int, int]:
 @helper
 def game_ends(rules: PackedRules, sharing: int, worst: int) -> bool:
     """Whether a hand ends the game, if so many seats then share the lowest total and `worst` is the highest."""
-    return worst >= rules.target_score and not (rules.play_on and sharing > 1)
+    return worst >= rules.target_score and not (rules.play_on and sharing > rules.team_size)
 
 
 @helper
 def after_moon(table: Table, rules: PackedRules, subtract: bool) -> tuple[int, int, int, int]:
-    """As far as the shooter knows: its total, the others' lowest, how many seats share the lead, and the highest."""
-    own = table.totals[table.shooter] + hand_score(table, rules, table.shooter, subtract)
-    rival, rivals, worst = 1 << 40, 0, own
+    """As far as the shooter knows: its total, the other teams' lowest, how many seats share the lead, the highest."""
+    # The leftovers of one deck are the cards that nobody played. Those of two are face down to all but their taker.
+    kitty = points_in(rules, rules.bonus_cards & ~table.gone) if rules.kitty_size else 0
+    unplayed = kitty if rules.decks == 1 else leftover_points(table, rules, table.shooter, rules.bonus_cards)
+    own, rival, rivals, worst = 0, 1 << 40, 0, -(1 << 40)
     for seat in range(rules.players):
-        if seat != table.shooter:  # Another seat's leftovers are still face down.
-            total = table.totals[seat] + table.bonus[seat] + (0 if subtract else rules.moon_points)
-            rivals = 1 if total < rival else rivals + (total == rival)
-            rival, worst = min(rival, total), max(worst, total)
-    return own, rival, (own <= rival) + rivals * (rival <= own), worst
+        bonus = pooled(rules, table.bonus, seat) + unplayed * same_team(rules, seat, table.first_taker)
+        total = exact_total(rules, table.totals[seat] + bonus + moon_score(table, rules, seat, subtract))
+        worst = max(worst, total)
+        if same_team(rules, seat, table.shooter):
+            own = total
+        else:
+            rivals, rival = 1 if total < rival else rivals + (total == rival), min(rival, total)
+    return own, rival, rules.team_size * (own <= rival) + rivals * (rival <= own), worst
 
 
 @helper
 def score_hand(table: Table, rules: PackedRules, subtract_moon: bool) -> None:
     for seat in range(rules.players):
-        table.scores[seat] = hand_score(table, rules, seat, subtract_moon)
-        table.totals[seat] += table.scores[seat]
+        score = hand_score(table, rules, seat, subtract_moon)
+        if rules.exact_count:
+            landed = table.totals[seat] + score
+            table.adjustments[seat] = exact_total(rules, landed) - landed
+            score += table.adjustments[seat]
+        table.scores[seat] = score
+        table.totals[seat] += score
     table.phase = SCORED
     table.hands_played += 1
     _, sharing, worst = standings(table.totals, rules)
@@ -108,13 +157,19 @@ def score_hand(table: Table, rules: PackedRules, subtract_moon: bool) -> None:
         table.outcome = TRUNCATED
 
 
+@inlined
+def points_showing(table: Table, rules: PackedRules, seat: int) -> int:
+    """Face up in the tricks of the seat's team."""
+    return pooled(rules, table.penalty, seat) + pooled(rules, table.bonus, seat)
+
+
 @helper
 def pay(table: Table, rules: PackedRules, reward: int, rewards: np.ndarray) -> None:
     """Add to `rewards`, by seat, what the last action has earned."""
     scored = table.phase == SCORED
     if reward == TRICK or (reward == POINTS and scored):
         for seat in range(rules.players):
-            owed = table.scores[seat] if scored else table.penalty[seat] + table.bonus[seat]
+            owed = table.scores[seat] if scored else points_showing(table, rules, seat)
             rewards[seat] += table.paid[seat] - owed
             table.paid[seat] = owed
     elif reward == MARGIN and scored:
@@ -122,7 +177,8 @@ def pay(table: Table, rules: PackedRules, reward: int, rewards: np.ndarray) -> N
         for seat in range(rules.players):
             everyone += table.scores[seat]
         for seat in range(rules.players):
-            rewards[seat] += (everyone - table.scores[seat]) / (rules.players - 1) - table.scores[seat]
+            own = table.scores[seat]
+            rewards[seat] += (everyone - rules.team_size * own) / (rules.players - rules.team_size) - own
     elif reward == WIN and table.outcome != RUNNING:
         best, sharing, _ = standings(table.totals, rules)
         for seat in range(rules.players):

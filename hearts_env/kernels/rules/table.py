@@ -8,8 +8,8 @@ import numpy as np
 from hearts_env.cards import to_bitboards
 from hearts_env.kernels.intrinsics.cpu_cache import prefetch
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import joined, taken_out
-from hearts_env.rules import MAX_CYCLE, MAX_PLAYERS, Rules
+from hearts_env.kernels.rules.bitboards import below, joined, taken_out
+from hearts_env.rules import MAX_CYCLE, MAX_EXACT_TOTALS, MAX_PLAYERS, Rules
 
 Table: TypeAlias = Any  # A record of dtype TABLE.
 PackedRules: TypeAlias = Any  # A record of dtype RULES.
@@ -50,6 +50,7 @@ TABLE = np.dtype(
         ("voids", np.int8, _PER_SEAT),  # A bit for each suit that a play has shown the seat to be out of.
         ("penalty", np.int16, _PER_SEAT),  # Taken in tricks, so without the leftovers.
         ("bonus", np.int16, _PER_SEAT),
+        ("last_to_take_penalty", np.int8),
         ("hand", np.int64, _PER_SEAT),
         ("played", np.int64, _PER_SEAT),
         ("lacks", np.int64, _PER_SEAT),  # The cards that a seat's plays prove it does not hold.
@@ -58,7 +59,7 @@ TABLE = np.dtype(
         ("play_cards", np.int8, (MAX_CARDS,)),
         ("play_seats", np.int8, (MAX_CARDS,)),
         ("pick_cards", np.int8, (MAX_CARDS,)),
-        # For two decks.
+        # For two decks, and for leftovers.
         ("waiting", np.int64),  # The cards of tricks that nobody took.
         ("waiting_twice", np.int64),
         ("gone_twice", np.int64),
@@ -76,7 +77,8 @@ TABLE = np.dtype(
         ("shooter", np.int64),
         ("moon_action", np.int64),  # The shooter's choice, if one was asked for.
         ("paid", np.int16, _PER_SEAT),  # What the trick reward has charged in this hand.
-        ("scores", np.int32, _PER_SEAT),  # Of the last finished hand.
+        ("scores", np.int32, _PER_SEAT),  # What the last finished hand added to each total.
+        ("adjustments", np.int16, _PER_SEAT),  # The part of that which came from landing on an exact total.
         ("deck", np.int8, (MAX_CARDS,)),  # Where a deal is shuffled.
     ],
     align=True,
@@ -103,6 +105,13 @@ _NUMBERS = [
     "bonus_cards",
     "dear_cards",
     "opening_card",
+    "opening_cards",  # The clubs that may be the lowest one dealt.
+    "moon_cards",
+    "unpassable",
+    "leftover_count",
+    "kitty_size",  # The leftovers of one deck.
+    "team_size",
+    "exact_count",
 ]
 _SWITCHES = [
     "moon_counts",
@@ -116,12 +125,15 @@ _SWITCHES = [
     "dealer_left_leads",
     "any_club_leads",
     "play_on",
+    "moon_needs_bonus",
+    "sun",
 ]
 RULES = np.dtype(
     [(field, np.int64) for field in _NUMBERS]
     + [(field, np.bool_) for field in _SWITCHES]
     + [(field, np.float32) for field in ("per_penalty", "per_bonus", "per_trick", "per_total")]
-    + [("points", np.int8, (52,)), ("deck", np.int8, (MAX_CARDS,)), ("pass_offsets", np.int8, (MAX_CYCLE,))],
+    + [("points", np.int8, (52,)), ("deck", np.int8, (MAX_CARDS,)), ("team_mask", np.int64, _PER_SEAT)]
+    + [("pass_offsets", np.int8, (MAX_CYCLE,)), ("exact_totals", np.int16, (MAX_EXACT_TOTALS, 2))],
     align=True,
 )
 
@@ -131,16 +143,24 @@ def pack_rules(rules: Rules) -> np.ndarray:
     """The rules as an array of one record, so that one compilation serves every variant."""
     packed = np.zeros(1, RULES)
     in_play, in_play_twice = to_bitboards(rules.deck)
+    penalty_cards = to_bitboards(card for card in rules.deck if rules.points[card] > 0)[0]
+    bonus_cards = to_bitboards(card for card in rules.deck if rules.points[card] < 0)[0]
+    kitty_size = rules.leftover_count if rules.decks == 1 else 0
     derived = {
         "deck_size": len(rules.deck),
         "cycle_length": len(rules.pass_offsets),
         "bonus_points": sum(min(rules.points[card], 0) for card in rules.deck),
         "in_play": in_play,
         "in_play_twice": in_play_twice,
-        "penalty_cards": to_bitboards(card for card in rules.deck if rules.points[card] > 0)[0],
-        "bonus_cards": to_bitboards(card for card in rules.deck if rules.points[card] < 0)[0],
+        "penalty_cards": penalty_cards,
+        "bonus_cards": bonus_cards,
         "dear_cards": to_bitboards(card for card in rules.deck if rules.points[card] >= DEAR_POINTS)[0],
         "opening_card": rules.deck[0],
+        "opening_cards": to_bitboards(rules.deck[: 1 + kitty_size])[0],
+        "moon_cards": penalty_cards | bonus_cards * rules.moon_needs_bonus,
+        "unpassable": to_bitboards(map(int, rules.unpassable))[0] & in_play,
+        "kitty_size": kitty_size,
+        "exact_count": len(rules.exact_totals),
         "moon_counts": rules.moon != "off" and rules.moon_points > 0,
         "moon_is_chosen": rules.moon == "choose",
         "moon_subtracts": rules.moon == "subtract",
@@ -156,6 +176,10 @@ def pack_rules(rules: Rules) -> np.ndarray:
     packed["per_trick"], packed["per_total"] = 1 / rules.hand_size, 1 / rules.target_score
     packed["deck"][0, : len(rules.deck)] = rules.deck
     packed["pass_offsets"][0, : len(rules.pass_offsets)] = rules.pass_offsets
+    for team in rules.team_seats:
+        packed["team_mask"][0, list(team)] = sum(1 << seat for seat in team)
+    for place, pair in enumerate(rules.exact_totals.items()):
+        packed["exact_totals"][0, place] = pair
     return packed
 
 
@@ -198,10 +222,21 @@ def leftovers_seen_by(table: Table, seat: int) -> tuple[int, int]:
 
 
 @helper
+def kitty_known_to(table: Table, rules: PackedRules, seat: int) -> int:
+    """With one deck, the leftovers that the seat has taken, or that the lead of the lowest club has shown to all."""
+    if rules.kitty_size == 0:
+        return 0
+    if table.first_taker == seat and table.leftovers:  # A position that was typed in may leave them out.
+        return table.leftovers
+    shown = table.play_count > 0 and not rules.dealer_left_leads and not rules.any_club_leads
+    return rules.in_play & below(table.play_cards[0]) if shown else 0
+
+
+@helper
 def unseen_by(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
     """The cards that may be in other hands, those that the seat passed among them."""
     if rules.decks == 1:
-        return rules.in_play & ~table.gone & ~table.hand[seat], 0
+        return rules.in_play & ~table.gone & ~table.hand[seat] & ~kitty_known_to(table, rules, seat), 0
     once, twice = joined(table.gone, table.gone_twice, table.hand[seat], table.hand_twice[seat])
     seen, seen_twice = leftovers_seen_by(table, seat)
     once, twice = joined(once, twice, seen, seen_twice)

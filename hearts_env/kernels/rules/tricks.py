@@ -88,6 +88,8 @@ def finish_trick(table: Table, rules: PackedRules) -> None:
         table.tricks[index(taker)] += 1
         table.penalty[index(taker)] += table.penalty_at_stake
         table.bonus[index(taker)] += table.bonus_at_stake
+        if rules.team_size > 1 and table.penalty_at_stake:
+            table.last_to_take_penalty = taker
         table.penalty_at_stake = table.bonus_at_stake = 0
         if rules.decks == 2:
             table.waiting = table.waiting_twice = 0

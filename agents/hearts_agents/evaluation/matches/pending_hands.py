@@ -18,7 +18,8 @@ from hearts_env.kernels.rules.table import TABLE
 
 IN_MEMORY = 8 << 20  # Bytes. Beyond this, all of a chunk's hands go to a file that has no name.
 _PLAY = ("dealer", "pass_offset", "pick_count", "pick_cards", "play_count", "play_cards", "play_seats")
-_FIELDS = (*_PLAY, "shooter", "moon_action", "scores", "totals")  # All that `finished_hand` reads: a third of a table.
+_SCORING = ("shooter", "moon_action", "scores", "adjustments", "totals")
+_FIELDS = (*_PLAY, *_SCORING)  # All that `finished_hand` reads: a third of a table.
 _HAND = np.dtype([(field, TABLE[field]) for field in _FIELDS])
 
 

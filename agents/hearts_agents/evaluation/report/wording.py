@@ -62,9 +62,8 @@ def rows_sat_alone(rules: Rules, seating: str) -> list[str]:
 
 def _variant(rules: Rules) -> str:
     """The nearest preset, and how these rules differ from it."""
-    own = rules.to_dict()
     changes = {
-        name: [f"{field}={own[field]}" for field, value in Rules.preset(name).to_dict().items() if own[field] != value]
+        name: [f"{field}={value}" for field, value in rules.changes_from(Rules.preset(name)).items()]
         for name in PRESETS
     }
     name = min(changes, key=lambda name: len(changes[name]))

@@ -37,7 +37,7 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     if overrides.keys() & {"minutes", "hands"}:
         settings = {key: value for key, value in settings.items() if key not in ("minutes", "hands")}
     if isinstance(changes := overrides.get("rule_changes"), Mapping):
-        overrides["rule_changes"] = settings.get("rule_changes", {}) | _with_cards_named(changes)
+        overrides["rule_changes"] = settings.get("rule_changes", {}) | _with_text_keys(changes)
     if isinstance(options := overrides.get("algorithm_options"), Mapping):
         overrides["algorithm_options"] = settings.get("algorithm_options", {}) | dict(options)
     settings |= overrides
@@ -51,11 +51,11 @@ def rules_as_settings(rules: Rules) -> dict[str, Any]:
     """The nearest preset, and the fields that differ from it."""
     options = []
     for name in PRESETS:
-        preset = Rules.preset(name).to_dict()
-        changes = {field: value for field, value in rules.to_dict().items() if value != preset[field]}
+        preset = Rules.preset(name)
+        changes = rules.changes_from(preset)
         if "players" in changes:
             changes["pass_offsets"] = list(rules.pass_offsets)
-        if preset["card_points"].keys() <= rules.card_points.keys():  # Changes can only go over the preset's points.
+        if preset.card_points.keys() <= rules.card_points.keys():  # Changes can only go over the preset's points.
             options.append({"rules": name, "rule_changes": changes})
     return min(options, key=lambda option: len(option["rule_changes"]))
 
@@ -136,12 +136,13 @@ def _tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     return tidied
 
 
-def _with_cards_named(changes: Mapping[str, Any]) -> dict[str, Any]:
-    """TOML's keys are text, and `card_points` may give cards by number."""
-    if not isinstance(points := changes.get("card_points"), Mapping):
-        return dict(changes)
-    named = {card_name(card) if isinstance(card, int) else card: value for card, value in points.items()}
-    return {**changes, "card_points": named}
+def _with_text_keys(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML's keys are text, and these fields may have numbers for keys."""
+    changes = dict(changes)
+    for field, spelled in (("card_points", card_name), ("exact_totals", str)):
+        if isinstance(table := changes.get(field), Mapping):
+            changes[field] = {spelled(key) if isinstance(key, int) else key: value for key, value in table.items()}
+    return changes
 
 
 def _plain(value: Any) -> Any:

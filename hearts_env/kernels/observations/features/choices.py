@@ -15,6 +15,7 @@ from hearts_env.kernels.rules.equal_cards import next_equal
 from hearts_env.kernels.rules.legal import MOON_CHOICES
 from hearts_env.kernels.rules.scoring import after_moon, game_ends
 from hearts_env.kernels.rules.table import CHOOSING_MOON, PLAYING, PackedRules, Table, doubles, seat_after
+from hearts_env.kernels.rules.teams import partners_in_trick, partners_of
 from hearts_env.kernels.rules.tricks import top_card
 
 MOON_FACTS = 4
@@ -27,6 +28,18 @@ def write_moon_choice(table: Table, rules: PackedRules, action: int, out: np.nda
     ends = game_ends(rules, 1, worst)  # This layout takes no notice of a tie that plays on.
     adds = action == ADD_MOON
     append(out, at, (adds, adds and mine < best, ends and mine <= best, ends and mine > best))
+
+
+@inlined
+def team_effect(table: Table, rules: PackedRules, tops: Quad, points: Quad) -> tuple[Quad, Quad, Quad, Quad]:
+    """That a card leaves a partner winning, or overtakes one; the points that it gives; that a partner comes after.
+
+    In the pass, the last is that the card goes to one. A card has no use for a moon's columns, so these take them.
+    """
+    winning, to_play = partners_in_trick(table, rules, table.turn)
+    receives = holds(partners_of(rules, table.turn), seat_after(rules, table.turn, table.pass_offset))
+    leaves, comes_after = winning & ~tops, to_play if table.phase == PLAYING else receives
+    return leaves, winning & tops, either(leaves, points * 5.0 * rules.per_penalty, 0.0), comes_after
 
 
 @inlined
@@ -93,6 +106,8 @@ def write_cards(
     cancels = holds(table.trick, card)
     tops = leads | follows & (card > top_card(table)) & ~cancels
     kind = leads, tops & (not leads), follows & ~tops, (playing & (not leads)) & ~follows
+    if rules.team_size > 1:
+        append_to_each(out, rows, 0, team_effect(table, rules, tops, points))
     given = count(passed & lower), count(passed & higher)
     at = append_to_each(out, rows, at, (length == 2, *given, *shape, *near, *kind))
 

@@ -8,7 +8,7 @@ from hearts_env.kernels.intrinsics.indexing import append
 from hearts_env.kernels.intrinsics.quads import append_to_each
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.observations.features.common import suit_heights, suit_shape
-from hearts_env.kernels.observations.features.moons import ANYBODY, all_losers, may_shoot
+from hearts_env.kernels.observations.features.moons import all_losers, may_shoot, moon_sides
 from hearts_env.kernels.observations.features.table import HIGH_SPADES
 from hearts_env.kernels.rules.bitboards import THE_QUEEN, above, below, each_suit, whole_suit
 from hearts_env.kernels.rules.table import NO_CARD, PASSING, PackedRules, Table, fetch_ahead, seat_after
@@ -36,8 +36,9 @@ def describe_hands(
 
 @helper
 def write_hands(table: Table, rules: PackedRules, observer: int, out: np.ndarray, at: int) -> None:
-    live, top = rules.in_play & ~(table.gone if rules.decks == 1 else table.gone_twice), top_card(table)
-    shooter = may_shoot(table, rules)
+    kitty = table.leftovers if rules.kitty_size else 0
+    live, top = rules.in_play & ~(table.gone | kitty if rules.decks == 1 else table.gone_twice), top_card(table)
+    shooter = may_shoot(table, rules, kitty)
     for step in range(rules.players):
         seat = seat_after(rules, observer, step)
         hand = coming_hand(table, rules, seat)
@@ -51,7 +52,7 @@ def write_hands(table: Table, rules: PackedRules, observer: int, out: np.ndarray
         at += 4 * 6
         queen, high, guards = hand & THE_QUEEN != 0, count(hand & HIGH_SPADES), count(hand & below(QUEEN_OF_SPADES))
         at = append(out, at, (queen, high, queen / (1 + guards), high * (live & THE_QUEEN != 0) / (1 + guards)))
-        alive, (losers, heart_losers) = shooter in (ANYBODY, seat), all_losers(hand, live & ~hand)
+        alive, (losers, heart_losers) = moon_sides(rules, seat, shooter)[0], all_losers(hand, live & ~hand)
         at = append(out, at, (alive * 2 / (1 + losers), alive * (heart_losers == 0), losers * 0.15))
         to_play = top >= 0 and table.trick_card[seat] == NO_CARD
         void = to_play and hand & table.led == 0

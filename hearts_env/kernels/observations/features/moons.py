@@ -8,20 +8,43 @@ from hearts_env.kernels.intrinsics.indexing import append, index
 from hearts_env.kernels.intrinsics.quads import Quad, either, sum_of
 from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.rules.bitboards import above, each_suit, holds, only, suit_of, whole_suit
-from hearts_env.kernels.rules.table import NO_CARD, NOBODY, PackedRules, Table
-from hearts_env.kernels.rules.tricks import top_card, top_seat
+from hearts_env.kernels.rules.scoring import moon_worth
+from hearts_env.kernels.rules.table import NOBODY, PackedRules, Table, kitty_known_to
+from hearts_env.kernels.rules.teams import partners_in_trick, pooled, same_team, team_in_trick
 
 ANYBODY = -2
 
 
 @inlined
-def may_shoot(table: Table, rules: PackedRules) -> int:
-    """The one seat with penalty points; ANYBODY before there are any; NOBODY once two seats have some."""
+def may_shoot(table: Table, rules: PackedRules, kitty: int) -> int:
+    """A seat of the one team with cards that a moon needs; ANYBODY before any has; NOBODY once two have.
+
+    `kitty` is what the asker knows of the leftovers of one deck.
+    """
     shooter = ANYBODY if rules.moon_counts else NOBODY
-    for seat in range(rules.players):
-        if table.penalty[seat]:
-            shooter = seat if shooter == ANYBODY else NOBODY
+    if rules.team_size == 1 and not rules.moon_needs_bonus and not kitty:  # The usual case, which needs no branch.
+        for seat in range(rules.players):
+            if table.penalty[seat]:
+                shooter = seat if shooter == ANYBODY else NOBODY
+        return shooter
+    for seat in range(rules.players if rules.moon_counts else 0):
+        in_kitty = seat == table.first_taker and kitty & rules.moon_cards != 0
+        if table.penalty[seat] or (rules.moon_needs_bonus and table.bonus[seat]) or in_kitty:
+            shooter = seat if shooter == ANYBODY or same_team(rules, seat, shooter) else NOBODY
     return shooter
+
+
+@inlined
+def moon_sides(rules: PackedRules, seat: int, shooter: int) -> tuple[bool, bool]:
+    """Whether the seat's team can still shoot, and whether another alone can."""
+    ours = same_team(rules, seat, max(shooter, NOBODY))
+    return (shooter == ANYBODY) | ours, (shooter >= 0) & (not ours)
+
+
+@inlined
+def moon_size(table: Table, rules: PackedRules, seat: int) -> int:
+    """2 while the seat's team can still shoot the sun, or else 1."""
+    return 2 if rules.sun and moon_worth(table, rules, seat) > rules.moon_points else 1
 
 
 @inlined
@@ -41,29 +64,29 @@ def all_losers(mine: int, theirs: int) -> tuple[int, int]:
 
 @inlined
 def write_moon_outlook(table: Table, rules: PackedRules, observer: int, unseen: int, out: np.ndarray, at: int) -> int:
-    shooter = may_shoot(table, rules)
-    alive, threat = shooter in (ANYBODY, observer), shooter >= 0 and shooter != observer
+    shooter = may_shoot(table, rules, kitty_known_to(table, rules, observer))
+    alive, threat = moon_sides(rules, observer, shooter)
     total, hearts = all_losers(table.hand[observer], unseen)
-    at = append(out, at, (alive, alive * 2 / (1 + total), alive * (hearts == 0), total * 0.15, hearts * 0.3))
-    rival = max(shooter, 0)
-    at = append(out, at, (threat, threat * 2 * table.penalty[rival] * rules.per_penalty))
-    return append(out, at, (threat and top_seat(table, rules) == rival, threat and table.trick_card[rival] == NO_CARD))
+    rival, prize = max(shooter, 0), alive * moon_size(table, rules, observer)
+    at = append(out, at, (prize, alive * 2 / (1 + total), alive * (hearts == 0), total * 0.15, hearts * 0.3))
+    danger, taken = threat * moon_size(table, rules, rival), pooled(rules, table.penalty, rival)
+    winning, to_play = team_in_trick(table, rules, rival)
+    return append(out, at, (danger, threat * 2 * taken * rules.per_penalty, threat & winning, threat & to_play))
 
 
 @inlined
 def moon_effect(table: Table, rules: PackedRules, card: Quad, unseen: int, tops: Quad, takes: Quad) -> tuple[Quad, ...]:
     """`takes` is the chance that nobody can beat the card."""
-    shooter = may_shoot(table, rules)
-    alive, threat = (shooter == ANYBODY) | (shooter == table.turn), (shooter >= 0) & (shooter != table.turn)
-    rivals_card = table.trick_card[index(max(shooter, 0))]
-    rival_has_played = threat & (rivals_card != NO_CARD)
-    rival_wins = rival_has_played & (rivals_card == top_card(table))
+    shooter = may_shoot(table, rules, kitty_known_to(table, rules, table.turn))
+    alive, threat = moon_sides(rules, table.turn, shooter)
+    winning, to_play = team_in_trick(table, rules, max(shooter, 0))
+    rival_has_played, rival_wins = threat & (not to_play), threat & winning
     cards = whole_suit(suit_of(card))
     mine, theirs = table.hand[index(table.turn)] & cards, unseen & cards
-    penalty = holds(rules.penalty_cards, card)
-    dear = penalty | (table.penalty_at_stake > 0)
+    needed = holds(rules.moon_cards, card)
+    dear = needed | ((table.penalty_at_stake > 0) | rules.moon_needs_bonus & (table.bonus_at_stake < 0))
     stops = either(rival_has_played & (tops | (not rival_wins)) & dear, 1.0, (threat & dear) * takes)
-    feeds = penalty & ~tops & ((shooter == ANYBODY) | rival_wins)
+    feeds = needed & ~tops & ((shooter == ANYBODY) & (not partners_in_trick(table, rules, table.turn)[0]) | rival_wins)
     last_stopper = ((shooter == ANYBODY) | threat) & ~tops & (mine & above(card) == 0)
     spent = either(last_stopper, count(theirs & ~above(card)), 0) / (count(theirs) + 1)
     mended = losers(mine, theirs) - losers(mine & ~only(card), theirs)

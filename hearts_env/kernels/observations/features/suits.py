@@ -10,7 +10,7 @@ from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.observations.features.common import chance_of_none, suit_shape
 from hearts_env.kernels.observations.features.plays import hints_by_suit
 from hearts_env.kernels.rules.bitboards import ONE_SUIT, each_suit, holds, only, whole_suit
-from hearts_env.kernels.rules.table import PackedRules, Table, doubles, received_by, seat_after
+from hearts_env.kernels.rules.table import PackedRules, Table, doubles, kitty_known_to, received_by, seat_after
 
 
 @inlined
@@ -51,7 +51,8 @@ def write_suits(
     lengths = length * 0.3, length == 0, length == 1, length == 2, count(theirs) * 0.15, theirs == 0
     passes = pile_by_suit(received) + pile_by_suit(passed)
     at = append_to_each(out, rows, start + 4 + 26 * rules.decks, lengths + suit_shape(mine, theirs, heights) + passes)
-    at = append_to_each(out, rows, at, (table.led == cards, rules.dear_cards & ~table.gone & cards != 0))
+    dear = rules.dear_cards & ~table.gone & ~kitty_known_to(table, rules, observer)
+    at = append_to_each(out, rows, at, (table.led == cards, dear & cards != 0))
     for step in range(1, rules.players):
         seat = seat_after(rules, observer, step)
         sure = passed if step == table.pass_offset else 0
