@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -19,10 +20,11 @@ from hearts_env.cards import (
 )
 from hearts_env.deductions import Followed, check_possible, follow
 from hearts_env.errors import HeartsError, listed, whole_number
+from hearts_env.kernels.rules.knowing import moon_chooser, totals_end_the_game
 from hearts_env.kernels.rules.moves import refresh_legal
 from hearts_env.kernels.rules.table import NOBODY, PASSING, PLAYING, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
-from hearts_env.opening import read_opening, rest_of_deck
+from hearts_env.opening import read_opening
 from hearts_env.rules import Rules
 
 Cards: TypeAlias = str | Sequence[int | str]
@@ -50,12 +52,13 @@ def typed_position(
     seat = None if seat is None else whole_number("seat", seat, 0, rules.players - 1)
     followed = _follow(rules, plays, seat, None if dealer is None else int(opening["dealer"]))
     table, picks = followed.table[0], rules.pass_count * (offset != 0)
+    over = len(followed.plays) == rules.players * rules.hand_size
+    chooser = _moon_chooser(rules, followed) if over else NOBODY
     if seat is None:
-        over = len(followed.plays) == rules.players * rules.hand_size
-        seat = _moon_chooser(rules, table) if over else int(table["turn"])
+        seat = int(table["turn"]) if chooser == NOBODY else chooser
     opener = followed.plays[0][0] if followed.plays else seat
     phase: Phase = "pass" if len(given) < picks and not got and not followed.plays else "play"
-    if len(followed.plays) == rules.players * rules.hand_size:
+    if over:
         phase = "moon"
     turn = int(table["turn"]) if followed.plays and phase == "play" else seat
     took = rules.leftover_count * int(table["first_taker"] == seat)
@@ -85,7 +88,7 @@ def typed_position(
         truncated=False,
     )
     check_possible(known, followed)
-    _check_not_over(known, table)
+    _check_not_over(known, chooser)
     return known
 
 
@@ -157,25 +160,21 @@ def _legal_actions(rules: Rules, followed: Followed, phase: Phase, hand: tuple[i
     return from_bitboards(table["legal"].item())
 
 
-def _moon_chooser(rules: Rules, table: np.void) -> int:
-    """After the last trick: who would choose, if there were a moon."""
-    if rules.team_size == 1:
-        return int(table["turn"])
-    return int(table["first_taker"] if table["last_to_take_penalty"] == NOBODY else table["last_to_take_penalty"])
+def _moon_chooser(rules: Rules, followed: Followed) -> int:
+    """After the last trick, the cards that nobody played are the leftovers."""
+    table, unplayed = followed.table.copy(), Counter(rules.deck) - Counter(card for _, card in followed.plays)
+    table["leftovers"], table["leftovers_twice"] = to_bitboards(unplayed.elements())
+    return moon_chooser(table, pack_rules(rules))
 
 
-def _check_not_over(view: Knowledge, table: np.void) -> None:
+def _check_not_over(view: Knowledge, chooser: int) -> None:
     rules, totals = view.rules, view.totals
-    if max(totals) >= rules.target_score and (rules.ties == "shared" or totals.count(min(totals)) == rules.team_size):
+    if totals_end_the_game(np.array(totals, np.int64), pack_rules(rules)):
         raise HeartsError(f"the game is over: a total of {max(totals)} has reached the target of {rules.target_score}")
     if view.phase == "moon":
-        team = list(rules.team_of(view.seat))
-        leftovers = rest_of_deck(rules, (card for _, card in view.plays), "plays") * int(table["first_taker"] in team)
-        points = [*table["penalty"][team], *table["bonus"][team], *(rules.points[card] for card in leftovers)]
-        spoiled = sum(each for each in points if each > 0) != rules.moon_points or rules.moon != "choose"
-        if spoiled or (rules.moon_needs_bonus and sum(points) != sum(rules.points[card] for card in rules.deck)):
+        if chooser not in rules.team_of(view.seat):
             raise HeartsError(f"the hand is over, and {player_name(view.seat)} has no moon to add or subtract")
-        if rules.team_size > 1 and (chooser := _moon_chooser(rules, table)) != view.seat:
+        if chooser != view.seat:
             raise HeartsError(f"{player_name(chooser)} took the last penalty card, and so makes the moon choice")
         if view.episode != "game":
             raise HeartsError("give the totals: they decide whether to add a moon or subtract it")

@@ -118,8 +118,8 @@ def _side(rules: Rules, seat: int) -> str:
 
 def _moon(view: Knowledge, shooter: int) -> tuple[str, int]:
     """What was shot, and its worth."""
-    rules, tricks = view.rules, known_table(view)["tricks"][0]
-    sun = rules.sun and tricks[list(rules.team_of(shooter))].sum() == tricks.sum()
+    rules = view.rules
+    sun = rules.sun and set(known_table(view)["tricks"][0].nonzero()[0]) <= set(rules.team_of(shooter))
     whose = f" for {_side(rules, shooter)}" * (rules.team_size > 1)
     return f"{player_name(shooter)} shot the {'sun' if sun else 'moon'}{whose}", rules.moon_points * (2 if sun else 1)
 

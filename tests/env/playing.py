@@ -11,6 +11,9 @@ from hearts_env.rules import PRESETS
 VARIANTS = {name: Rules.preset(name) for name in PRESETS} | {
     f"cancellation_{players}": Rules.preset("cancellation", players=players) for players in (7, 10)
 }
+RELEASED_VARIANTS = {
+    name: rules for name, rules in VARIANTS.items() if name not in ("five_player_kitty", "partnership", "spot")
+}
 HOUSE_RULES = {  # Each alone. The lists are long, so that a few hands meet their rare cases.
     "leftovers": Rules(removed=["2D", "3D"], leftovers="first_trick"),
     "teams": Rules(teams=[0, 0, 1, 1]),

@@ -93,7 +93,7 @@ def test_an_unpassable_card_is_refused_by_name_and_equals_no_other():
         game.step("KS")
     assert action_groups(game.view(0))[-1] == (parse_card("AS"),)
     with pytest.raises(HeartsError, match="player_0 cannot have passed K♠: it had other cards"):
-        View.parse(game.view(0).hand[:-2] + (51,), 0, pass_offset=1, passed="KS", rules=game.rules)
+        View.parse((*game.view(0).hand[:-2], 51), 0, pass_offset=1, passed="KS", rules=game.rules)
 
 
 def kitty_game(card):

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from env.playing import VARIANTS, random_rules
+from env.playing import HOUSE_RULES, RELEASED_VARIANTS, VARIANTS, random_house_rules, random_rules
 from hearts_agents import load
 from hearts_agents.lineup import Lineup
 from hearts_agents.scripted import STYLES
@@ -24,6 +24,8 @@ ODD_RULES = [
     Rules(card_points=dict.fromkeys(range(52), -100), pass_count=13),
     Rules.preset("cancellation", players=3, card_points={"JD": -10}, pass_count=34),
     *(random_rules(random.Random(seed)) for seed in range(30)),
+    *HOUSE_RULES.values(),
+    *(random_house_rules(random.Random(seed)) for seed in range(20)),
 ]
 
 
@@ -115,7 +117,7 @@ def test_a_view_gives_the_same_move_as_the_table(player):
 
 def playthrough_digest(player):
     digest = hashlib.sha256()
-    for rules in VARIANTS.values():
+    for rules in RELEASED_VARIANTS.values():
         tables = dealt(rules, 30, "game")
         lineup = Lineup(tables, [player, "random"])
         lineup.seat(tables.rows, np.arange(rules.players) % 2 * (tables.rows[:, None] % 2))

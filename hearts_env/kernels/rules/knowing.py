@@ -7,6 +7,7 @@ from hearts_env.kernels.intrinsics.bits import count
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import joined, only
 from hearts_env.kernels.rules.moves import replay_plays
+from hearts_env.kernels.rules.scoring import game_ends, moon_shooter, standings
 from hearts_env.kernels.rules.table import (
     ENDED,
     NOBODY,
@@ -72,6 +73,18 @@ def write_knowledge(tables: np.ndarray, packed: np.ndarray, numbers: np.ndarray)
     spent = len(passed) if passes else count(table.played[seat]) + count(table.played_twice[seat])
     adds_up = len(hand) + spent == rules.hand_size and table.legal != 0 and table.legal & ~table.hand[seat] == 0
     return CHOOSING_A_CARD if turn == seat and (passes or plays) and adds_up else WRITTEN
+
+
+@kernel
+def moon_chooser(tables: np.ndarray, packed: np.ndarray) -> int:
+    """At the first table, whose last card has been played; NOBODY if there is no choice to make."""
+    return moon_shooter(tables[0], packed[0]) if packed[0].moon_is_chosen else NOBODY
+
+
+@kernel
+def totals_end_the_game(totals: np.ndarray, packed: np.ndarray) -> bool:
+    _, sharing, worst = standings(totals, packed[0])
+    return game_ends(packed[0], sharing, worst)
 
 
 @helper

@@ -48,12 +48,19 @@ def points_taken(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]
     return penalty, bonus
 
 
-@helper
-def finish_hand(table: Table, rules: PackedRules) -> None:
+@inlined
+def moon_shooter(table: Table, rules: PackedRules) -> int:
+    """After the last trick; NOBODY if there is no moon."""
     for seat in range(rules.players if rules.moon_counts else 0):
         penalty, bonus = points_taken(table, rules, seat)
         if penalty == rules.moon_points and (bonus == rules.bonus_points or not rules.moon_needs_bonus):
-            table.shooter = seat if rules.team_size == 1 else last_to_take_penalty(table)
+            return seat if rules.team_size == 1 else last_to_take_penalty(table)
+    return NOBODY
+
+
+@helper
+def finish_hand(table: Table, rules: PackedRules) -> None:
+    table.shooter = moon_shooter(table, rules)
     if table.shooter != NOBODY and rules.moon_is_chosen and table.whole_game:
         table.phase, table.turn = CHOOSING_MOON, table.shooter
     else:
