@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from typing import Literal
 
 import numpy as np
 import tyro
@@ -19,7 +20,7 @@ from rich.console import Console
 from rich.progress import track
 
 from hearts_agents import load
-from hearts_agents.evaluation.matches.deals import Deals, Seating
+from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.errors import whole_number
@@ -42,7 +43,7 @@ class Settings:
     """Any agent spec."""
     deals: int = 100
     """Each is played once in every seating: six hands in pairs, four alone."""
-    seating: Seating = "pairs"
+    seating: Literal["pairs", "alone"] = "pairs"
     """Two against two, or the agent alone against three."""
     simulations: int = 1000
     """MCTSBot's, for each move."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hearts_agents.agent import TableAgent
+from hearts_agents.margins import margins
 from hearts_env import BatchEnv
 from hearts_env.batch import moving_directly, running_games, tables_of
 from hearts_env.batch_input import read_games
@@ -40,7 +41,7 @@ class BatchPlayer:
         with moving_directly(batch) as tables:
             agent.play_on(tables, rows)
             scores = tables.data["scores"][:, :players].astype(np.float32)
-        return (scores @ np.ones((players, 1), np.float32) - players * scores) / (players - 1)
+        return margins(scores, batch.rules)
 
     def _for_each(self, batch: BatchEnv, games: Any, method: str, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
         tables, running = tables_of(batch), running_games(batch)

@@ -29,6 +29,9 @@ def pages(tmp_path_factory):
         "checkpoints": of_checkpoints(tmp_path_factory.mktemp("runs")).to_html(),
         "five players": of_five_players().to_html(),
         "games": tournament(["heuristic", "ducker", "random"], games=3).to_html(),
+        "cross-play": tournament(
+            ["heuristic", "shooter", "ducker"], rules="partnership", games=9, cross_play=True
+        ).to_html(),
         "methods": of_methods(tmp_path_factory.mktemp("runs")).to_html(),
     }
 
@@ -46,7 +49,7 @@ def show(browser):  # noqa: F811
 
 
 @pytest.mark.parametrize("width", [320, 390, 1280])
-@pytest.mark.parametrize("name", ["checkpoints", "five players", "games", "methods"])
+@pytest.mark.parametrize("name", ["checkpoints", "five players", "games", "cross-play", "methods"])
 def test_no_figure_name_or_checkpoint_is_cut_off(show, pages, name, width):
     page = show(pages[name], width)
     assert page.locator("td:visible").count() > 20

@@ -22,7 +22,7 @@ class Choice:
     """Each `ci95` is the half-width of a 95% interval."""
 
     actions: tuple[int, ...]  # Cards that amount to the same move.
-    margin: float  # The others' mean score for this hand, less the seat's own.
+    margin: float  # The others' mean score for this hand, less the seat's own. With teams, it is the team's.
     ci95: float
     behind: float  # The best choice's margin less this one's. They share their deals, so its interval is its own.
     behind_ci95: float
@@ -88,8 +88,9 @@ class Analysis:
         return rows
 
     def _note(self) -> str:
+        others, own = ("other teams'", "team's") if self.view.rules.teams else ("others'", "seat's")
         return (
-            "The margin is the others' mean points in this hand minus this seat's: more is better. "
+            f"The margin is the {others} mean points in this hand minus this {own}: more is better. "
             "? cannot be told from the best. "
             f"Each choice was played out by {printable(self.policy)} in the same {self.deals:,} possible deals."
         )

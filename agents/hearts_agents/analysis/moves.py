@@ -41,7 +41,7 @@ class MoveReview:
     ci95: float = 0.0
     to_moons: float = 0.0  # The part of `lost` from deals in which the move changed who shot the moon, if anyone.
     to_queen: float = 0.0  # The part from who took Q♠ in the other deals.
-    win_chance_lost: float | None = None  # Only for the moon choice, which moves no margin.
+    win_chance_lost: float | None = None  # Only for the moon choice, which is judged by the game.
     mistake: bool = False  # It lost enough to matter, and more than its interval.
 
 

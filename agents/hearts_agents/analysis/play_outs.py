@@ -13,6 +13,7 @@ from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_agents.expert import shipped_model
 from hearts_agents.importing import Classes
+from hearts_agents.margins import margins
 from hearts_agents.players import AgentSpec, spec_name
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.looking_ahead import sampled_deals
@@ -22,7 +23,7 @@ from hearts_agents.win_probability import win_probabilities
 from hearts_env import HeartsError, Rules, View
 from hearts_env.batch import tables_of
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.kernels.rules.table import RUNNING
+from hearts_env.kernels.rules.table import NOBODY, RUNNING
 from hearts_env.tables import Tables, streams
 
 SCRIPT_SPEED = 8  # A scripted policy gets so many times the deals that a network does, in about the same time.
@@ -76,24 +77,29 @@ class PlayOuts:
     def queen_margins(self) -> np.ndarray:
         """The part of each margin that Q♠ made, where no moon outweighed it."""
         rules = self.tables.rules
-        return self._margin(queens_taken(self.tables.data, rules) * rules.points[QUEEN_OF_SPADES]) * (self.shooters < 0)
+        taken = queens_taken(self.tables.data, rules)
+        pooled = taken[:, [rules.team_of(seat) for seat in range(rules.players)]].sum(axis=2)
+        return self._margin(pooled * rules.points[QUEEN_OF_SPADES]) * (self.shooters == NOBODY)
 
     @property
     def shooters(self) -> np.ndarray:
-        return self.tables.data["shooter"].reshape(-1, self.actions)
+        """The first seat of the team that shot the moon, if any did."""
+        rules, shooters = self.tables.rules, self.tables.data["shooter"].reshape(-1, self.actions)
+        first_seats = np.array([rules.team_of(seat)[0] for seat in range(rules.players)])
+        return np.where(shooters == NOBODY, NOBODY, first_seats[shooters])
 
     @property
     def win_chances(self) -> np.ndarray:
+        """Of the seat's team, whose members each have a share of the win."""
         rules, data = self.tables.rules, self.tables.data
         totals, going_on = data["totals"][:, : rules.players], data["outcome"] == RUNNING
         lowest = totals == totals.min(axis=1, keepdims=True)
         chances = lowest / lowest.sum(axis=1, keepdims=True)
         chances[going_on] = win_probabilities(_typical_hands(rules), totals[going_on], self.luck, GAME_TRIALS)
-        return chances[:, self.seat].reshape(-1, self.actions)
+        return chances[:, rules.team_of(self.seat)].sum(axis=1).reshape(-1, self.actions)
 
     def _margin(self, points: np.ndarray) -> np.ndarray:
-        own = points[:, self.seat]
-        return ((points.sum(axis=1) - own) / (points.shape[1] - 1) - own).reshape(-1, self.actions)
+        return margins(points.astype(float), self.tables.rules)[:, self.seat].reshape(-1, self.actions)
 
 
 def play_out(view: View, actions: np.ndarray, deals: int, policy: Policy, rng: np.random.Generator) -> PlayOuts:

@@ -46,8 +46,13 @@ def analyse(
     )
     margins = played.margins.T
     wins: Any = [estimate(chances) for chances in played.win_chances.T] if in_a_game else [(None, None)] * len(choices)
-    # Adding a moon and subtracting it give the same margin, so the game decides between equals.
-    order = sorted(range(len(choices)), key=lambda each: (-round(margins[each].mean(), 9), -(wins[each][0] or 0)))
+
+    def worth(each: int) -> tuple[float, float]:
+        """The moon choice is about the game: only an exact total gives its two sides different margins."""
+        margin, win_chance = round(margins[each].mean(), 9), wins[each][0] or 0
+        return (win_chance, margin) if view.phase == "moon" else (margin, win_chance)
+
+    order = sorted(range(len(choices)), key=worth, reverse=True)
 
     def choice(each: int) -> Choice:
         (margin, ci95), (behind, behind_ci95) = estimate(margins[each]), estimate(margins[order[0]] - margins[each])

@@ -18,6 +18,7 @@ from hearts_agents.evaluation.matches.workers import Workers, result_of
 from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_agents.importing import Classes
+from hearts_agents.margins import margins
 from hearts_agents.names import short_names
 from hearts_agents.players import AgentSpec
 from hearts_env import HeartsError, Rules
@@ -72,10 +73,10 @@ def review(
     def reviewed(each: SavedHand) -> Reviewed:
         return each, list(reviewers[each.rules].hand(each.hand, each.rules, each.episode, each.seats))
 
-    def second_look(each: SavedHand, turn: Turn, move: MoveReview) -> WorstMove:
+    def second_look(each: SavedHand, turn: Turn, move: MoveReview) -> tuple[SavedHand, WorstMove]:
         valued = reviewers[each.rules].again(turn, move, SECOND_LOOK)
         command = replay_command(file, each.game, each.number, move.move)
-        return WorstMove(**vars(valued), game=each.game, hand=each.number, replay=command)
+        return each, WorstMove(**vars(valued), game=each.game, hand=each.number, replay=command)
 
     with Workers(threads if all(each.agent.thread_safe for each in policies) else 1) as workers:
         done: list[Reviewed] = []
@@ -88,8 +89,8 @@ def review(
             # All before any is submitted, since a user's policy must not be asked from two threads at once.
             suspects = list(itertools.islice(_suspects(name, done, reviewers), 2 * worst))
             looks = [workers.submit(functools.partial(second_look, *suspect)) for suspect in suspects]
-            mistakes = sorted((move for move in map(result_of, looks) if move.mistake), key=_badness, reverse=True)
-            found.append(_player_review(name, done, mistakes[:worst]))
+            valued = sorted(map(result_of, looks), key=lambda pair: _badness(*pair), reverse=True)
+            found.append(_player_review(name, done, [move for _, move in valued if move.mistake][:worst]))
     return Review(
         file=file,
         hands=len(saved),
@@ -119,9 +120,9 @@ def _full_names(file: str, players: Iterable[str]) -> set[str]:
     return wanted
 
 
-def _badness(move: MoveReview) -> float:
-    """In points. A moon choice that throws the whole game away counts as the game's hundred."""
-    return move.lost + 100 * (move.win_chance_lost or 0)
+def _badness(each: SavedHand, move: MoveReview) -> float:
+    """In points. A moon choice that throws the whole game away counts as the target score."""
+    return move.lost + each.rules.target_score * (move.win_chance_lost or 0)
 
 
 def _suspects(
@@ -132,7 +133,7 @@ def _suspects(
         (each, move) for each, moves in done for move in moves if move.mistake and each.seats[move.seat] == name
     ]
     seen = set()
-    for each, move in sorted(mistakes, key=lambda pair: _badness(pair[1]), reverse=True):
+    for each, move in sorted(mistakes, key=lambda pair: _badness(*pair), reverse=True):
         own = turns(each.hand, each.rules, each.episode, [move.seat], reviewers[each.rules].policy.agent)
         if (turn := next(turn for turn in own if turn.move == move.move)) not in seen:
             seen.add(turn)
@@ -142,12 +143,11 @@ def _suspects(
 def _player_review(name: str, done: Sequence[Reviewed], worst: list[WorstMove]) -> PlayerReview:
     # The seatings of one deal are not independent, so sums are kept by deal.
     deals: dict[object, int] = {}
-    seatings, margins, moves = [], [], []
+    seatings, scored, moves = [], [], []
     for each, reviews in done:
         for seat in (seat for seat, player in each.seats.items() if player == name):
-            deal, scores = deals.setdefault(each.hand.deal, len(deals)), each.hand.scores
-            seatings.append(deal)
-            margins.append((sum(scores) - scores[seat]) / (len(scores) - 1) - scores[seat])
+            seatings.append(deals.setdefault(each.hand.deal, len(deals)))
+            scored.append(margins(np.array(each.hand.scores), each.rules)[seat])
             moves.append([move for move in reviews if move.seat == seat])
 
     def per_hand(values: Iterable[float]) -> PerHand:
@@ -162,7 +162,7 @@ def _player_review(name: str, done: Sequence[Reviewed], worst: list[WorstMove]) 
         hands=len(seatings),
         choices=sum(map(len, moves)),
         mistakes=int(total("mistake").sum()),
-        margin=per_hand(margins),
+        margin=per_hand(scored),
         lost=per_hand(lost),
         by_kind={kind: per_hand(total("lost", kind)) for kind in KINDS},
         by_cause=dict(zip(CAUSES, map(per_hand, (queen, moons, lost - queen - moons)), strict=True)),

@@ -1,9 +1,9 @@
 """A played hand as its players met it."""
 
-import dataclasses
-from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
+
+import numpy as np
 
 from hearts_agents.agent import TableAgent
 from hearts_env import Rules, View, action_groups
@@ -44,14 +44,10 @@ def _picks(view: View, cards: dict[int, int], policy: TableAgent) -> Iterator[Tu
         known = Tables.of_view(view)
         chances = policy.probabilities_at(known, known.rows)[0]
         liked = {card: chances[list(equals)].sum() for equals in action_groups(view) for card in equals}
-        _, card, move = max((liked[card], card, move) for move, card in cards.items())
+        # An unpassable card may have to wait until the others are picked.
+        _, card, move = max((liked[card], card, move) for move, card in cards.items() if card in liked)
         del cards[move]
         yield Turn(move, view, card, tuple(sorted(cards.values())))
-        hand = tuple((Counter(view.hand) - Counter([card])).elements())
-        view = dataclasses.replace(
-            view,
-            hand=hand,
-            legal_actions=tuple(sorted(set(hand))),
-            passed=tuple(sorted((*view.passed, card))),
-            pick_count=view.pick_count + 1,
-        )
+        if cards:
+            known.step(known.rows, np.array([card]))
+            view = known.view(0)

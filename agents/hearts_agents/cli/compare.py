@@ -10,6 +10,7 @@ import tyro
 
 from hearts_agents.cli.judging import (
     FLAG_STYLE,
+    Agent,
     File,
     MatchFlags,
     Number,
@@ -21,6 +22,7 @@ from hearts_agents.cli.judging import (
     write_reports,
 )
 from hearts_agents.evaluation.comparing import CHECKPOINTS, finals, load_opponents, play_groups
+from hearts_agents.evaluation.matches.entrants import load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
 from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.report.figure import figure_bytes, figure_format
@@ -38,6 +40,8 @@ class Flags(MatchFlags):
     """As in ppo='runs/ppo-*'. RUNS is a pattern or an agent spec, and more of them may follow it."""
     against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
     """The opponents; heuristic unless given."""
+    partner: Agent = None
+    """With teams: each run takes each seat of its team in turn, and this agent has the rest."""
     checkpoints: Number = None
     """How many of each run to play for the learning curves; 10 with --json, --html or --plot, and else the last."""
     axis: Axis = "hands"
@@ -57,14 +61,15 @@ def main(arguments: list[str]) -> None:
         checkpoints = usual if flags.checkpoints is None else flags.checkpoints
         groups = load_groups(read_methods(flags.methods), checkpoints, flags.network)
         opponents = load_opponents(joined(flags.against), flags.network)
-    played = flags.chosen_deals(finals(groups))
+        partner = load_partner(flags.partner, flags.network)
+    played = flags.chosen_deals(finals(groups), partner)
     for name, figure in ((flags.html, False), (flags.plot, True)):  # Refuse a path now, and not after play.
         if name is not None:
             check_report(user_path(name), figure)
     for caution in cautions(groups):
         print(f"hearts compare: warning: {printable(caution)}", file=sys.stderr)
     with playing() as progress:
-        found = play_groups(groups, opponents, played, flags.record, flags.threads, progress)
+        found = play_groups(groups, opponents, partner, played, flags.record, flags.threads, progress)
     try:
         write_reports(
             (flags.html, lambda: found.to_html(flags.axis)), (flags.plot, lambda: figure_bytes(found, flags.axis, kind))

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import FLAG_STYLE, MatchFlags, Name, Words, joined, playing, show, shown_as
+from hearts_agents.cli.judging import FLAG_STYLE, Agent, MatchFlags, Name, Words, joined, playing, show, shown_as
 from hearts_agents.evaluation import evaluate
-from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
+from hearts_agents.evaluation.matches.entrants import Entrant, load_partner, trained_rules
 from hearts_agents.evaluation.outputs import check_apart
+from hearts_env import Rules
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -19,6 +20,8 @@ class Flags(MatchFlags):
     """A built-in name, a checkpoint, a run folder, module:Class or file.py:Class."""
     against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
     """The opponents; random, ducker and heuristic unless given."""
+    partner: Agent = None
+    """With teams: the agent takes each seat of its team in turn, and this one has the rest."""
     benchmark: Name = None
     """A named benchmark, hearts-v1, which fixes the opponents, rules, deals and seating."""
 
@@ -26,11 +29,16 @@ class Flags(MatchFlags):
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Flags, args=arguments, prog="hearts evaluate", config=FLAG_STYLE)
     check_apart({"--record": flags.record})
+
+    def trained() -> Rules:
+        return trained_rules([Entrant.load(flags.agent, flags.network)], load_partner(flags.partner, flags.network))
+
     with playing() as progress:
         evaluation = evaluate(
             flags.agent,
             joined(flags.against),
-            rules=flags.chosen_rules(lambda: trained_rules([Entrant.load(flags.agent, flags.network)])),
+            partner=flags.partner,
+            rules=flags.chosen_rules(trained),
             deals=flags.deals,
             games=flags.games,
             seed=flags.seed,

@@ -37,6 +37,7 @@ def shown_as(metavar: str) -> Any:
 Number = Annotated[int | None, shown_as("N")]
 Name = Annotated[str | None, shown_as("NAME")]
 File = Annotated[str | None, shown_as("FILE")]
+Agent = Annotated[str | None, shown_as("AGENT")]
 Networks = Annotated[list[str], tyro.conf.UseAppendAction, shown_as("CLASS")]
 Words = Annotated[list[list[str]], tyro.conf.UseAppendAction]  # A flag that takes several, and may be repeated.
 
@@ -55,8 +56,8 @@ class MatchFlags:
     """Chooses the deals; 0 unless given."""
     first_deal: Annotated[int, shown_as("N")] = 0
     """The number of the deal to start from; 0 unless given."""
-    seating: Annotated[str | None, shown_as("{pairs,alone}")] = None
-    """Two against two, the default for four players, or one against the rest."""
+    seating: Annotated[str | None, shown_as("{pairs,alone,teams}")] = None
+    """Two against two, the default for four players, or one against the rest. Rules with teams are played by teams."""
     network: Networks = dataclasses.field(default_factory=list)
     """The class of a checkpoint's own network, as module:Class or file.py:Class; may be repeated."""
     record: File = None
@@ -69,8 +70,8 @@ class MatchFlags:
     def chosen_rules(self, trained: Callable[[], Rules]) -> Rules | None:
         return read_rules(self.rules, self.set, trained)
 
-    def chosen_deals(self, entrants: Sequence[Entrant]) -> Deals:
-        rules = self.chosen_rules(lambda: trained_rules(entrants)) or trained_rules(entrants)
+    def chosen_deals(self, entrants: Sequence[Entrant], partner: Entrant | None = None) -> Deals:
+        rules = self.chosen_rules(lambda: trained_rules(entrants, partner)) or trained_rules(entrants, partner)
         return Deals.asked_for(rules, self.deals, self.games, self.seating, self.seed or 0, self.first_deal)
 
     def passed_on(self) -> dict[str, Any]:
@@ -79,7 +80,7 @@ class MatchFlags:
 
 @dataclasses.dataclass(kw_only=True)
 class PlayOutFlags:
-    policy: Annotated[str | None, shown_as("AGENT")] = None
+    policy: Agent = None
     """Who plays every seat in the play-outs; expert unless given, or heuristic for rules that have none."""
     network: Networks = dataclasses.field(default_factory=list)
     """The class of that checkpoint's own network, as module:Class or file.py:Class."""

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import FLAG_STYLE, File, MatchFlags, Number, playing, show, write_reports
-from hearts_agents.evaluation.matches.participants import gather
+from hearts_agents.cli.judging import FLAG_STYLE, Agent, File, MatchFlags, Number, playing, show, write_reports
 from hearts_agents.evaluation.outputs import check_apart, check_report
-from hearts_agents.evaluation.round_robin import play_round_robin
+from hearts_agents.evaluation.round_robin import load_field, play_round_robin
 from hearts_agents.importing import user_path
 
 
@@ -20,6 +19,10 @@ class Flags(MatchFlags):
     """Built-in names, checkpoints, module:Class or file.py:Class. A run folder stands for all of its checkpoints."""
     checkpoints: Number = None
     """Take only so many from each run folder, evenly spaced up to the last."""
+    cross_play: Annotated[bool, tyro.conf.arg(help_behavior_hint="")] = False
+    """With teams: also play every two agents as one team. A run folder then stands for its newest checkpoint."""
+    against: Agent = None
+    """Whom those teams play; heuristic unless given."""
     csv: File = None
     """Write a row for each agent against each opponent."""
     html: File = None
@@ -30,13 +33,15 @@ def main(arguments: list[str]) -> None:
     flags = tyro.cli(Flags, args=arguments, prog="hearts tournament", config=FLAG_STYLE)
     check_apart({"--record": flags.record, "--csv": flags.csv, "--html": flags.html})
     with playing():  # An agent may print as it loads.
-        participants = gather(flags.agents, flags.checkpoints, flags.network)
+        participants, rival = load_field(
+            flags.agents, flags.checkpoints, flags.cross_play, flags.against, flags.network
+        )
     played = flags.chosen_deals([each.entrant for each in participants])
     for name in (flags.csv, flags.html):  # Refuse a path now, and not after the tournament.
         if name is not None:
             check_report(user_path(name))
     with playing() as progress:
-        found = play_round_robin(participants, played, flags.record, flags.threads, progress)
+        found = play_round_robin(participants, rival, played, flags.record, flags.threads, progress)
     try:
         write_reports((flags.csv, found.to_csv), (flags.html, found.to_html))
     finally:  # A full disk must not cost the results.

@@ -9,7 +9,13 @@ from typing import get_args
 import numpy as np
 
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals
-from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules, with_distinct_names
+from hearts_agents.evaluation.matches.entrants import (
+    Entrant,
+    listed_specs,
+    load_partner,
+    trained_rules,
+    with_distinct_names,
+)
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.methods import Group, Groups, Run, cautions, load_groups
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
@@ -32,6 +38,7 @@ def compare(
     methods: Groups,
     against: AgentSpec | Iterable[AgentSpec] | None = None,
     *,
+    partner: AgentSpec | None = None,
     rules: RulesSpec | None = None,
     deals: int | None = None,
     games: int | None = None,
@@ -52,10 +59,11 @@ def compare(
     """
     chosen = None if rules is None else as_rules(rules)
     groups, opponents = load_groups(methods, checkpoints, network), load_opponents(against, network)
-    played = Deals.asked_for(chosen or trained_rules(finals(groups)), deals, games, seating, seed, first_deal)
+    beside = load_partner(partner, network)
+    played = Deals.asked_for(chosen or trained_rules(finals(groups), beside), deals, games, seating, seed, first_deal)
     for caution in cautions(groups):
         warnings.warn(caution, stacklevel=2)
-    return play_groups(groups, opponents, played, record, threads, progress)
+    return play_groups(groups, opponents, beside, played, record, threads, progress)
 
 
 def load_opponents(against: AgentSpec | Iterable[AgentSpec] | None, network: Classes) -> list[Entrant]:
@@ -71,6 +79,7 @@ def finals(groups: Sequence[Group]) -> list[Entrant]:
 def play_groups(
     groups: Sequence[Group],
     opponents: Sequence[Entrant],
+    partner: Entrant | None,
     played: Deals,
     record: str | os.PathLike[str] | None,
     threads: int | None,
@@ -81,7 +90,7 @@ def play_groups(
     noted = cautions(groups)
     matches = {
         (opponent.name, group.name): [
-            [Match(each.entrant, opponent, played) for each in run.checkpoints] for run in group.runs
+            [Match(each.entrant, opponent, played, partner) for each in run.checkpoints] for run in group.runs
         ]
         for opponent in opponents
         for group in groups
@@ -113,6 +122,7 @@ def play_groups(
         differences=differences,
         curves=curves,
         warnings=noted,
+        partner=partner.name if partner else None,
     )
 
 

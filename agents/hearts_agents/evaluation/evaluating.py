@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
 from hearts_agents.evaluation.matches.deals import Deals
-from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules
+from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, load_partner, trained_rules
 from hearts_agents.evaluation.matches.match import Match, time_in_kernel
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits
@@ -29,6 +29,7 @@ def evaluate(
     agent: AgentSpec,
     against: AgentSpec | Iterable[AgentSpec] | None = None,
     *,
+    partner: AgentSpec | None = None,
     rules: RulesSpec | None = None,
     deals: int | None = None,
     games: int | None = None,
@@ -46,23 +47,26 @@ def evaluate(
     By default that is 1,000 deals of seed 0 against `random`, `ducker` and `heuristic`, under the rules that the agent
     was trained on, on all cores. `seating` is "pairs", the default for four players, or "alone". A `benchmark` fixes
     all of these, though `deals` may cut it short. `progress` is called with the deals done and the deals in all.
+
+    With teams the agent fills one, and the opponent the others. Given a `partner`, the agent takes each seat of its
+    team in turn, and the partner has the rest.
     """
     fixed = None if benchmark is None else find_benchmark(benchmark)
     if fixed:
-        _refuse_changes(fixed, against=against, rules=rules, games=games, seed=seed, seating=seating)
+        _refuse_changes(fixed, against=against, partner=partner, rules=rules, games=games, seed=seed, seating=seating)
         against, rules, seed, seating = fixed.opponents, fixed.rules, fixed.seed, fixed.seating
         left = fixed.deals - whole_number(f"first_deal of {fixed.name}", first_deal, 0, fixed.deals - 1)
         deals = left if deals is None else whole_number(f"deals of {fixed.name}", deals, 1, left)
 
     chosen = None if rules is None else as_rules(rules)
-    entrant = Entrant.load(agent, network)
+    entrant, beside = Entrant.load(agent, network), load_partner(partner, network)
     opponents = [Entrant.load(spec, network) for spec in listed_specs(BASELINES if against is None else against)]
     if not opponents:
         raise HeartsError("against names no opponent")
     played = Deals.asked_for(
-        chosen or trained_rules([entrant]), deals, games, seating, 0 if seed is None else seed, first_deal
+        chosen or trained_rules([entrant], beside), deals, games, seating, 0 if seed is None else seed, first_deal
     )
-    matches = [Match(entrant, opponent, played) for opponent in opponents]
+    matches = [Match(entrant, opponent, played, beside) for opponent in opponents]
     play_matches(matches, threads, progress, record)
     return Evaluation(
         agent=entrant.name,
@@ -74,7 +78,8 @@ def evaluate(
         deals=len(played),
         seconds_per_move=_seconds_per_move(entrant, matches),
         benchmark=_score(fixed, matches) if fixed else None,
-        results=[Result.of(match.entrants[1].name, match.tally, played) for match in matches],
+        results=[Result.of(match.entrants[1].name, match.tally, match.deals) for match in matches],
+        partner=beside.name if beside else None,
     )
 
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals
-from hearts_agents.evaluation.matches.entrants import listed_specs, trained_rules
+from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals, even_sides
+from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.participants import Participant, gather
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.results import Tournament
+from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.intervals import share_and_ci95
 from hearts_agents.evaluation.stats.margins import Result, margin_terms
 from hearts_agents.evaluation.stats.ratings import fit_ratings
@@ -22,8 +23,10 @@ from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_env import HeartsError
 from hearts_env.cards import card_code
+from hearts_env.errors import switch
 from hearts_env.rules import RulesSpec, as_rules
 
+CROSS_PLAY_OPPONENT = "heuristic"
 _AVERAGED = ("points_per_hand", "win_rate", "queens_taken", "moons_shot", "moons_conceded")
 
 
@@ -37,6 +40,8 @@ def tournament(
     seating: str | None = None,
     first_deal: int = 0,
     checkpoints: int | None = None,
+    cross_play: bool = False,
+    against: AgentSpec | None = None,
     network: Classes = None,
     record: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -45,16 +50,34 @@ def tournament(
     """Play every pair of agents on the same duplicate deals or games, and rate them. The settings are `evaluate`'s.
 
     A run folder stands for all of its checkpoints, or for `checkpoints` of them, evenly spaced up to the last.
+
+    With teams, `cross_play` also has every two agents play as one team, against `against` or else `heuristic`. A run
+    folder then stands for its newest checkpoint, unless `checkpoints` is given.
     """
     chosen = None if rules is None else as_rules(rules)
-    participants = gather(listed_specs(agents), checkpoints, network)
+    participants, rival = load_field(listed_specs(agents), checkpoints, cross_play, against, network)
     rules = chosen or trained_rules(each.entrant for each in participants)
     played = Deals.asked_for(rules, deals, games, seating, seed, first_deal)
-    return play_round_robin(participants, played, record, threads, progress)
+    return play_round_robin(participants, rival, played, record, threads, progress)
+
+
+def load_field(
+    specs: Sequence[AgentSpec], checkpoints: int | None, cross_play: bool, against: AgentSpec | None, network: Classes
+) -> tuple[list[Participant], Entrant | None]:
+    """The agents, and whom their mixed teams play against, if they are to form any."""
+    if not switch("cross_play", cross_play):
+        if against is not None:
+            raise HeartsError("against names the opponent for cross-play; ask for cross-play too, or leave it out")
+        return gather(specs, checkpoints, network), None
+    if len(rivals := listed_specs(CROSS_PLAY_OPPONENT if against is None else against)) != 1:
+        raise HeartsError(f"cross-play takes one opponent, and against names {len(rivals)}")
+    # The checkpoints of one run are no strangers to each other.
+    return gather(specs, 1 if checkpoints is None else checkpoints, network), Entrant.load(rivals[0], network)
 
 
 def play_round_robin(
     participants: Sequence[Participant],
+    rival: Entrant | None,
     played: Deals,
     record: str | os.PathLike[str] | None,
     threads: int | None,
@@ -63,12 +86,13 @@ def play_round_robin(
     """`tournament`, for agents that are loaded already. It reads no checkpoint again."""
     entrants = [each.entrant for each in participants]
     pairs = list(itertools.permutations(range(len(entrants)), 2))
-    if len(pairs) * len(played) > MAX_MARGINS:
-        raise HeartsError(f"{len(entrants)} agents can play at most {MAX_MARGINS // len(pairs):,} {played.unit}s")
+    if len(played) > (most := MAX_MARGINS // (len(pairs) + (len(entrants) ** 2 if rival else 0))):
+        raise HeartsError(f"{len(entrants)} agents can play at most {most:,} {played.unit}s")
 
-    # Two against two is the same match from either side. One against the rest is not.
-    matches = {(a, b): Match(entrants[a], entrants[b], played) for a, b in pairs if a < b or played.seating == "alone"}
-    play_matches(list(matches.values()), threads, progress, record)
+    even = even_sides(played.rules, played.seating)
+    matches = {(a, b): Match(entrants[a], entrants[b], played) for a, b in pairs if a < b or not even}
+    teams = _teams(entrants, rival, played) if rival else {}
+    play_matches([*matches.values(), *dict.fromkeys(teams.values())], threads, progress, record)
     seatings = len(played.sides)
     tallies = {
         (a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned(seatings) for a, b in pairs
@@ -102,7 +126,18 @@ def play_round_robin(
         misfit=fit.misfit,
         standings=standings,
         episode=played.episode,
+        cross_play=CrossPlay.of([[teams[a, b] for b in order] for a in order]) if teams else None,
     )
+
+
+def _teams(entrants: Sequence[Entrant], rival: Entrant, played: Deals) -> dict[tuple[int, int], Match]:
+    """Each agent with each partner, itself included, against the rival."""
+    of_two = played.with_partner("cross-play").own_seats == 2  # Then A with B is B with A.
+    teams: dict[tuple[int, int], Match] = {}
+    for a, b in itertools.product(range(len(entrants)), repeat=2):
+        partner = None if a == b else entrants[b]
+        teams[a, b] = teams[b, a] if of_two and b < a else Match(entrants[a], rival, played, partner)
+    return teams
 
 
 def _game_wins(tallies: list[Tally], played: Deals) -> dict[str, Any]:

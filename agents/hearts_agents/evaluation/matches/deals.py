@@ -11,7 +11,8 @@ from hearts_env import HeartsError, Rules
 from hearts_env.errors import one_of, whole_number
 from hearts_env.view import Episode
 
-Seating = Literal["pairs", "alone"]
+Seating = Literal["pairs", "alone", "teams"]
+AGENT, OPPONENT, PARTNER = range(3)
 DEALS = 1000
 MAX_DEALS = 10_000_000
 MAX_MARGINS = 20_000_000  # Over all of a command's matches, each of which keeps one for each deal.
@@ -28,14 +29,13 @@ class Deals:
     seating: Seating
     seed: int
     numbers: range
+    partnered: bool = False  # The agent takes each seat of its team in turn, and a partner has the rest.
 
     @classmethod
     def checked(
         cls, rules: Rules, episode: Episode, seating: str | None, seed: int, count: int, first: int = 0
     ) -> Self:
-        chosen = one_of("seating", seating or ("pairs" if rules.players == 4 else "alone"), get_args(Seating))
-        if chosen == "pairs" and rules.players != 4:
-            raise HeartsError(f"seating 'pairs' needs four players, and these rules have {rules.players}")
+        chosen = _checked_seating(rules, seating)
         count = whole_number("games" if episode == "game" else "deals", count, 1, MAX_DEALS)
         first = whole_number("first_deal", first, 0, 10**15)
         return cls(rules, episode, chosen, whole_number("seed", seed, 0, 2**64 - 1), range(first, first + count))
@@ -51,6 +51,13 @@ class Deals:
             return cls.checked(rules, "game", seating, seed, games, first)
         return cls.checked(rules, "hand", seating, seed, DEALS if deals is None else deals, first)
 
+    def with_partner(self, asked: str = "a partner") -> Self:
+        if not self.rules.teams:
+            raise HeartsError(f"{asked} needs rules with teams, such as partnership, and these have none")
+        if self.own_seats == 1:
+            raise HeartsError(f"{asked} needs teams of two or more, and these teams have one seat each")
+        return dataclasses.replace(self, partnered=True)
+
     def __len__(self) -> int:
         return len(self.numbers)
 
@@ -60,18 +67,50 @@ class Deals:
 
     @property
     def own_seats(self) -> int:
-        return 2 if self.seating == "pairs" else 1
+        return own_seats(self.rules, self.seating)
+
+    @cached_property
+    def seats(self) -> np.ndarray:
+        """`[seatings, players]`: whether AGENT, OPPONENT or PARTNER sits there."""
+        seats = range(self.rules.players)
+        if self.partnered:
+            beside = [[seat in self.rules.team_of(own) for seat in seats] for own in seats]
+            return np.where(np.eye(len(seats)), AGENT, np.where(beside, PARTNER, OPPONENT))
+        sides = itertools.combinations(seats, 2) if self.seating == "pairs" else self.rules.team_seats
+        return np.array([[AGENT if seat in own else OPPONENT for seat in seats] for own in sides])
 
     @cached_property
     def sides(self) -> np.ndarray:
-        """`[seatings, players]`: 0 where the agent sits, and 1 where its opponent does."""
-        seats = range(self.rules.players)
-        return np.array(
-            [[int(seat not in own) for seat in seats] for own in itertools.combinations(seats, self.own_seats)]
-        )
+        """`[seatings, players]`: 0 for the agent's side, which includes its partner, and 1 for the opponent's."""
+        return (self.seats == OPPONENT).astype(int)
 
     def streams(self, numbers: range) -> np.ndarray:
         """A pair for `Tables.seed` for each seating of each deal, which depends on the seed and its number alone."""
         words = np.random.Philox(key=self.seed, counter=numbers.start * _COUNTS).random_raw((len(numbers), _WORDS))
         seatings = len(self.sides)
         return np.stack([words[:, 0].repeat(seatings), words[:, 1 : 1 + seatings].ravel()], axis=1)
+
+
+def own_seats(rules: Rules, seating: str) -> int:
+    """How many seats the agent's side has."""
+    return 2 if seating == "pairs" else rules.team_size
+
+
+def even_sides(rules: Rules, seating: str) -> bool:
+    """Whether A against B is the same match as B against A."""
+    return 2 * own_seats(rules, seating) == rules.players
+
+
+def _checked_seating(rules: Rules, seating: str | None) -> Seating:
+    usual = "teams" if rules.teams else "pairs" if rules.players == 4 else "alone"
+    chosen = one_of("seating", seating or usual, get_args(Seating))
+    if rules.teams and chosen != "teams":
+        raise HeartsError(
+            f"seating {chosen!r} would split a team: under these rules an agent fills a whole one. "
+            "Leave seating out, and name a partner to share the team with another agent"
+        )
+    if chosen == "teams" and not rules.teams:
+        raise HeartsError("seating 'teams' needs rules with teams, such as partnership, and these have none")
+    if chosen == "pairs" and rules.players != 4:
+        raise HeartsError(f"seating 'pairs' needs four players, and these rules have {rules.players}")
+    return chosen

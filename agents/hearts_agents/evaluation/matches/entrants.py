@@ -37,13 +37,19 @@ def listed_specs(specs: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
     return list(specs)
 
 
-def trained_rules(entrants: Iterable[Entrant]) -> Rules:
-    """The rules that these agents were trained on, or else the standard ones."""
+def load_partner(spec: AgentSpec | None, network: Classes) -> Entrant | None:
+    if spec is not None and listed_specs(spec) != [spec]:
+        raise HeartsError("partner takes one agent; a tournament with cross_play pairs many")
+    return None if spec is None else Entrant.load(spec, network)
+
+
+def trained_rules(entrants: Iterable[Entrant], partner: Entrant | None = None) -> Rules:
+    """The rules that these agents were trained on, or else their partner's, or else the standard ones."""
     known = {rules: each.name for each in entrants if isinstance(rules := getattr(each.agent, "rules", None), Rules)}
     if len(known) > 1:
         first, second, *_ = known.values()
         raise HeartsError(f"{first} and {second} were trained on different rules; say which rules to play")
-    return next(iter(known), Rules())
+    return next(iter(known), trained_rules([partner]) if partner else Rules())
 
 
 def with_distinct_names(entrants: Iterable[Entrant]) -> list[Entrant]:

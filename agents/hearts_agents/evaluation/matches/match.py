@@ -1,4 +1,4 @@
-"""One agent against one opponent, a chunk of duplicate deals at a time."""
+"""One agent, or an agent and its partner, against one opponent, a chunk of duplicate deals at a time."""
 
 import dataclasses
 import functools
@@ -10,7 +10,7 @@ import numpy as np
 
 from hearts_agents import cancellation
 from hearts_agents.agent import AgentError
-from hearts_agents.evaluation.matches.deals import Deals
+from hearts_agents.evaluation.matches.deals import AGENT, Deals
 from hearts_agents.evaluation.matches.entrants import Entrant
 from hearts_agents.evaluation.matches.pending_hands import PendingHands
 from hearts_agents.evaluation.matches.reproduce import in_its_deal
@@ -41,8 +41,9 @@ class _TimedLineup(Lineup):
     def _timed_actions(self, index: int, rows: np.ndarray) -> np.ndarray:
         began = time.perf_counter()
         actions = super().actions(index, rows)
-        self.habits.seconds[index] += time.perf_counter() - began
-        self.habits.moves[index] += len(rows)
+        if index == AGENT:
+            self.habits.seconds[index] += time.perf_counter() - began
+            self.habits.moves[index] += len(rows)
         return actions
 
 
@@ -54,10 +55,11 @@ class Chunk:
 
 
 class Match:
-    def __init__(self, agent: Entrant, opponent: Entrant, deals: Deals) -> None:
-        self.entrants, self.deals = (agent, opponent), deals
+    def __init__(self, agent: Entrant, opponent: Entrant, deals: Deals, partner: Entrant | None = None) -> None:
+        self.entrants = (agent, opponent, partner) if partner else (agent, opponent)
+        self.deals = deals = deals.with_partner() if partner else deals
         self.tally = Tally.empty(len(deals))
-        self.threaded = agent.shareable and opponent.shareable
+        self.threaded = all(entrant.shareable for entrant in self.entrants)
         self._size = min(len(deals), max(1, min(map(_tables_at_once, self.entrants)) // len(deals.sides)))
         self._lineup: _TimedLineup | None = None
 
@@ -75,16 +77,18 @@ class Match:
         chunk = Chunk(numbers, Tally.empty(len(numbers)), pending)
         lineup.habits = chunk.tally.habits
         # A match with a user's agent is on the calling thread, where a built-in must not compile or search.
-        lineup.aside = {side: workers for side in (0, 1) if self.entrants[side].shareable and not self.threaded}
+        lineup.aside = {
+            index: workers for index, own in enumerate(self.entrants) if own.shareable and not self.threaded
+        }
         tables.seed(deals.streams(range(numbers.start, numbers.start + self._size)))
         tables.start(rows)
         try:
-            lineup.seat(rows, deals.sides[rows % seatings])
+            lineup.seat(rows, deals.seats[rows % seatings])
             while len(rows):
                 cancellation.check()
                 lineup.advance(rows)
                 scored = tables.take(rows)
-                chunk.tally.count(scored.data, deals.rules, lineup.seating[rows], rows // seatings)
+                chunk.tally.count(scored.data, deals.rules, deals.sides[rows % seatings], rows // seatings)
                 if chunk.pending:
                     chunk.pending.add_round(rows, scored.data)
                 rows = rows[scored.data["outcome"] == RUNNING]

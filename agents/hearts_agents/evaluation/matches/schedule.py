@@ -87,7 +87,7 @@ def _scratch_folder(record: Path) -> Path:
 
 def _write(writer: "RecordWriter", match: Match, chunk: Chunk) -> None:
     deals = match.deals
-    players = [[match.entrants[side].name for side in sides] for sides in deals.sides]
+    players = [[match.entrants[index].name for index in seats] for seats in deals.seats]
     for row, hands in enumerate(chunk.pending.games() if chunk.pending else ()):
         writer.write(deals.rules, deals.episode, hands, players=players[row % len(players)])
 

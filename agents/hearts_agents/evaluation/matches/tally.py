@@ -1,4 +1,4 @@
-"""Counting what each side did in finished hands. Side 0 is the agent and side 1 its opponent."""
+"""Counting what each side did in finished hands. Side 0 is the agent, with any partner, and side 1 its opponent."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Habits:
     moons: np.ndarray
     held: np.ndarray  # [2, 52]: how often each card was dealt in a hand with a pass.
     passed: np.ndarray  # [2, 52]
-    moves: np.ndarray  # Decisions that were timed.
+    moves: np.ndarray  # Decisions that were timed, which are the agent's alone.
     seconds: np.ndarray
 
     @classmethod

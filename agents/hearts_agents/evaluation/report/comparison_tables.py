@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from hearts_agents.evaluation.report.wording import (
     counted,
+    outnumbered,
+    partnered,
     printable,
-    sat_alone,
     setting,
     share_with_interval,
     with_interval,
@@ -57,7 +58,8 @@ def _scores(found: ComparisonData, measure: Measure) -> Sheet:
     note = "Means over each method's runs, at their newest checkpoints. The 95% intervals cover seeds and deals."
     if not all(method.covers_seeds for method in found.methods):
         note += f" {_LONE_RUN} One run: its seed is not covered, here or in a difference."
-    note = " ".join([note, *sat_alone(found.rules, found.seating, "Each run", "the opponent")])
+    seated = outnumbered(found.rules, found.seating, "Each run", "the opponent")
+    note = " ".join([note, *seated, *partnered(found.rules, "Each run", found.partner)])
     headings = ["method", "runs", "hands", "seconds", *(f"against\n{printable(name)}" for name in found.opponents)]
     return Sheet("Margins" if measure == "margin" else "Games won", headings, rows, note)
 

@@ -63,11 +63,12 @@ def draw(found: ComparisonData, axis: Axis) -> "Figure":
     found, _ = renamed_comparison(found)
     rows, columns = len(found.measures), len(found.opponents)
     curved = any(curve.axis == axis for curve in found.curves)
+    beside = f"with {printable(found.partner)}\n" if found.partner else ""
     with matplotlib.rc_context(_STYLE):
         figure = Figure((max(_PANEL[0] * columns, 3.3), _PANEL[1] * rows + 0.25), layout="constrained")
         panels = figure.subplots(rows, columns, sharey="row", squeeze=False).ravel()
         for panel, (measure, opponent) in zip(panels, itertools.product(found.measures, found.opponents), strict=True):
-            panel.set_title(f"against {printable(opponent)}")
+            panel.set_title(f"{beside}against {printable(opponent)}")
             if curved:
                 _draw_curves(panel, found, opponent, measure, axis)
             else:

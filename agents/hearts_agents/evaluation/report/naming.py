@@ -11,7 +11,7 @@ from hearts_agents.names import LONGEST, short_names
 
 def shown_names(names: Iterable[str]) -> dict[str, str]:
     """By full name. They are shortened together, and only if one is long."""
-    names = list(names)
+    names = list(dict.fromkeys(names))
     return dict(zip(names, short_names(names) if max(map(len, names)) > LONGEST else names, strict=True))
 
 
@@ -22,7 +22,8 @@ def full_names(shown: dict[str, str]) -> list[str]:
 
 def renamed_tournament(found: TournamentData) -> tuple[TournamentData, list[str]]:
     """A copy with the names to show, and the key to them."""
-    shown, replace = shown_names(own.name for own in found.standings), dataclasses.replace
+    crossed, replace = found.cross_play, dataclasses.replace
+    shown = shown_names([*(own.name for own in found.standings), *([crossed.opponent] if crossed else [])])
     standings = [
         replace(
             own,
@@ -32,11 +33,18 @@ def renamed_tournament(found: TournamentData) -> tuple[TournamentData, list[str]
         )
         for own in found.standings
     ]
-    return replace(found, standings=standings), full_names(shown)
+    if crossed:
+        matrix = [
+            [replace(cell, agent=shown[cell.agent], partner=shown[cell.partner]) for cell in row]
+            for row in crossed.matrix
+        ]
+        crossed = replace(crossed, opponent=shown[crossed.opponent], matrix=matrix)
+    return replace(found, standings=standings, cross_play=crossed), full_names(shown)
 
 
 def renamed_comparison(found: ComparisonData) -> tuple[ComparisonData, list[str]]:
-    shown, replace = shown_names([*(method.name for method in found.methods), *found.opponents]), dataclasses.replace
+    names = [*(method.name for method in found.methods), *found.opponents, *filter(None, [found.partner])]
+    shown, replace = shown_names(names), dataclasses.replace
 
     def renamed(rows: list) -> list:
         fields = ("method", "other", "opponent")
@@ -44,6 +52,7 @@ def renamed_comparison(found: ComparisonData) -> tuple[ComparisonData, list[str]
 
     return replace(
         found,
+        partner=found.partner and shown[found.partner],
         opponents=[shown[name] for name in found.opponents],
         methods=[replace(method, name=shown[method.name]) for method in found.methods],
         scores=renamed(found.scores),

@@ -2,8 +2,10 @@
 
 import csv
 import io
+from typing import Any
 
 from hearts_agents.evaluation.report.wording import printable
+from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.standings import TournamentData
 
 
@@ -16,11 +18,26 @@ def tournament_csv(tournament: TournamentData) -> str:
         for own in tournament.standings
         for result in own.results
     ]
+    if tournament.cross_play:
+        # Head to head, an agent is its own partner.
+        rows = [{"kind": "head_to_head", "agent": row["agent"], "partner": row["agent"]} | row for row in rows]
+        rows += _cross_play_rows(tournament.cross_play)
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer = csv.DictWriter(text, list(rows[0] | rows[-1]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
+
+
+def _cross_play_rows(found: CrossPlay) -> list[dict[str, Any]]:
+    return [
+        {"kind": "cross_play" if cell.gap else "self_play"}
+        | cell.to_dict()
+        | {"agent": _cell(cell.agent), "partner": _cell(cell.partner), "opponent": _cell(found.opponent)}
+        | {"mean_gap": found.gap.mean, "mean_gap_ci95": found.gap.ci95}
+        for row in found.matrix
+        for cell in row
+    ]
 
 
 def _cell(name: str) -> str:

@@ -1,12 +1,14 @@
 """Tables for people. Names go in as `Text`, which is never read as markup."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from hearts_agents.evaluation.report import cross_play
 from hearts_agents.evaluation.report.comparison_tables import sheets, summary
 from hearts_agents.evaluation.report.naming import full_names, renamed_comparison, renamed_tournament, shown_names
 from hearts_agents.evaluation.report.verdicts import verdicts
@@ -14,16 +16,19 @@ from hearts_agents.evaluation.report.wording import (
     NO_INTERVAL,
     duration,
     equals_get,
+    outnumbered,
+    partnered,
     printable,
     ratings_mean,
-    rows_sat_alone,
-    sat_alone,
+    rows_outnumbered,
     setting,
     share_with_interval,
     truncated,
     with_interval,
 )
 from hearts_agents.evaluation.stats.comparison import ComparisonData
+from hearts_agents.evaluation.stats.cross_play import Mean
+from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import EvaluationData, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 
@@ -46,7 +51,8 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
     notes = [
         "The margin is the opponents' points a hand minus the agent's: more is better.",
         f"{equals_get(e.rules, e.seating)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
-        *sat_alone(e.rules, e.seating, "The agent", "the opponent"),
+        *outnumbered(e.rules, e.seating, "The agent", "the opponent"),
+        *partnered(e.rules, "The agent", e.partner),
         *full_names(shown),
     ]
     if e.deals == 1:
@@ -59,9 +65,8 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
         mean = with_interval(e.benchmark.margin, e.benchmark.ci95)
         score.append(Text(f"{e.benchmark.name} mean margin: {mean}{partial}", "bold"))
     played = setting(e.rules, e.seating, e.deals, e.seed, e.first_deal, e.episode)
-    return Group(
-        Text.assemble((printable(e.agent), "bold"), ": ", played), table, *score, Text("\n".join(notes), "dim")
-    )
+    team = printable(" with ".join(filter(None, [e.agent, e.partner])))
+    return Group(Text.assemble((team, "bold"), ": ", played), table, *score, Text("\n".join(notes), "dim"))
 
 
 def tournament_tables(tournament: TournamentData) -> Group:
@@ -73,11 +78,12 @@ def tournament_tables(tournament: TournamentData) -> Group:
         Text(f"Tournament: {setting(t.rules, t.seating, t.deals, t.seed, t.first_deal, t.episode)}"),
         ratings,
         Text("Margins of each row against each column; ? where the interval includes zero."),
-        *map(Text, rows_sat_alone(t.rules, t.seating)),
-        _Matrix(t, _margin_cell),
+        *map(Text, rows_outnumbered(t.rules, t.seating)),
+        _Matrix(t.matrix, _margin_cell),
         *(_game_wins(t) if t.episode == "game" else ()),
         Text("\n".join(verdicts(t))),
         Text("\n".join([ratings_mean(t.misfit), *key]), "dim"),
+        *_cross_play(t),
     )
 
 
@@ -94,14 +100,26 @@ def comparison_tables(found: ComparisonData) -> Group:
 
 def _game_wins(t: TournamentData) -> list[RenderableType]:
     notes = [Text(truncated(t.truncated_games))] if t.truncated_games else []
-    return [Text("Games won by each row against each column."), _Matrix(t, _game_cell), *notes]
+    return [Text("Games won by each row against each column."), _Matrix(t.matrix, _game_cell), *notes]
+
+
+def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
+    if (found := t.cross_play) is None:
+        return
+    results = [[cell.result for cell in row] for row in found.matrix]
+    yield Text("\nCross-play", "bold")
+    yield from (Text(cross_play.about_margins(found, t.rules)), _Matrix(results, _margin_cell))
+    if t.episode == "game":
+        yield from (Text(cross_play.GAMES), _Matrix(results, _game_cell))
+    yield from (Text(cross_play.GAPS), _Matrix([[cell.gap for cell in row] for row in found.matrix], _gap_cell))
+    yield Text("\n".join(cross_play.findings(found)))
 
 
 class _Matrix:
     """Drawn in blocks of as many columns as the terminal holds."""
 
-    def __init__(self, tournament: TournamentData, cell: Callable[[Result], Text]) -> None:
-        self.cells = [[cell(result) if result else Text() for result in row] for row in tournament.matrix]
+    def __init__(self, matrix: Sequence[Sequence[Any]], cell: Callable[[Any], Text]) -> None:
+        self.cells = [[cell(found) if found else Text() for found in row] for row in matrix]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
         places, widest = range(len(self.cells)), max(len(cell) for row in self.cells for cell in row)
@@ -116,6 +134,12 @@ class _Matrix:
 def _margin_cell(result: Result) -> Text:
     mark = "?" if result.verdict == "unclear" else " "
     return Text(mark + with_interval(result.margin, result.ci95), _VERDICT_STYLES[result.verdict])
+
+
+def _gap_cell(gap: Mean) -> Text:
+    if not stands_out(gap.mean, gap.ci95):
+        return Text(f"?{with_interval(gap.mean, gap.ci95)}", "yellow")
+    return Text(with_interval(gap.mean, gap.ci95), "red" if gap.mean > 0 else "green")
 
 
 def _game_cell(result: Result) -> Text:

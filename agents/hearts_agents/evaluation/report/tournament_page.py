@@ -1,8 +1,9 @@
 """A tournament as one HTML page."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from xml.etree.ElementTree import Element
 
+from hearts_agents.evaluation.report import cross_play
 from hearts_agents.evaluation.report.charts import BLUE, RED, pass_grid, rating_bar, tint, training_curves
 from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
 from hearts_agents.evaluation.report.naming import renamed_tournament, shown_names
@@ -10,12 +11,14 @@ from hearts_agents.evaluation.report.verdicts import TWO_TESTS, verdicts
 from hearts_agents.evaluation.report.wording import (
     equals_get,
     ratings_mean,
-    rows_sat_alone,
+    rows_outnumbered,
     setting,
     share_with_interval,
     truncated,
     with_interval,
 )
+from hearts_agents.evaluation.stats.cross_play import Pairing
+from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 
@@ -29,6 +32,7 @@ def tournament_page(tournament: TournamentData) -> str:
         *_ratings(t),
         *_heat_map(t),
         *_game_wins(t),
+        *_cross_play(t),
         *_training(t.standings),
         *_habits(t),
         *key_to_names(key),
@@ -53,14 +57,10 @@ def _heat_map(t: TournamentData) -> list[Element]:
     def cell(own: Standing, result: Result | None) -> Element:
         if result is None:
             return tag("td")
-        figures = (f"{result.margin:+.2f}", tag("small", "" if result.ci95 is None else f"± {result.ci95:.2f}"))
         title = f"{own.name} against {result.opponent}"
-        if result.verdict == "unclear":
-            return tag("td", *figures, title=title, class_="unclear")
-        colour = tint(BLUE if result.margin > 0 else RED, 0.12 + 0.88 * abs(result.margin) / widest)
-        return tag("td", *figures, title=title, style=f"background:{colour}")
+        return _heat_cell(result.margin, result.ci95, widest, title, result.margin > 0)
 
-    headings = _opponents(t)
+    headings = _columns(t, "against")
     rows = ([cell(own, result) for result in row] for own, row in zip(t.standings, t.matrix, strict=True))
     return [
         tag("h2", "Margins"),
@@ -70,7 +70,7 @@ def _heat_map(t: TournamentData) -> list[Element]:
             "Blue beats, red loses, and in grey the interval includes zero. "
             f"An agent may beat one that its rating cannot be told apart from. {TWO_TESTS}",
         ),
-        *(tag("p", sentence) for sentence in rows_sat_alone(t.rules, t.seating)),
+        *(tag("p", sentence) for sentence in rows_outnumbered(t.rules, t.seating)),
         _table("heat", t.standings, headings, rows),
     ]
 
@@ -82,7 +82,7 @@ def _game_wins(t: TournamentData) -> list[Element]:
     def cell(own: Result | Standing | None) -> Element:
         return tag("td", share_with_interval(own.game_win_rate or 0, own.game_win_ci95) if own else "")
 
-    headings = [tag("th", "all"), *_opponents(t)]
+    headings = [tag("th", "all"), *_columns(t, "against")]
     rows = ([cell(own), *map(cell, row)] for own, row in zip(t.standings, t.matrix, strict=True))
     return [
         tag("h2", "Games won"),
@@ -90,6 +90,46 @@ def _game_wins(t: TournamentData) -> list[Element]:
         _table("list", t.standings, headings, rows),
         *([tag("p", truncated(t.truncated_games))] if t.truncated_games else []),
     ]
+
+
+def _cross_play(t: TournamentData) -> list[Element]:
+    if (found := t.cross_play) is None:
+        return []
+    pairings = [cell for row in found.matrix for cell in row]
+    widest_margin = max(abs(cell.result.margin) for cell in pairings)
+    widest_gap = max(abs(cell.gap.mean) for cell in pairings if cell.gap)
+
+    def margin(cell: Pairing) -> Element:
+        result = cell.result
+        shown = _heat_cell(result.margin, result.ci95, widest_margin, _team(cell), result.margin > 0)
+        if cell.gap is None:
+            shown.set("class", f"{shown.get('class', '')} self-play".strip())
+        return shown
+
+    def games(cell: Pairing) -> Element:
+        return tag("td", share_with_interval(cell.result.game_win_rate or 0, cell.result.game_win_ci95))
+
+    def gap(cell: Pairing) -> Element:
+        if cell.gap is None:
+            return tag("td")
+        return _heat_cell(cell.gap.mean, cell.gap.ci95, widest_gap, _team(cell), cell.gap.mean < 0)
+
+    def matrix(kind: str, shown: Callable[[Pairing], Element]) -> Element:
+        return _table(kind, t.standings, _columns(t, "with"), (list(map(shown, row)) for row in found.matrix))
+
+    return [
+        tag("h2", "Cross-play"),
+        *notes(cross_play.findings(found)),
+        tag("p", cross_play.about_margins(found, t.rules)),
+        matrix("heat", margin),
+        *((tag("p", cross_play.GAMES), matrix("list", games)) if t.episode == "game" else ()),
+        tag("p", f"{cross_play.GAPS} Red lose by being mixed, blue gain, and in grey the interval includes zero."),
+        matrix("heat", gap),
+    ]
+
+
+def _team(cell: Pairing) -> str:
+    return f"{cell.agent} with {cell.partner}"
 
 
 def _training(standings: Sequence[Standing]) -> list[Element]:
@@ -144,5 +184,13 @@ def _table(kind: str, standings: Sequence[Standing], headings: list[Element], ro
     )
 
 
-def _opponents(t: TournamentData) -> list[Element]:
-    return [tag("th", str(place), title=f"against {own.name}") for place, own in enumerate(t.standings, 1)]
+def _heat_cell(value: float, ci95: float | None, widest: float, title: str, good: bool) -> Element:
+    figures = (f"{value:+.2f}", tag("small", "" if ci95 is None else f"± {ci95:.2f}"))
+    if not stands_out(value, ci95):
+        return tag("td", *figures, title=title, class_="unclear")
+    colour = tint(BLUE if good else RED, 0.12 + 0.88 * abs(value) / widest)
+    return tag("td", *figures, title=title, style=f"background:{colour}")
+
+
+def _columns(t: TournamentData, relation: str) -> list[Element]:
+    return [tag("th", str(place), title=f"{relation} {own.name}") for place, own in enumerate(t.standings, 1)]

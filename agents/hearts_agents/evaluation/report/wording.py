@@ -1,5 +1,6 @@
 """Figures and settings in words, for the terminal and the report alike."""
 
+from hearts_agents.evaluation.matches.deals import even_sides, own_seats
 from hearts_env import Rules
 from hearts_env.rules import PRESETS
 
@@ -35,12 +36,11 @@ def counted(count: int, noun: str) -> str:
 def setting(rules: Rules, seating: str, deals: int, seed: int, first_deal: int = 0, episode: str = "hand") -> str:
     played = counted(deals, "duplicate game" if episode == "game" else "duplicate deal")
     start = f" from number {first_deal}" if first_deal else ""
-    seats = "two against two" if seating == "pairs" else f"one against {rules.players - 1}"
-    return f"{_variant(rules)}, {seats}, {played} of seed {seed}{start}"
+    return f"{_variant(rules)}, {_sides(rules, seating)}, {played} of seed {seed}{start}"
 
 
 def equals_get(rules: Rules, seating: str) -> str:
-    return f"An equal would get {(2 if seating == 'pairs' else 1) / rules.players:.0%} of the wins and queens."
+    return f"An equal would get {own_seats(rules, seating) / rules.players:.0%} of the wins and queens."
 
 
 def ratings_mean(misfit: float) -> str:
@@ -50,14 +50,33 @@ def ratings_mean(misfit: float) -> str:
     )
 
 
-def sat_alone(rules: Rules, seating: str, one: str, others: str) -> list[str]:
-    """A sentence, or none for two against two."""
-    return [f"{one} sat alone, with {others} in the other {rules.players - 1} seats."] if seating == "alone" else []
+def outnumbered(rules: Rules, seating: str, one: str, others: str) -> list[str]:
+    """A sentence, or none where the sides are even."""
+    if even_sides(rules, seating):
+        return []
+    if seating == "teams":
+        return [f"{one} had one team, with {others} in the other {len(rules.team_seats) - 1}."]
+    return [f"{one} sat alone, with {others} in the other {rules.players - 1} seats."]
 
 
-def rows_sat_alone(rules: Rules, seating: str) -> list[str]:
-    sentences = sat_alone(rules, seating, "Each row's agent", "the column's")
+def rows_outnumbered(rules: Rules, seating: str) -> list[str]:
+    sentences = outnumbered(rules, seating, "Each row's agent", "the column's")
     return [f"{sentence} So the two cells of a pair are different matches." for sentence in sentences]
+
+
+def partnered(rules: Rules, one: str, partner: str | None) -> list[str]:
+    """A sentence, or none without a partner."""
+    if partner is None:
+        return []
+    others = "the other" if rules.team_size == 2 else "the others"
+    return [f"{one} took each seat of its team in turn, with {printable(partner)} in {others}. Figures are the team's."]
+
+
+def _sides(rules: Rules, seating: str) -> str:
+    if seating != "teams":
+        return "two against two" if seating == "pairs" else f"one against {rules.players - 1}"
+    others = len(rules.team_seats) - 1
+    return f"a team of {rules.team_size} against {'another' if others == 1 else f'{others} others'}"
 
 
 def _variant(rules: Rules) -> str:

@@ -86,6 +86,7 @@ class ComparisonData:
     differences: list[Difference]  # Each pair in both orders.
     curves: list[Curve]
     warnings: list[str]
+    partner: str | None = None  # Who shared a team with every run.
 
     @property
     def measures(self) -> list[Measure]:

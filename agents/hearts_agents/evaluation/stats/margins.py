@@ -33,7 +33,7 @@ class Result(ByDeal):
     hands: int
     points_per_hand: float
     opponent_points_per_hand: float
-    win_rate: float  # This and the next three are shares, for all of the agent's seats together.
+    win_rate: float  # This and the next three are shares, for all the seats of the agent's side together.
     queens_taken: float
     moons_shot: float
     moons_conceded: float
@@ -101,11 +101,12 @@ class EvaluationData:
     seconds_per_move: float
     benchmark: BenchmarkScore | None
     results: list[Result]
+    partner: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "partner" or value is not None},
             **rules_fields(self.rules),
             "benchmark": dataclasses.asdict(self.benchmark) if self.benchmark else None,
             "results": [result.to_dict() for result in self.results],

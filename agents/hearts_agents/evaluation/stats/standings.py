@@ -3,8 +3,9 @@
 import dataclasses
 from typing import Any
 
-from hearts_agents.evaluation.matches.deals import Seating
+from hearts_agents.evaluation.matches.deals import Seating, even_sides
 from hearts_agents.evaluation.matches.participants import Training
+from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.margins import Result, rules_fields
 from hearts_env import Rules
 
@@ -46,6 +47,7 @@ class TournamentData:
     misfit: float  # The root mean square of what the ratings miss of the margins.
     standings: list[Standing]  # The best first.
     episode: str = "hand"
+    cross_play: CrossPlay | None = None
 
     @property
     def matrix(self) -> list[list[Result | None]]:
@@ -55,15 +57,17 @@ class TournamentData:
     @property
     def truncated_games(self) -> int:
         counted = sum(result.truncated_games or 0 for own in self.standings for result in own.results)
-        return counted // 2 if self.seating == "pairs" else counted  # There, two results share a match.
+        return counted // 2 if even_sides(self.rules, self.seating) else counted  # There, two results share a match.
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
+        left_out = ("cross_play",) if self.episode == "game" else ("cross_play", "episode")
         return {
-            **{name: value for name, value in vars(self).items() if name != "episode" or value == "game"},
+            **{name: value for name, value in vars(self).items() if name not in left_out},
             **rules_fields(self.rules),
             "standings": [own.to_dict() for own in self.standings],
             "agents": [own.name for own in self.standings],
             "margins": [[cell.margin if cell else 0.0 for cell in row] for row in self.matrix],
             "ci95": [[cell.ci95 if cell else 0.0 for cell in row] for row in self.matrix],
+            **({"cross_play": self.cross_play.to_dict()} if self.cross_play else {}),
         }

@@ -15,6 +15,7 @@ from hearts_agents.players import AgentSpec
 from hearts_agents.specs import load_for_tables
 from hearts_agents.training.rollout.opponents import SavedOpponent, held, network_of, recipe_of
 from hearts_agents.training.settings.config import Config
+from hearts_env import HeartsError
 
 LEAD_TEMPERATURE = 1.0  # Points a hand. A snapshot that leads by this much more is met e times as often.
 LEAD_MEMORY = 1000  # Hands over which a snapshot's lead is averaged.
@@ -45,9 +46,11 @@ class League:
         own = (0.0, 0.0) if config.exploit else (config.current_share, config.snapshot_share)
         shares = np.array([own[0], *named.values(), own[1]])
         self._keeps_snapshots = own[1] > 0
-        # One seat at each table is the learner's, so the draw for the others gives it that much less.
-        shares[0] = max(shares[0] - shares.sum() / self.rules.players, 0)
-        self._shares = shares / shares.sum()
+        self._shares = shares
+        if config.mixed_teams and not self.rules.teams:
+            raise HeartsError("mixed_teams needs rules with teams, such as partnership, and these have none")
+        if config.mixed_teams and config.exploit:
+            raise HeartsError("an exploiter fills a whole team; leave out mixed_teams")
 
     @property
     def snapshot_index(self) -> int:
@@ -65,11 +68,23 @@ class League:
         }
 
     def draw_seating(self, rng: np.random.Generator, tables: int) -> np.ndarray:
-        seating = CALLER + rng.choice(len(self._shares), (tables, self.rules.players), p=self._shares)
-        seating[np.arange(tables), rng.integers(self.rules.players, size=tables)] = CALLER
+        """One agent fills each team, but at the tables with mixed teams, where each seat is drawn by itself."""
+        teams, team_of = np.unique(self.rules.teams or range(self.rules.players), return_inverse=True)
+        seating = self._draw_places(rng, tables, len(teams))[:, team_of]
+        if self.config.mixed_teams:
+            mixed = rng.random(tables) < self.config.mixed_teams
+            seating[mixed] = self._draw_places(rng, int(mixed.sum()), self.rules.players)
         if not self.snapshots:
             seating[seating == self.snapshot_index] = CALLER
         return seating
+
+    def _draw_places(self, rng: np.random.Generator, tables: int, places: int) -> np.ndarray:
+        # One place at each table is the learner's, so the draw for the others gives it that much less.
+        shares = self._shares.copy()
+        shares[0] = max(shares[0] - shares.sum() / places, 0)
+        drawn = CALLER + rng.choice(len(shares), (tables, places), p=shares / shares.sum())
+        drawn[np.arange(tables), rng.integers(places, size=tables)] = CALLER
+        return drawn
 
     def snapshot_chances(self) -> np.ndarray:
         leads = np.array([snapshot.lead for snapshot in self.snapshots]) / LEAD_TEMPERATURE

@@ -146,11 +146,10 @@ class Session:
 def measure(
     agent: AgentSpec, against: Sequence[AgentSpec], config: Config, network: Classes, **play: Any
 ) -> Evaluation:
-    """An exploiter sits alone against its target."""
-    seating = "alone" if config.exploit else None
-    return evaluate(
-        agent, against, rules=config.game_rules(), seating=seating, network=network, threads=config.cores, **play
-    )
+    """An exploiter sits alone against its target, or fills a team."""
+    rules = config.game_rules()
+    seating = "alone" if config.exploit and not rules.teams else None
+    return evaluate(agent, against, rules=rules, seating=seating, network=network, threads=config.cores, **play)
 
 
 def _passed_a_mark(before: float, after: float, marks: int) -> bool:

@@ -39,7 +39,8 @@ class Config(Architecture):
     current_share: Share = Field(0.9, description="share of seats for the policy in training")
     snapshot_share: Share = Field(0.07, description="share of seats for its past snapshots")
     opponents: dict[str, Share] = Field({"heuristic": 0.01, "shooter": 0.02}, description="share for each agent spec")
-    exploit: str | None = Field(None, description="instead, learn in one seat against this frozen agent")
+    exploit: str | None = Field(None, description="instead, learn in one seat or team against this frozen agent")
+    mixed_teams: float = Field(0.0, ge=0, le=1, description="share of tables at which partners may be different agents")
     snapshot_hands: int = Field(10_000, ge=1, le=10**12, description="hands between snapshots")
     snapshots: int = Field(8, ge=1, le=64, description="snapshots to keep")
 
