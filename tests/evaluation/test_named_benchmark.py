@@ -1,22 +1,27 @@
-"""Papers cite hearts-v1. If a pinned value here has to change, the benchmark needs a new name."""
+"""Papers cite hearts-v1 and hearts-games-v1. If a pinned value here has to change, the benchmark needs a new name."""
 
 import dataclasses
 import hashlib
 import io
+import json
+import pickle
 
 import numpy as np
 import pytest
 from rich.console import Console
 
+from evaluation.test_judging_commands import hearts  # noqa: F401
+from evaluation.test_teams import interval
 from hearts_agents import evaluate
 from hearts_agents.evaluation import benchmarks
 from hearts_agents.evaluation.matches.deals import Deals
-from hearts_env import Rules
+from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_code
 from hearts_env.records import read_games
 from hearts_env.tables import Tables
 
 V1 = benchmarks.find_benchmark("hearts-v1")
+GAMES = benchmarks.find_benchmark("hearts-games-v1")
 
 
 @pytest.fixture
@@ -61,3 +66,55 @@ def test_a_run_that_is_cut_short_says_so(small, deals, partial):
     console = Console(file=io.StringIO())
     console.print(evaluation)
     assert ("partial" in console.file.getvalue()) == partial
+
+
+def test_the_definition_of_the_games_is_pinned():
+    opponents = ("heuristic", "heuristic-v2", "expert-v1")
+    assert dataclasses.astuple(GAMES) == ("hearts-games-v1", "standard", "pairs", 521_326_104_002, 1000, opponents)
+    assert (V1.episode, GAMES.episode, Rules.preset(GAMES.rules).target_score) == ("hand", "game", 100)
+
+
+def test_all_of_its_games_are_pinned_by_their_cards_and_by_the_scripted_opponents_play():
+    found = evaluate("heuristic-v2", "heuristic", rules=GAMES.rules, seed=GAMES.seed, games=GAMES.deals).results[0]
+    played = np.column_stack([found.deal_hands, np.rint(2 * found.deal_margins * found.deal_hands)])
+    assert hashlib.sha256(played.astype("<i8").tobytes()).hexdigest()[:16] == "PIN"
+
+
+def test_its_score_is_the_share_of_games_won_with_an_interval_over_duplicate_games(tmp_path):
+    evaluation = evaluate("shooter", benchmark=GAMES.name, games=5, record=tmp_path / "games")
+    wins = {}
+    for game in read_games(tmp_path / "games"):
+        assert (game.rules, game.players.count("shooter"), max(game.totals) >= 100) == (Rules(), 2, True)
+        winners = [name for name, total in zip(game.players, game.totals, strict=True) if total == min(game.totals)]
+        wins.setdefault(game.hands[0].deal, []).append(winners.count("shooter") / len(winners))
+    score = evaluation.benchmark
+    assert np.shape(list(wins.values())) == (5, 3 * 6)
+    assert (score.game_win_rate, score.game_win_ci95) == interval(np.mean(list(wins.values()), axis=1))
+    assert score.margin == pytest.approx(np.mean([result.margin for result in evaluation.results]))
+    assert evaluation.results == evaluate("shooter", GAMES.opponents, seed=GAMES.seed, games=5).results
+    assert pickle.loads(pickle.dumps(evaluation)) == evaluation
+
+
+@pytest.mark.parametrize(("flags", "partial"), [("", False), ("--games 3", True), ("--first-deal 4", True)])
+def test_the_command_leads_with_the_games_won(hearts, monkeypatch, flags, partial):  # noqa: F811
+    monkeypatch.setattr(benchmarks, "BENCHMARKS", (dataclasses.replace(GAMES, deals=8, opponents=("heuristic",)),))
+    command = ["evaluate", "shooter", "--benchmark", GAMES.name, *flags.split()]
+    table, score = hearts(*command)[1], json.loads(hearts(*command, "--json")[1])["benchmark"]
+    won = f"{score['game_win_rate']:.1%} ± {100 * score['game_win_ci95']:.1f}"
+    assert f"hearts-games-v1 games won: {won}" in table
+    assert f"heuristic {won} {score['margin']:+.2f} ± {score['ci95']:.2f}" in " ".join(table.split())
+    assert (score["partial"], "only some of its games" in table) == (partial, partial)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "words"),
+    [
+        ("hearts-v1", {"games": 5}, "leave out games, or give deals"),
+        ("hearts-games-v1", {"deals": 5}, "leave out deals, or give games"),
+        ("hearts-games-v1", {"games": 11, "first_deal": 990}, "games of hearts-games-v1 .* from 1 to 10"),
+        ("hearts-games-v1", {"rules": "omnibus"}, "leave out rules"),
+    ],
+)
+def test_a_benchmark_takes_only_a_part_of_itself(name, settings, words):
+    with pytest.raises(HeartsError, match=words):
+        evaluate("random", benchmark=name, **settings)

@@ -23,7 +23,7 @@ class Flags(MatchFlags):
     partner: Agent = None
     """With teams: the agent takes each seat of its team in turn, and this one has the rest."""
     benchmark: Name = None
-    """A named benchmark, hearts-v1, which fixes the opponents, rules, deals and seating."""
+    """hearts-v1 for single hands, or hearts-games-v1 for whole games. Each fixes the opponents, rules and deals."""
 
 
 def main(arguments: list[str]) -> None:

@@ -13,13 +13,12 @@ from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.evaluation.results import Evaluation
-from hearts_agents.evaluation.stats.intervals import mean_and_ci95
-from hearts_agents.evaluation.stats.margins import BenchmarkScore, Result, margin_sums
+from hearts_agents.evaluation.stats.intervals import mean_and_ci95, share_and_ci95
+from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result, margin_sums, margin_terms
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError
-from hearts_env.errors import whole_number
 from hearts_env.rules import RulesSpec, as_rules
 
 BASELINES = ("random", "ducker", "heuristic")
@@ -46,26 +45,25 @@ def evaluate(
 
     By default that is 1,000 deals of seed 0 against `random`, `ducker` and `heuristic`, under the rules that the agent
     was trained on, on all cores. `seating` is "pairs", the default for four players, or "alone". A `benchmark` fixes
-    all of these, though `deals` may cut it short. `progress` is called with the deals done and the deals in all.
+    all of these, though `deals`, or `games` for one of whole games, may cut it short. `progress` is called with the
+    deals done and the deals in all.
 
     With teams the agent fills one, and the opponent the others. Given a `partner`, the agent takes each seat of its
     team in turn, and the partner has the rest.
     """
     fixed = None if benchmark is None else find_benchmark(benchmark)
     if fixed:
-        _refuse_changes(fixed, against=against, partner=partner, rules=rules, games=games, seed=seed, seating=seating)
-        against, rules, seed, seating = fixed.opponents, fixed.rules, fixed.seed, fixed.seating
-        left = fixed.deals - whole_number(f"first_deal of {fixed.name}", first_deal, 0, fixed.deals - 1)
-        deals = left if deals is None else whole_number(f"deals of {fixed.name}", deals, 1, left)
+        _refuse_changes(fixed, against=against, partner=partner, rules=rules, seed=seed, seating=seating)
+        against, played = fixed.opponents, fixed.part(deals, games, first_deal)
 
     chosen = None if rules is None else as_rules(rules)
     entrant, beside = Entrant.load(agent, network), load_partner(partner, network)
     opponents = [Entrant.load(spec, network) for spec in listed_specs(BASELINES if against is None else against)]
     if not opponents:
         raise HeartsError("against names no opponent")
-    played = Deals.asked_for(
-        chosen or trained_rules([entrant], beside), deals, games, seating, 0 if seed is None else seed, first_deal
-    )
+    if not fixed:
+        chosen = chosen or trained_rules([entrant], beside)
+        played = Deals.asked_for(chosen, deals, games, seating, 0 if seed is None else seed, first_deal)
     matches = [Match(entrant, opponent, played, beside) for opponent in opponents]
     play_matches(matches, threads, progress, record)
     return Evaluation(
@@ -91,9 +89,20 @@ def _refuse_changes(benchmark: Benchmark, **settings: object) -> None:
 
 
 def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
-    sums = np.mean([margin_sums(match.tally, match.deals) for match in matches], axis=0)
-    margin, ci95 = mean_and_ci95(sums, matches[0].tally.hands)
-    return BenchmarkScore(name=benchmark.name, margin=margin, ci95=ci95, partial=len(sums) < benchmark.deals)
+    """All opponents are met on the same deals, so each interval is taken after averaging over them."""
+    played = matches[0].deals
+    name, partial = benchmark.name, len(played) < benchmark.deals
+    if played.episode == "hand":
+        sums = np.mean([margin_sums(match.tally, played) for match in matches], axis=0)
+        margin, ci95 = mean_and_ci95(sums, matches[0].tally.hands)
+        return BenchmarkScore(name=name, margin=margin, ci95=ci95, partial=partial)
+    terms = np.mean([margin_terms(match.tally, played) for match in matches], axis=0)
+    margin, ci95 = mean_and_ci95(terms, np.ones(len(played)))
+    wins = np.sum([match.tally.game_wins for match in matches], axis=0)
+    share, share_ci95 = share_and_ci95(wins, len(matches) * len(played.sides))
+    return GamesScore(
+        name=name, margin=margin, ci95=ci95, partial=partial, game_win_rate=share, game_win_ci95=share_ci95
+    )
 
 
 def _seconds_per_move(entrant: Entrant, matches: Sequence[Match]) -> float:

@@ -29,24 +29,31 @@ from hearts_agents.evaluation.report.wording import (
 from hearts_agents.evaluation.stats.comparison import ComparisonData
 from hearts_agents.evaluation.stats.cross_play import Mean
 from hearts_agents.evaluation.stats.intervals import stands_out
-from hearts_agents.evaluation.stats.margins import EvaluationData, Result
+from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, GamesScore, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 
 _VERDICT_STYLES = {"beats": "green", "loses": "red", "unclear": "yellow"}
 _HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moons\nagainst")
+# Where games are the score. The verdict is left out, since it is the margin's: an agent may win games and lose points.
+_GAMES_FIRST = (0, 4, 1, 3, 5, 6, 7)
 
 
 def evaluation_table(evaluation: EvaluationData) -> Group:
     e, shown = evaluation, shown_names(result.opponent for result in evaluation.results)
-    table = figures_table("opponent", "margin\n± 95%", "", *_habit_headings(e.episode))
-    for result in e.results:
-        verdict = Text(result.verdict, _VERDICT_STYLES[result.verdict])
-        table.add_row(
+    columns = ["opponent", "margin\n± 95%", "", *_habit_headings(e.episode)]
+    rows: list[list[str | Text]] = [
+        [
             Text(printable(shown[result.opponent])),
             with_interval(result.margin, result.ci95),
-            verdict,
+            Text(result.verdict, _VERDICT_STYLES[result.verdict]),
             *_habits(result),
-        )
+        ]
+        for result in e.results
+    ]
+    order = _GAMES_FIRST if isinstance(e.benchmark, GamesScore) else range(len(columns))
+    table = figures_table(*(columns[place] for place in order))
+    for row in rows:
+        table.add_row(*(row[place] for place in order))
     hands = sum(result.hands for result in e.results)
     notes = [
         "The margin is the opponents' points a hand minus the agent's: more is better.",
@@ -59,11 +66,7 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
         notes.append(NO_INTERVAL)
     if stopped := sum(result.truncated_games or 0 for result in e.results):
         notes.append(truncated(stopped))
-    score = []
-    if e.benchmark:
-        partial = " (partial: only some of its deals were played)" if e.benchmark.partial else ""
-        mean = with_interval(e.benchmark.margin, e.benchmark.ci95)
-        score.append(Text(f"{e.benchmark.name} mean margin: {mean}{partial}", "bold"))
+    score = [Text(_benchmark_score(e.benchmark), "bold")] if e.benchmark else []
     played = setting(e.rules, e.seating, e.deals, e.seed, e.first_deal, e.episode)
     team = printable(" with ".join(filter(None, [e.agent, e.partner])))
     return Group(Text.assemble((team, "bold"), ": ", played), table, *score, Text("\n".join(notes), "dim"))
@@ -96,6 +99,13 @@ def comparison_tables(found: ComparisonData) -> Group:
             table.add_row(*map(Text, row))
         parts += [Text(f"\n{sheet.title}", "bold"), table, Text(sheet.note, "dim")]
     return Group(*parts, *(Text(line, "dim") for line in key))
+
+
+def _benchmark_score(score: BenchmarkScore) -> str:
+    figure, unit = f"mean margin: {with_interval(score.margin, score.ci95)}", "deals"
+    if isinstance(score, GamesScore):
+        figure, unit = f"games won: {share_with_interval(score.game_win_rate, score.game_win_ci95)}", "games"
+    return f"{score.name} {figure}" + (f" (partial: only some of its {unit} were played)" if score.partial else "")
 
 
 def _game_wins(t: TournamentData) -> list[RenderableType]:

@@ -88,6 +88,14 @@ class BenchmarkScore:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class GamesScore(BenchmarkScore):
+    """A benchmark of whole games is scored by the share of them won, over all of its opponents."""
+
+    game_win_rate: float
+    game_win_ci95: float | None
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class EvaluationData:
     """The figures of an `Evaluation`."""
 
