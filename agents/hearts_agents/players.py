@@ -14,7 +14,8 @@ from hearts_env import HeartsError
 from hearts_env.errors import suggestion, tidy_name
 
 AgentSpec: TypeAlias = str | os.PathLike[str] | Agent
-BUILT_IN = (*STYLES, *EXPERTS, "search")
+_SCRIPTED = {tidy_name(name): name for name in STYLES}
+BUILT_IN = (*_SCRIPTED, *EXPERTS, "search")
 _SEARCH = re.compile(r"(search)(?:@([0-9]{1,12}))?(?:\+(.+))?", re.IGNORECASE)
 _SAMPLED = re.compile(r"(sampled)(?:@([^+]{1,24}))?\+(.+)", re.IGNORECASE)
 
@@ -38,8 +39,8 @@ def load_player(spec: AgentSpec, seed: int | None = None, network: Classes = Non
             raise HeartsError(f"{spec!r} is not an agent: expected a name, a path, or an object with act(view)")
         return spec
     text = os.fspath(spec)
-    if isinstance(spec, str) and tidy_name(text) in STYLES:
-        return ScriptedAgent(tidy_name(text), seed)
+    if isinstance(spec, str) and tidy_name(text) in _SCRIPTED:
+        return ScriptedAgent(_SCRIPTED[tidy_name(text)], seed)
     if isinstance(spec, str) and tidy_name(text) in EXPERTS:
         return Expert(seed)
     if (prefix := prefix_of(spec)) and prefix.kind == "sampled":

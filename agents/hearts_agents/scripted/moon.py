@@ -40,9 +40,15 @@ def moon_alarm(table: Table, rules: PackedRules, mind: Mind) -> float:
 
 @inlined
 def stopper_value(mind: Mind, card: Quad) -> Quad:
-    """The share of the alarm that the top card of a suit is worth keeping for, if it can still win a trick."""
+    """The share of the alarm that a card is worth keeping for."""
+    return either(is_a_stopper(mind, card), KEEP_THE_STOPPER, 0.0)
+
+
+@inlined
+def is_a_stopper(mind: Mind, card: Quad) -> Quad:
+    """Whether it is the hand's top card of its suit, and can still win a trick."""
     stops = (mind.hand & above(card) == 0) & (mind.unseen & below(card) != 0) & ~holds(mind.queens, card)
-    return either(stops & (out(mind, above(card)) <= held(mind, below(card))), KEEP_THE_STOPPER, 0.0)
+    return stops & (out(mind, above(card)) <= held(mind, below(card)))
 
 
 @helper

@@ -20,10 +20,10 @@ DISCARDS_THE_QUEEN = 3.0
 DROPS_THE_QUEEN = 3.5
 DROPS_THE_BONUS = 0.15
 
-_MOST_OUT = 27  # More than a suit has, in two decks.
+MOST_OUT = 27  # More than a suit has, in two decks.
 # The chance that one of so many holders has none of so many cards. Whole numbers make it the same on any machine.
-_NONE_OF = np.array(
-    [[max(n - 1, 0) ** cards / max(n, 1) ** cards for cards in range(_MOST_OUT)] for n in range(MAX_PLAYERS)]
+NONE_OF = np.array(
+    [[max(n - 1, 0) ** cards / max(n, 1) ** cards for cards in range(MOST_OUT)] for n in range(MAX_PLAYERS)]
 )
 
 
@@ -41,8 +41,8 @@ def prospects(table: Table, rules: PackedRules, mind: Mind, card: Quad, points: 
     for step in range(1, rules.players):
         holders += may_hold(table, mind, seat_after(rules, table.turn, step)) & suit != 0
     share = 1 / max(holders, 1)  # The chance that one of them holds a given card of the suit.
-    no_lower = gather(_NONE_OF, holders * _MOST_OUT + out(mind, below(card)))
-    no_higher = gather(_NONE_OF, holders * _MOST_OUT + out(mind, above(card)))
+    no_lower = gather(NONE_OF, holders * MOST_OUT + out(mind, below(card)))
+    no_higher = gather(NONE_OF, holders * MOST_OUT + out(mind, above(card)))
     willing = either(penalty + bonus < 0, 1.0, either(penalty != 0, 0.0, TAKES_A_CLEAN_TRICK))
     not_overtaken = 1 - (1 - no_higher) * (no_lower + (1 - no_lower) * willing)
     for step in range(1, rules.players - table.trick_size):
