@@ -73,7 +73,8 @@ def _cache_folder(kernels_folder: Path) -> Path | None:
     """It is named for the core's sources and that folder's, so a kernel may call helpers from those two alone."""
     digest = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__} {sys.implementation.cache_tag}".encode())
     constants = _CORE.with_name("cards.py"), _CORE.with_name("rules.py")
-    for source in sorted({*_CORE.rglob("*.py"), *kernels_folder.glob("*.py"), *constants}):
+    nested = (kernels_folder.parent / "__init__.py").exists()  # The subfolders of a top package are all of it.
+    for source in sorted({*_CORE.rglob("*.py"), *kernels_folder.glob("**/*.py" if nested else "*.py"), *constants}):
         digest.update(source.read_bytes())
     roots = (numba.config.CACHE_DIR, os.environ.get("XDG_CACHE_HOME"), "~/.cache", _CORE / "__pycache__")
     for root in filter(None, roots):

@@ -110,7 +110,7 @@ def burden(rules: PackedRules, mind: Mind, reading: Reading, suit: int, fears: F
         return cost + fears.dead_card * reading.heart * length
     if not mind.queens & suit:
         void = fears.suit + (fears.suit_with_queen if reading.own_queens else 0.0)
-        cost += void * reading.heart * length / (length + abs(fears.suit_length) + 0.1)
+        cost += void * reading.heart * length / (length + fears.suit_length)
     return cost + forced_tricks(rules, mind, reading, suit, fears)
 
 

@@ -2,12 +2,13 @@
 
 from hearts_agents.scripted.counting import Mind, held, out
 from hearts_agents.scripted.shooting import losers
+from hearts_agents.scripted.v2.endings import moon_loses_the_game
 from hearts_agents.scripted.v2.odds import Odds
 from hearts_agents.scripted.v2.reading import Reading, without
-from hearts_agents.scripted.v2.standing import Standing, moon_loses_the_game, threat_of
+from hearts_agents.scripted.v2.standing import Standing, cost_of_points
 from hearts_env.kernels.intrinsics.bits import count, highest, lowest
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import ALL_HEARTS, above, holds, rank_of, suit_of, whole_suit
+from hearts_env.kernels.rules.bitboards import ALL_HEARTS, above, holds, rank_of, suit_of, whole_suit, without_lowest
 from hearts_env.kernels.rules.scoring import moon_worth
 from hearts_env.kernels.rules.table import PASSING, PackedRules, Table
 from hearts_env.kernels.rules.teams import pooled
@@ -20,7 +21,9 @@ ALARM_AT_TRICKS = 0.55
 ALARM_AT_A_HIGH_LEAD = 0.05
 ALARM_AT_A_TEAM = 0.05
 CALM = 0.27
-ALARM_AT_THE_LEADER = 0.5  # A share of the alarm.
+# Shares of the alarm.
+ALARM_AT_THE_LEADER = 0.5
+ALARM_AT_THE_END = 1.0
 # Its own moon: it shoots while its losers are within the allowance.
 LOSING_HEART = 1.0
 LOSER = 1.0
@@ -34,9 +37,10 @@ ALLOWED_FOR_POINTS = 4.0
 ALLOWED_FOR_HEARTS = 2.0
 ALLOWED_FOR_HEIGHT = 2.0
 ALLOWED_FOR_LENGTH = 0.2
-ALLOWED_FOR_A_PARTNER = 0.1
+ALLOWED_FOR_A_PARTNER = -2.5
 ALLOWED_FOR_TEAM_POINTS = 1.0
-ALLOWED_WHEN_BEHIND = 0.3
+ALLOWED_WHEN_BEHIND = 1.0
+RISK_OF_FAILING = 1.0
 # How it then rates a card.
 LOSING_POINTS = 12.0
 KEEPING_THE_LEAD = 3.0
@@ -62,8 +66,11 @@ def moon_alarm(table: Table, rules: PackedRules, reading: Reading, standing: Sta
     if table.trick_size and holds(reading.moon_side, table.leader):
         lead = table.trick_card[table.leader]
         signs += ALARM_AT_A_HIGH_LEAD * rank_of(lead) / 12 if lead == top_card(table) else 0.0
-    threat = threat_of(table, rules, standing, rival) - 1 / standing.rivals
-    return max(0.0, signs - CALM) * moon_worth(table, rules, rival) * (1 + ALARM_AT_THE_LEADER * threat)
+    threat = (
+        -ALARM_AT_THE_LEADER * cost_of_points(table, rules, reading, standing, rival, reading.heart) / reading.heart
+    )
+    threat += ALARM_AT_THE_END if moon_loses_the_game(table, rules, reading, rival) else 0.0
+    return max(0.0, signs - CALM) * moon_worth(table, rules, rival) * max(0.0, 1 + threat)
 
 
 @helper
@@ -73,7 +80,7 @@ def hearts_taken(table: Table, rules: PackedRules) -> float:
 
 @helper
 def goes_for_the_moon(table: Table, rules: PackedRules, mind: Mind, reading: Reading, standing: Standing) -> bool:
-    if not reading.moon_side & reading.side or moon_loses_the_game(table, rules, reading):
+    if not reading.moon_side & reading.side or moon_loses_the_game(table, rules, reading, table.turn):
         return False
     if standing.lost:
         return True
@@ -83,7 +90,13 @@ def goes_for_the_moon(table: Table, rules: PackedRules, mind: Mind, reading: Rea
         allowed += ALLOWED_PER_PICK * min(rules.pass_count, 3)
     taken = 1 - reading.left / rules.moon_points
     allowed += ALLOWED_FOR_POINTS * taken + ALLOWED_FOR_HEARTS * hearts_taken(table, rules)
-    allowed += ALLOWED_PER_CARD * count(hand) + ALLOWED_WHEN_BEHIND * max(-1.0, min(1.0, standing.deficit / rules.moon_points))
+    allowed += ALLOWED_PER_CARD * count(hand) + ALLOWED_WHEN_BEHIND * (1 / (standing.rivals + 1) - standing.chance)
+    failure = 0.7 * reading.left
+    allowed -= (
+        RISK_OF_FAILING
+        * (cost_of_points(table, rules, reading, standing, table.turn, failure) - failure)
+        / rules.moon_points
+    )
     height, longest = shape(hand, unseen)
     allowed += ALLOWED_FOR_HEIGHT * (height - 0.7) + ALLOWED_FOR_LENGTH * (longest - 0.4 * count(hand))
     hearts, theirs = hand & ALL_HEARTS, unseen & ALL_HEARTS
@@ -94,7 +107,7 @@ def goes_for_the_moon(table: Table, rules: PackedRules, mind: Mind, reading: Rea
         weakness += bonus_out_of_reach(rules, hand, unseen)
     if rules.team_size > 1:
         weakness *= LOSER_WITH_A_PARTNER
-        allowed += ALLOWED_FOR_A_PARTNER - 3 + ALLOWED_FOR_TEAM_POINTS * taken
+        allowed += ALLOWED_FOR_A_PARTNER + ALLOWED_FOR_TEAM_POINTS * taken
     return weakness <= allowed
 
 
@@ -103,14 +116,14 @@ def bonus_out_of_reach(rules: PackedRules, hand: int, unseen: int) -> float:
     """A bonus card that a moon needs is one more loser, unless the hand has the top of its suit."""
     cards, found = rules.bonus_cards & (hand | unseen), 0.0
     while cards:
-        suit, cards = whole_suit(suit_of(lowest(cards))), cards & cards - 1
+        suit, cards = whole_suit(suit_of(lowest(cards))), without_lowest(cards)
         found += 1.0 if highest(hand & suit) > highest(unseen & suit) else 3.0
     return found
 
 
 @helper
 def moon_at_stake(table: Table, rules: PackedRules, reading: Reading, seat: int, odds: Odds) -> float:
-    """The share of this seat's moon that goes if its side loses the trick: all with any card it needs, half of a sun."""
+    """How much of this seat's moon goes if its side loses the trick: all with a card that it needs, half of a sun."""
     needed = odds.penalty + (odds.penalty - odds.points if rules.moon_needs_bonus else 0.0)
     return max(min(1.0, needed / reading.heart), 1 - rules.moon_points / moon_worth(table, rules, seat))
 
@@ -120,7 +133,7 @@ def shape(hand: int, unseen: int) -> tuple[float, int]:
     """The mean share of its suit's unseen cards that a card beats, and the length of the longest suit."""
     height, longest, cards = 0.0, 0, hand
     while cards:
-        card, cards = lowest(cards), cards & cards - 1
+        card, cards = lowest(cards), without_lowest(cards)
         suit = whole_suit(suit_of(card))
         height += 1 - count(unseen & above(card)) / max(1, count(unseen & suit))
         longest = max(longest, count(hand & suit))

@@ -35,6 +35,7 @@ class Odds(NamedTuple):
     top: int  # The seat that holds the trick once the card is played.
     stays: float  # The chance that this seat takes it.
     partner: float  # The chance that its own side takes it from that seat.
+    shooter: float  # The chance that a side that may yet shoot the moon does.
     points: float  # What it is likely to hold, without a queen that may yet fall on it.
     penalty: float
     queen_falls: float
@@ -78,6 +79,7 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
     bonus = 1.0 * (table.bonus_at_stake + min(0, rules.points[card]))
     stake, later = penalty + bonus, rules.players - 1 - table.trick_size
     stays, partner, queen_falls, overtaken, takers = 1.0 if top_card != NO_CARD else 0.0, 0.0, 0.0, 0.0, 1e-9
+    shooter = 0.0
     holders = holders_of(table, rules, mind, suit) if later else 0
     queens = mind.queens & mind.unseen
     queen_share = 1 / max(1, holders_of(table, rules, mind, queens)) if later and queens else 0.0
@@ -87,9 +89,10 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
         no_lower, no_higher = has_none(table, mind, seat, lower, holders), has_none(table, mind, seat, higher, holders)
         willing = TAKES_A_CLEAN_TRICK_LAST if step == later else TAKES_A_CLEAN_TRICK
         willing = 1.0 if stake < 0 else TAKES_POINTS if stake >= reading.heart / 2 else willing
-        overtakes = (1 - no_higher) * (no_lower + (1 - no_lower) * min(1.0, abs(willing)))
+        overtakes = (1 - no_higher) * (no_lower + (1 - no_lower) * min(1.0, willing))
         stays, takers = stays * (1 - overtakes), takers + overtakes
         partner += overtakes * holds(reading.side, seat)
+        shooter += overtakes * holds(reading.moon_side, seat)
         overtaken += overtakes * cost_of_points(table, rules, reading, standing, seat, stake)
         if top_card != NO_CARD and holds(theirs, top_card):
             stays *= max(0.0, 1 - TWIN_CANCELS / holders)
@@ -106,9 +109,11 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
         queen_falls += adds * has_her * (falls + (DROPS_THE_QUEEN if theirs & queens & lower else 0.0))
     if table.trick_size == 0 and mind.unseen & higher and not mind.unseen & lower:
         stays = 0.0
-    partner, overtaken = (1 - stays) * partner / takers, (1 - stays) * overtaken / takers
+    share = (1 - stays) / takers
     queen = reading.queens / max(1, out(mind, queens))
-    return Odds(top, stays, partner, penalty + bonus, penalty, queen_falls, queen, overtaken)
+    return Odds(
+        top, stays, share * partner, share * shooter, penalty + bonus, penalty, queen_falls, queen, share * overtaken
+    )
 
 
 @helper

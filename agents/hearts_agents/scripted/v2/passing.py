@@ -23,7 +23,9 @@ CATCHER_GIVEN = 0.1
 
 
 @helper
-def urge_to_pass(table: Table, rules: PackedRules, mind: Mind, reading: Reading, standing: Standing, card: int) -> float:
+def urge_to_pass(
+    table: Table, rules: PackedRules, mind: Mind, reading: Reading, standing: Standing, card: int
+) -> float:
     """The most relief for each pick, if this card goes alone or with the next below it."""
     suit, picks_left = whole_suit(suit_of(card)), (table.turn + 1) * rules.pass_count - table.pick_count
     gain, best = burden(rules, mind, reading, suit, IN_THE_PASS), -1e9
@@ -38,7 +40,9 @@ def urge_to_pass(table: Table, rules: PackedRules, mind: Mind, reading: Reading,
 
 
 @helper
-def side_effects(table: Table, rules: PackedRules, mind: Mind, reading: Reading, standing: Standing, card: int) -> float:
+def side_effects(
+    table: Table, rules: PackedRules, mind: Mind, reading: Reading, standing: Standing, card: int
+) -> float:
     """What else is gained by passing a card. It spares a partner, and is hardest on the leader."""
     suit, gain, harm = whole_suit(suit_of(card)), 0.0, HIGH_CARD_GIVEN * reading.heart * (rank_of(card) - 6) / 6
     if holds(mind.queens, card):

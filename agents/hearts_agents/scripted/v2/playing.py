@@ -18,6 +18,7 @@ RELIEF_BY_LEADING = 0.6
 RELIEF_BY_DISCARDING = 1.0
 DUMP = 0.3  # Shares of the card's points.
 DUMP_THE_QUEEN = 0.3
+DUMP_ON_A_PARTNER = 0.0
 PARTNER_TAKES = 0.7  # A share of what the later seats may add.
 # Having the lead. The first is in hearts, and the others are shares of the points still to be played.
 THE_LEAD = 0.1
@@ -52,13 +53,18 @@ def urge_to_play(
     if table.trick_size == 0:
         urge = RELIEF_BY_LEADING * urge + merit_of_lead(mind, reading, card)
     elif not holds(table.led, card):
-        urge = RELIEF_BY_DISCARDING * urge + (DUMP_THE_QUEEN if holds(mind.queens, card) else DUMP) * points
+        dump = (
+            DUMP_ON_A_PARTNER if holds(reading.side, odds.top) else DUMP_THE_QUEEN if holds(mind.queens, card) else DUMP
+        )
+        urge = RELIEF_BY_DISCARDING * urge + dump * points
     urge -= cost_of_trick(table, rules, reading, standing, odds)
     if odds.top == table.turn:
         urge -= odds.stays * cost_of_the_lead(table, rules, without(mind, card), reading)
     if alarm:
-        elsewhere = 1 - odds.stays if holds(reading.moon_side, odds.top) else odds.stays
-        urge += alarm * STOP_THE_MOON * elsewhere * moon_at_stake(table, rules, reading, lowest(reading.moon_side), odds)
+        elsewhere = 1 - odds.stays * holds(reading.moon_side, odds.top) - odds.shooter
+        urge += (
+            alarm * STOP_THE_MOON * elsewhere * moon_at_stake(table, rules, reading, lowest(reading.moon_side), odds)
+        )
         urge -= alarm * (KEEP_THE_STOPPER * is_a_stopper(mind, card) + KEEP_A_HEART * (points > 0))
     return urge
 

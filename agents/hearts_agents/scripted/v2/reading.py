@@ -5,9 +5,10 @@ from typing import NamedTuple
 from hearts_agents.scripted.counting import Mind, survey
 from hearts_env.kernels.intrinsics.bits import count
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import ALL_HEARTS, only, taken_out
-from hearts_env.kernels.rules.scoring import leftover_points, points_in
+from hearts_env.kernels.rules.bitboards import ALL_CARDS, ALL_HEARTS, only, taken_out
+from hearts_env.kernels.rules.scoring import leftover_points, points_in, points_showing
 from hearts_env.kernels.rules.table import NOBODY, PackedRules, Table
+from hearts_env.kernels.rules.teams import same_team
 
 
 class Reading(NamedTuple):
@@ -56,10 +57,18 @@ def read_table(table: Table, rules: PackedRules, mind: Mind) -> Reading:
 
 @helper
 def seen_taken(table: Table, rules: PackedRules, seat: int) -> tuple[int, int]:
-    """The penalty and the bonus in a seat's tricks. Leftovers count only for the seat to act, which has seen its own."""
+    """The penalty and the bonus in a seat's tricks. Leftovers count only for the seat to act, which saw its own."""
     penalty = leftover_points(table, rules, seat, rules.penalty_cards) if seat == table.turn else 0
     bonus = leftover_points(table, rules, seat, rules.bonus_cards) if seat == table.turn else 0
     return table.penalty[seat] + penalty, table.bonus[seat] + bonus
+
+
+@helper
+def running_total(table: Table, rules: PackedRules, seat: int) -> int:
+    """With the points of this hand, as far as the seat to act has seen them."""
+    seen = rules.leftover_count > 0 and same_team(rules, seat, table.turn)
+    leftovers = leftover_points(table, rules, table.turn, ALL_CARDS) if seen else 0
+    return table.totals[seat] + points_showing(table, rules, seat) + leftovers
 
 
 @helper

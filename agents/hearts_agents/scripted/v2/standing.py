@@ -1,35 +1,39 @@
-"""Reading the totals: what points mean for the game, according to who takes them."""
+"""Reading the totals: what points do to the chance of winning the game, according to who takes them."""
 
+import math
 from typing import NamedTuple
 
-from hearts_agents.scripted.v2.reading import Reading
+from hearts_agents.scripted.v2.endings import is_lost
+from hearts_agents.scripted.v2.reading import Reading, running_total
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import ALL_CARDS, holds
-from hearts_env.kernels.rules.scoring import after_moon, exact_total, game_ends, leftover_points, moon_worth, points_showing
+from hearts_env.kernels.rules.bitboards import holds
+from hearts_env.kernels.rules.scoring import after_moon, exact_total, game_ends
 from hearts_env.kernels.rules.table import PackedRules, Table
-from hearts_env.kernels.rules.teams import pooled, same_team
+from hearts_env.kernels.rules.teams import same_team
 
-AIM = 0.6
-HASTE = 0.5
-HALF_SETTLED = 6  # With so many hearts left, a total has an even chance of staying as it is.
-# Each is a share of a moon's points.
-CLOSE = 0.6  # A rival so far behind the best of them is half the threat.
-DOUBT_AT_THE_END = 0.6
-GREATEST_GAP = 1.0
-CROWD = 0.1  # What each further rival adds to its deficit.
-LOST = 2.0
+# How far it trusts the chance of winning over the plain count of points.
+TRUST_FOR_ITS_OWN = 0.5
+TRUST_FOR_A_RIVAL = 0.7
+# How far the gaps between totals may yet move, as a variance in moons.
+DOUBT_IN_THIS_HAND = 0.25
+DOUBT_IN_THE_NEXT = 0.2
+DOUBT_PER_MOON_OF_ROOM = 0.7
+LEAST_DOUBT = 0.01
+TO_THE_LAST_PLACE = 0.25  # The share of the points left that the highest total is expected to take.
+HALF_SETTLED = 6.0  # With so many hearts left, a total has an even chance of staying as it is.
+# In moons.
+GREATEST_COST = 1.0
 LEAD_TO_ADD = 0.05
 
 
 class Standing(NamedTuple):
-    """The totals, with the points taken so far in this hand."""
+    """By the totals, with the points taken so far in this hand."""
 
-    best: int  # Of its rivals'.
-    worst: int  # Of all.
-    threats: float  # The sum of `closeness` over its rivals.
-    deficit: float  # How far it is behind those that matter.
-    rivals: int
+    chance: float  # Of winning.
+    per_point: float  # What a point of its own takes from that.
+    rivals: int  # The other sides.
+    worst: int  # The highest total.
     lost: bool
 
 
@@ -37,53 +41,13 @@ class Standing(NamedTuple):
 def read_totals(table: Table, rules: PackedRules, reading: Reading) -> Standing:
     rivals = rules.players // rules.team_size - 1
     if not table.whole_game:
-        return Standing(0, 0, 1.0, 0.0, rivals, False)
-    own = running_total(table, rules, table.turn)
-    best, worst = 1 << 40, own
-    for seat in range(rules.players):
-        if not holds(reading.side, seat):
-            total = running_total(table, rules, seat)
-            best, worst = min(best, total), max(worst, total)
-    threats = pace = 0.0
-    for seat in range(rules.players):
-        if not holds(reading.side, seat):
-            total = running_total(table, rules, seat)
-            threat = closeness(rules, total - best) / rules.team_size
-            threats, pace = threats + threat, pace + threat * total
-    deficit = own - pace / threats + CROWD * stakes(rules) * (threats - 1)
-    return Standing(best, worst, threats, deficit, rivals, is_lost(table, rules, reading, table.turn, 0))
-
-
-@helper
-def stakes(rules: PackedRules) -> int:
-    return max(1, rules.moon_points)
-
-
-@helper
-def running_total(table: Table, rules: PackedRules, seat: int) -> int:
-    seen = rules.leftover_count and same_team(rules, seat, table.turn)
-    leftovers = leftover_points(table, rules, table.turn, ALL_CARDS) if seen else 0
-    return table.totals[seat] + points_showing(table, rules, seat) + leftovers
-
-
-@helper
-def closeness(rules: PackedRules, behind: int) -> float:
-    gap = behind / (CLOSE * stakes(rules))
-    return 1 / (1 + gap * gap)
-
-
-@helper
-def doubt(rules: PackedRules, worst: float) -> float:
-    """How far the totals may yet move. It shrinks as the highest nears the target."""
-    return (max(0.0, rules.target_score - worst) / stakes(rules) + abs(DOUBT_AT_THE_END)) ** 0.5
-
-
-@helper
-def threat_of(table: Table, rules: PackedRules, standing: Standing, seat: int) -> float:
-    """This rival's share of the risk of losing."""
-    if not table.whole_game:
-        return 1 / standing.rivals
-    return closeness(rules, running_total(table, rules, seat) - standing.best) / standing.threats
+        return Standing(1 / (rivals + 1), 0.0, rivals, 0, False)
+    worst = running_total(table, rules, 0)
+    for seat in range(1, rules.players):
+        worst = max(worst, running_total(table, rules, seat))
+    chance = chance_to_win(table, rules, reading, table.turn, 0.0, 0.0)
+    per_point = max(1e-12, chance - chance_to_win(table, rules, reading, table.turn, 0.0, 1.0))
+    return Standing(chance, per_point, rivals, worst, is_lost(table, rules, reading, table.turn, 0))
 
 
 @helper
@@ -92,25 +56,12 @@ def cost_of_points(
 ) -> float:
     """In points of its own. Somebody must take them, so points for the average rival cost nothing."""
     ours = holds(reading.side, taker)
+    plain = points if ours else 0.0
     if not table.whole_game or not points:
-        return points if ours else 0.0
-    threat = -1.0 if ours else threat_of(table, rules, standing, taker)
-    cost = points if ours else -AIM * (threat - 1 / standing.rivals) * points
-    total = running_total(table, rules, taker)
-    gap, worst = GREATEST_GAP * stakes(rules), max(1.0 * standing.worst, total + points)
-    deficit = max(-gap, min(gap, standing.deficit - threat * points))
-    cost += HASTE * deficit * (doubt(rules, 1.0 * standing.worst) / doubt(rules, worst) - 1)
-    if rules.exact_count:
-        whole = int(points)
-        cost -= threat * (landing(rules, reading, total + whole, reading.left - whole))
-        cost += threat * landing(rules, reading, total, reading.left)
-    return cost + (LOST * stakes(rules) if loses_the_game(table, rules, reading, standing, taker, int(points)) else 0.0)
-
-
-@helper
-def landing(rules: PackedRules, reading: Reading, total: int, left: int) -> float:
-    """What `exact_totals` is likely to add to a total. The more points are left, the less likely it is to stay put."""
-    return (exact_total(rules, total) - total) / (1 + max(0, left) / (HALF_SETTLED * reading.heart))
+        return plain
+    fall = (standing.chance - chance_to_win(table, rules, reading, taker, points, 0.0)) / standing.per_point
+    change, limit = (standing.rivals * fall + points) / (standing.rivals + 1) - plain, GREATEST_COST * stakes(rules)
+    return plain + (TRUST_FOR_ITS_OWN if ours else TRUST_FOR_A_RIVAL) * max(-limit, min(limit, change))
 
 
 @helper
@@ -118,50 +69,57 @@ def loses_the_game(
     table: Table, rules: PackedRules, reading: Reading, standing: Standing, taker: int, points: int
 ) -> bool:
     """Whether a game that is still open is lost once this seat takes these points."""
-    near = standing.worst + points >= rules.target_score or standing.worst >= rules.target_score or rules.exact_count
-    return table.whole_game and near and not standing.lost and is_lost(table, rules, reading, taker, points)
+    near = standing.worst + max(0, points) >= rules.target_score or rules.exact_count > 0
+    return table.whole_game != 0 and near and not standing.lost and is_lost(table, rules, reading, taker, points)
 
 
 @helper
-def is_lost(table: Table, rules: PackedRules, reading: Reading, taker: int, points: int) -> bool:
-    """Whether, short of a moon, the game must then end with this hand, and with a rival ahead."""
-    left, bonus_left = max(0, reading.left - max(0, points)), rules.bonus_points - table.bonus_at_stake * (points != 0)
+def chance_to_win(
+    table: Table, rules: PackedRules, reading: Reading, taker: int, points: float, handicap: float
+) -> float:
+    """If a seat takes these points. The nearer the end, the more a gap counts."""
+    left, worst = max(0.0, reading.left - max(0.0, points)), -1e18
     for seat in range(rules.players):
-        bonus_left -= table.bonus[seat]
-    ends, own, rival = False, 0, 1 << 40
-    for seat in range(rules.players):
-        takes = same_team(rules, seat, taker)
-        total = running_total(table, rules, seat) + points * takes
-        no_tricks = pooled(rules, table.tricks, seat) == 0 and not (takes and points)
-        least, most = final_range(rules, total + bonus_left + rules.no_trick_bonus * no_tricks, total + left)
-        ends |= least >= rules.target_score
-        own, rival = (least, rival) if holds(reading.side, seat) else (own, min(rival, most))
-    return ends and own > rival
-
-
-@helper
-def final_range(rules: PackedRules, low: int, high: int) -> tuple[int, int]:
-    """The least and the most that a total between these can become, by `exact_totals`."""
-    if low == high:
-        return exact_total(rules, low), exact_total(rules, low)
-    least, most = low, high
-    for place in range(rules.exact_count):
-        if low <= rules.exact_totals[place, 0] <= high:
-            least, most = min(least, rules.exact_totals[place, 1]), max(most, rules.exact_totals[place, 1])
-    return least, most
-
-
-@helper
-def moon_loses_the_game(table: Table, rules: PackedRules, reading: Reading) -> bool:
-    """Where a moon must be added, it can push one rival over the target and leave another ahead."""
-    if not table.whole_game or rules.moon_is_chosen or rules.moon_subtracts:
-        return False
-    ends = behind = False
+        worst = max(worst, likely_total(table, rules, reading, seat, taker, points, left))
+    own = likely_total(table, rules, reading, table.turn, taker, points, left) + handicap
+    spread, against = doubt(rules, worst, left), 0.0
     for seat in range(rules.players):
         if not holds(reading.side, seat):
-            total = exact_total(rules, table.totals[seat] + moon_worth(table, rules, table.turn))
-            ends, behind = ends or total >= rules.target_score, behind or total < table.totals[table.turn]
-    return ends and behind
+            against += odds_against((own - likely_total(table, rules, reading, seat, taker, points, left)) / spread)
+    return 1 / (1 + against / rules.team_size)
+
+
+@helper
+def odds_against(behind: float) -> float:
+    """Near zero it is exp(2 × behind), but it has long tails, and a square root is the same on any machine."""
+    root = abs(behind) + math.sqrt(1 + behind * behind)
+    return root * root if behind > 0 else 1 / (root * root)
+
+
+@helper
+def likely_total(
+    table: Table, rules: PackedRules, reading: Reading, seat: int, taker: int, points: float, left: float
+) -> float:
+    """The fewer points are left, the likelier a total is to stay on a key of `exact_totals`."""
+    total = running_total(table, rules, seat) + (points if same_team(rules, seat, taker) else 0.0)
+    if not rules.exact_count:
+        return total
+    whole = math.floor(total + 0.5)
+    return total + (exact_total(rules, whole) - whole) / (1 + left / (HALF_SETTLED * reading.heart))
+
+
+@helper
+def doubt(rules: PackedRules, worst: float, left: float) -> float:
+    """How many points a gap may yet move by, given the highest total and the points left in this hand."""
+    room, expected = max(0.0, rules.target_score - worst), TO_THE_LAST_PLACE * left
+    goes_on = room / (room + expected) if room else 0.0
+    later = goes_on * (DOUBT_IN_THE_NEXT + DOUBT_PER_MOON_OF_ROOM * room / stakes(rules))
+    return stakes(rules) * math.sqrt(LEAST_DOUBT + DOUBT_IN_THIS_HAND * left / stakes(rules) + later)
+
+
+@helper
+def stakes(rules: PackedRules) -> int:
+    return max(1, rules.moon_points)
 
 
 @helper
@@ -174,5 +132,5 @@ def moon_choice(table: Table, rules: PackedRules) -> int:
 def outlook(table: Table, rules: PackedRules, subtract: bool) -> float:
     own, rival, sharing, worst = after_moon(table, rules, subtract)
     if game_ends(rules, sharing, worst):
-        return 1e9 if own <= rival else -1e9
-    return (rival - own - LEAD_TO_ADD * stakes(rules)) / doubt(rules, 1.0 * worst)
+        return 1e18 / sharing if own <= rival else -1e18
+    return (rival - own - LEAD_TO_ADD * stakes(rules)) / doubt(rules, 1.0 * worst, 0.0)
