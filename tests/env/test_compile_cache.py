@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import hearts_env
+from hearts_env.kernels.compile_cache import _cache_folder
 
 PROGRAM = """
 import numpy as np
@@ -56,6 +58,17 @@ def test_each_cpu_and_each_edit_has_entries_of_its_own(run, tmp_path):
     with (tmp_path / "hearts_env/kernels/rules/legal.py").open("a") as source:
         source.write("# An edit.\n")
     assert run() == "compiled"
+
+
+def test_an_edit_beneath_a_subpackage_gives_its_kernels_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    top, players = tmp_path / "top", tmp_path / "top/players"
+    (players / "tactics").mkdir(parents=True)
+    (top / "__init__.py").touch()
+    before = [_cache_folder.__wrapped__(folder) for folder in (top, players)]
+    (players / "tactics/leading.py").write_text("FLUSH = 1\n")
+    assert _cache_folder.__wrapped__(top) == before[0]
+    assert _cache_folder.__wrapped__(players) != before[1]
 
 
 def test_without_the_compiler_the_import_says_what_to_unset(run):

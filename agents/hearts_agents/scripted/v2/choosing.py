@@ -7,7 +7,7 @@ from hearts_agents.scripted.v2.odds import Odds, top_after, trick_odds
 from hearts_agents.scripted.v2.passing import urge_to_pass
 from hearts_agents.scripted.v2.playing import urge_to_play
 from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table
-from hearts_agents.scripted.v2.standing import Standing, loses_the_game, moon_choice, read_totals, stakes
+from hearts_agents.scripted.v2.standing import Standing, cost_of_points, loses_the_game, moon_choice, read_totals, stakes
 from hearts_env.kernels.intrinsics.bits import lowest
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.rules.bitboards import ALL_HEARTS, holds, only, rank_of, without_lowest
@@ -71,7 +71,7 @@ def blunder(
 
 @helper
 def ducks_of_a_queen(table: Table, rules: PackedRules, reading: Reading, standing: Standing) -> int:
-    """The cards that leave a trick with a queen in it to another seat, unless a moon or the game hangs on it.
+    """The cards that leave a trick with a queen in it to another seat, unless a moon, an exact total or the game is at stake.
 
     No guess about the seats still to play is worth a queen.
     """
@@ -79,6 +79,8 @@ def ducks_of_a_queen(table: Table, rules: PackedRules, reading: Reading, standin
     if not table.trick_size or not (table.trick | table.waiting) & rules.dear_cards & ~ALL_HEARTS or stake <= 0:
         return 0
     if standing.lost and reading.moon_side & reading.side:
+        return 0
+    if rules.exact_count and cost_of_points(table, rules, reading, standing, table.turn, 1.0 * stake) < 0:
         return 0
     cards, ducks = table.legal, 0
     while cards:

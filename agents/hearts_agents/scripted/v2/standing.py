@@ -57,8 +57,12 @@ def cost_of_points(
     """In points of its own. Somebody must take them, so points for the average rival cost nothing."""
     ours = holds(reading.side, taker)
     plain = points if ours else 0.0
-    if not table.whole_game or not points:
+    if not points or not (table.whole_game or rules.exact_count):
         return plain
+    if not table.whole_game:
+        before = likely_total(table, rules, reading, taker, taker, 0.0, 1.0 * reading.left)
+        after = likely_total(table, rules, reading, taker, taker, points, max(0.0, reading.left - max(0.0, points)))
+        return after - before if ours else (before + points - after) / standing.rivals
     fall = (standing.chance - chance_to_win(table, rules, reading, taker, points, 0.0)) / standing.per_point
     change, limit = (standing.rivals * fall + points) / (standing.rivals + 1) - plain, GREATEST_COST * stakes(rules)
     return plain + (TRUST_FOR_ITS_OWN if ours else TRUST_FOR_A_RIVAL) * max(-limit, min(limit, change))
