@@ -2,15 +2,13 @@
 
 import contextlib
 import dataclasses
-import sys
 import warnings
 from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import FLAG_STYLE, Number, Words, shown_as
+from hearts_agents.cli.judging import FLAG_STYLE, Number, Words, cut_short_lines_reported, shown_as
 from hearts_agents.cli.play import TableFlags
-from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.table.frames import numbered
 from hearts_agents.table.review import Review
 from hearts_env.records import CutShortWarning
@@ -34,13 +32,8 @@ class Flags(TableFlags):
 
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Flags, args=arguments, prog="hearts replay", config=FLAG_STYLE)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CutShortWarning)
-        try:
-            review = Review(flags.file, [spec for group in flags.agent for spec in group], flags.network)
-        finally:
-            for message in dict.fromkeys(str(warning.message) for warning in caught):
-                print(f"hearts replay: {printable(message)}", file=sys.stderr)
+    with cut_short_lines_reported("replay"):
+        review = Review(flags.file, [spec for group in flags.agent for spec in group], flags.network)
     number, hand, move = (1 if given is None else given for given in (flags.game, flags.hand, flags.move))
     game = review.game(number)
     if flags.hand is not None or flags.move is not None:
