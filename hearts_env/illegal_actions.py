@@ -48,19 +48,20 @@ def why_illegal(view: View, action: int) -> str:
         return not_an_action(action)
     if view.phase == "moon":
         return f"{player} shot the moon and must add it to the others (52) or subtract it (53)"
+    legal = f"the legal {'cards are' if len(choices) > 1 else 'card is'} {card_names(choices)}"
     if action >= ADD_MOON:
-        return f"{player} has no moon to score, and must {view.phase} a card: {card_names(choices)}"
+        return f"{player} has no moon to score, and must {view.phase} a card; {legal}"
     if action not in view.hand:
         return f"{player} does not hold {card_name(action)}, and may {view.phase} {card_names(choices)}"
     if view.phase == "pass":
         return f"{player} may not pass {card_name(action)} while it holds other cards: {card_names(choices)}"
     if view.trick and (led := view.trick[0][1] // 13) != action // 13 and choices[0] // 13 == led:
-        return f"{player} must follow {SUIT_NAMES[led]}: {card_names(choices)}"
+        return f"{player} must follow {SUIT_NAMES[led]}; {legal}"
     if not view.plays and rules.opening_lead == "lowest_club":
         return f"{player} must lead {card_names(choices)} to the first trick"
     if not view.plays and rules.opening_lead == "any_club" and action // 13 != choices[0] // 13:
-        return f"{player} must lead a club to the first trick: {card_names(choices)}"
+        return f"{player} must lead a club to the first trick; {legal}"
     banned = len(view.plays) < rules.players and not rules.points_on_first_trick and rules.points[action] > 0
     if banned and rules.points[choices[0]] <= 0:
-        return f"{player} may not play {card_name(action)}, a penalty card, on the first trick: {card_names(choices)}"
-    return f"{player} may not lead a heart before hearts are broken: {card_names(choices)}"
+        return f"{player} may not play {card_name(action)}, a penalty card, on the first trick; {legal}"
+    return f"{player} may not lead a heart before hearts are broken; {legal}"

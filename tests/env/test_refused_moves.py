@@ -24,13 +24,25 @@ def after(cards, rules="standard", pass_offset=0):
     ("position", "action", "message"),
     [
         (after(""), "3C", "player_0 must lead 2♣ to the first trick"),
-        (after("", Rules(opening_lead="any_club")), "AD", "player_0 must lead a club to the first trick: 2♣, 3♣"),
-        (after("2C"), "QS", "player_1 may not play Q♠, a penalty card, on the first trick: 2♦, 3♦, 4♦"),
-        (after("2C 2D"), "5D", "player_2 must follow clubs: 4♣, J♣"),
+        (
+            after("", Rules(opening_lead="any_club")),
+            "AD",
+            "player_0 must lead a club to the first trick; the legal cards are 2♣, 3♣",
+        ),
+        (
+            after("2C"),
+            "QS",
+            "player_1 may not play Q♠, a penalty card, on the first trick; the legal cards are 2♦, 3♦, 4♦",
+        ),
+        (after("2C 2D"), "5D", "player_2 must follow clubs; the legal cards are 4♣, J♣"),
         (after("2C 2D"), "AC", "player_2 does not hold A♣, and may play 4♣, J♣"),
-        (after("2C 2D 4C AC KD AD 3D 5D"), "AH", "player_0 may not lead a heart before hearts are broken: 3♣"),
+        (
+            after("2C 2D 4C AC KD AD 3D 5D"),
+            "AH",
+            "player_0 may not lead a heart before hearts are broken; the legal card is 3♣",
+        ),
         (after("2C", pass_offset=1), "2C", "player_0 does not hold 2♣, and may pass 3♣"),
-        (after(""), 52, "player_0 has no moon to score, and must play a card: 2♣"),
+        (after(""), 52, "player_0 has no moon to score, and must play a card; the legal card is 2♣"),
         (moon_choice, 0, "player_0 shot the moon and must add it to the others (52) or subtract it (53)"),
         (lambda: play_on(Game(seed=0)), 0, "the game is over"),
         *[

@@ -222,7 +222,7 @@ def test_a_refusal_covers_nothing_and_the_keyboard_reaches_every_card(visit):
         assert reached == sorted(session.view.hand, key=lambda card: ("CDSH".index("CDHS"[card // 13]), card))
     page.locator(".barred").first.focus()
     press(page, "Enter")
-    assert re.fullmatch(rf"You must .*\. You may choose .*{card_name(session.view.legal_actions[-1])}\.", warning(page))
+    assert re.fullmatch(rf"You must .*; the legal card.*{card_name(session.view.legal_actions[-1])}\.", warning(page))
     for size in (PHONE, SIDEWAYS, DESKTOP):
         resize(page, size)
         assert all(apart(*boxes(page, "#notice"), part) for part in boxes(page, ".seat, .held, #status"))

@@ -118,7 +118,7 @@ def test_the_expert_sits_in_and_gives_the_hints_by_default():
 def test_the_moon_choice_is_the_persons():
     _, session = to_the_moon_choice()
     assert session.state()["frame"]["legal"] == ["add", "subtract"]
-    with pytest.raises(HeartsError, match=r"^You shot the moon and must add it to the others or subtract it$"):
+    with pytest.raises(HeartsError, match=r"^You shot the moon and must add it to the others or subtract it\.$"):
         session.act(["2C"])
     session.act(["subtract"])
     assert session.state()["sheet"] == [{"scores": (-1, 0, 0), "shooter": 0, "leftovers": []}]

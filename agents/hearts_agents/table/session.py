@@ -213,5 +213,4 @@ def _actions(table: np.void) -> list[int]:
 
 def _to_the_person(refusal: str) -> str:
     refusal = refusal.replace(player_name(PERSON), YOU).replace("You does", "You do").replace("You has", "You have")
-    rule, _, legal = re.sub(r" \(5[23]\)", "", refusal).partition(": ")
-    return f"{rule}. You may choose {' or '.join(legal.rsplit(', ', 1))}." if legal else rule
+    return re.sub(r" \(5[23]\)", "", refusal) + "."
