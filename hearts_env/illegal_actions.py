@@ -54,7 +54,7 @@ def why_illegal(view: View, action: int) -> str:
     if action not in view.hand:
         return f"{player} does not hold {card_name(action)}, and may {view.phase} {card_names(choices)}"
     if view.phase == "pass":
-        return f"{player} may not pass {card_name(action)} while it holds other cards: {card_names(choices)}"
+        return f"{player} may not pass {card_name(action)} while it holds other cards; {legal}"
     if view.trick and (led := view.trick[0][1] // 13) != action // 13 and choices[0] // 13 == led:
         return f"{player} must follow {SUIT_NAMES[led]}; {legal}"
     if not view.plays and rules.opening_lead == "lowest_club":

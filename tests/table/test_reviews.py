@@ -13,9 +13,10 @@ from hearts_agents.table import analyst
 from hearts_agents.table.advice import Adviser
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.host import Host
+from hearts_agents.table.news import hand_summary
 from hearts_agents.table.review import Review
 from hearts_agents.table.session import Company, Session
-from hearts_agents.table.tricks import hand_summary, leftovers_of, queen_takers, whole_tricks, worth
+from hearts_agents.table.tricks import cards_taken, queen_takers, worth
 from hearts_agents.table.variants import DESCRIPTIONS
 from hearts_env import Game, Rules, card_name, parse_card
 from hearts_env.cards import QUEEN_OF_SPADES
@@ -38,14 +39,11 @@ def test_the_tricks_account_for_the_scores(rules):
     rules = dataclasses.replace(rules, moon="off", no_trick_bonus=0)
     for seed in range(20):
         (hand,) = play_on(Game(rules, seed=seed)).history
-        taken = [[] for _ in hand.scores]
-        won = [trick for trick in whole_tricks(rules, hand.plays) if trick.taker is not None]
-        for trick in won:
-            taken[trick.taker] += trick.won
-        taken[won[0].taker] += leftovers_of(rules, hand)
-        assert tuple(worth(rules, cards) for cards in taken) == hand.scores
-        queens = [seat for seat, cards in enumerate(taken) for card in cards if card == QUEEN_OF_SPADES]
-        assert sorted(queen_takers(rules, hand)) == queens
+        taken = [worth(rules, cards) for cards in cards_taken(rules, hand)]
+        assert tuple(sum(taken[each] for each in rules.team_of(seat)) for seat in range(rules.players)) == hand.scores
+        queens = queen_takers(rules, hand)
+        assert len(queens) == rules.decks
+        assert all(taken[seat] >= rules.points[QUEEN_OF_SPADES] + min(rules.points) for seat in queens)
 
 
 def test_the_end_of_a_hand_names_the_moon_and_the_queen(match):
@@ -65,7 +63,7 @@ def test_taking_the_jack_of_diamonds_is_announced():
 
 
 def test_an_agents_choice_is_its_likeliest_once_equal_cards_are_grouped():
-    adviser, expert, misleading = Adviser("expert", Rules()), load("expert"), 0
+    adviser, expert, misleading = Adviser("expert-v1", Rules()), load("expert-v1"), 0
     for seed in range(3):
         game = Game(seed=seed)
         while not game.done:

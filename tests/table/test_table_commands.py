@@ -11,7 +11,8 @@ import pytest
 from env.playing import play_on
 from hearts_agents.cli import main
 from hearts_agents.table.session import Company, Session
-from hearts_env import Game, Rules
+from hearts_agents.table.tricks import leftovers_of
+from hearts_env import Game, Rules, card_name
 from hearts_env.records import RecordWriter, read_games
 from table.guests import Client
 
@@ -49,6 +50,36 @@ def test_a_whole_game_in_the_terminal(hearts):
         assert saved.players == ("human", "ducker", "random", "ducker")
 
 
+def test_house_rules_in_the_terminal(hearts):
+    changes = ["players=6", "teams=0,1,0,1,0,1", "leftovers=first_trick", "unpassable=AC,AD,AH,AS", "target_score=1"]
+    rules = Rules(players=6, teams=[0, 1] * 3, leftovers="first_trick", unpassable="AC AD AH AS", target_score=1)
+    twin = Session(rules, Company(["ducker", "random"], "heuristic", partner="shooter"), 5)
+    aces = [card_name(card) for card in twin.view.hand if card % 13 == 12]
+    typed = ["rules", " ".join([aces[0], *twin.hint()["actions"][1:]])]
+    while not twin.over:
+        typed.append(" ".join(actions := twin.hint()["actions"]))
+        twin.act(actions)
+    arguments = ["--terminal", "--set", *changes, "--partner", "shooter", "--record", "teams.jsonl", *SCRIPTED]
+    status, out, _ = hearts("play", *arguments, typed=[*typed, ""])
+    assert (status, next(read_games("teams.jsonl")).players[1:]) == (
+        0,
+        ("ducker", "shooter", "random", "shooter", "ducker"),
+    )
+    kitty = f"The kitty is {' '.join(map(card_name, leftovers_of(rules, twin.history[0])))}"
+    for words in (
+        "Your partners are shooter 2 and shooter 4.",
+        "The lowest club that was dealt leads",
+        f"{' '.join(aces)} may not be passed",
+        f"You may not pass {aces[0]} while you hold other cards",
+        "the trick, and the kitty",
+        kitty,
+        "Your team (You, shooter 2,",
+    ):
+        assert words in out
+    status, out, _ = hearts("replay", "teams.jsonl", "--terminal", "--agent", "ducker")
+    assert (status, kitty in out, "Team A (human, shooter 2, shooter 4) against Team B" in out) == (0, True, True)
+
+
 def test_heuristic_stands_in_where_there_is_no_expert(hearts):
     status, out, _ = hearts(
         "play", "--terminal", "--rules", "cancellation", "--set", "players=9", "card_points={JD=-10}"
@@ -64,6 +95,8 @@ def test_heuristic_stands_in_where_there_is_no_expert(hearts):
     [
         (["play", "--against", "heuristc"], "did you mean 'heuristic'"),
         (["play", "--against", *["random"] * 4], "4 opponents are too many for 4 players"),
+        (["play", "--partner", "random"], "--partner needs rules with teams"),
+        (["play", "--rules", "partnership", "--partner", "ducker", "--against", *["random"] * 3], "and a partner"),
         (["play", *SCRIPTED, "--port", "70000"], "port must be a whole number"),
         (["replay", "absent.jsonl"], "cannot read absent.jsonl"),
         (["replay", "empty.jsonl"], "holds no whole game"),

@@ -14,6 +14,7 @@ from hearts_agents import load
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.host import Host
 from hearts_agents.table.review import GameReview, Review
+from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.server import listen
 from hearts_agents.table.session import Company, Session
 from hearts_env import HeartsError, Rules, card_name, parse_card
@@ -33,8 +34,12 @@ def known_to(view):
 
 @pytest.mark.parametrize(
     "rules",
-    [Rules(target_score=30), Rules.preset("cancellation", players=9, target_score=53, max_hands=3)],
-    ids=["4", "9"],
+    [
+        Rules(target_score=30),
+        Rules.preset("cancellation", players=9, target_score=53, max_hands=3),
+        Rules(players=6, leftovers="first_trick", teams=[0, 1] * 3, unpassable="QS KS AS", target_score=40),
+    ],
+    ids=["4", "9", "teams and a kitty"],
 )
 def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     host = Host(rules, SCRIPTED, seed=1)
@@ -43,8 +48,9 @@ def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     def checked(answer):
         nonlocal secrets
         view = tables.view(0, 0)
-        # The sheet names the leftovers of finished hands, and the rules name the queen.
-        text = json.dumps(answer | {"sheet": None}, ensure_ascii=False).replace("Points: a heart 1, Q♠ 13.", "")
+        # The sheet names the leftovers of finished hands, and the rules name some cards.
+        assert answer.get("rules") in (None, rules_in_words(rules))
+        text = json.dumps(answer | {"sheet": None, "rules": None}, ensure_ascii=False).replace(card_values(rules), "")
         assert cards_in(text) <= known_to(view)
         assert len(answer.get("sheet", host.session.history)) == view.hands_played
         for frame in [*answer.get("frames", ()), *filter(None, [answer.get("frame")])]:
@@ -64,9 +70,14 @@ def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     assert secrets > 500
 
 
-def test_moving_the_hidden_cards_changes_no_response():
+@pytest.mark.parametrize(
+    "rules",
+    [Rules.preset("cancellation", players=7), Rules(players=6, leftovers="first_trick", teams=[0, 1] * 3)],
+    ids=["two decks", "teams and a kitty"],
+)
+def test_moving_the_hidden_cards_changes_no_response(rules):
     """This would catch a card that leaked as a number, or in an order, too."""
-    rules, answers = Rules.preset("cancellation", players=7), []
+    answers = []
     for moved in (False, True):
         host = Host(rules, Company(["random"], "heuristic"), seed=3)
         session = host.session
@@ -77,7 +88,7 @@ def test_moving_the_hidden_cards_changes_no_response():
         if moved:
             for field in ("hand", "hand_twice", "passed", "passed_twice"):
                 table[field][[2, 3]] = table[field][[3, 2]]
-            table["leftovers"], table["leftovers_twice"], table["deck"] = 0b111111, 0, 0
+            table["leftovers"], table["leftovers_twice"], table["deck"] = 2**rules.leftover_count - 1, 0, 0
         with serving(play_app(host)) as client:
             refusals = [
                 client.post("act", actions=[card_name(card)])

@@ -35,6 +35,8 @@ class Flags(TableFlags):
 
     against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
     """The opponents, from your left, repeated to fill the table; expert unless given."""
+    partner: Annotated[str | None, shown_as("AGENT")] = None
+    """With teams, who fills yours; unless given, the opponents are dealt into its seats too."""
     rules: Name = None
     """A preset; unless given, the rules that the opponents were trained on, or standard."""
     set: Annotated[Words, shown_as("FIELD=VALUE [...]")] = dataclasses.field(default_factory=list)
@@ -52,10 +54,12 @@ def main(arguments: list[str]) -> int:
     opponents = [spec for group in flags.against for spec in group]
 
     def trained() -> Rules:
-        return trained_rules(Entrant.load(spec, flags.network) for spec in opponents)
+        return trained_rules(Entrant.load(spec, flags.network) for spec in [*opponents, *filter(None, [flags.partner])])
 
     rules = MatchFlags(rules=flags.rules, set=flags.set).chosen_rules(trained) or trained()
-    host = Host(rules, Company(opponents, flags.hint, flags.network), flags.seed, flags.record)
+    if flags.partner and not rules.teams:
+        raise HeartsError("--partner needs rules with teams, such as --rules partnership")
+    host = Host(rules, Company(opponents, flags.hint, flags.network, flags.partner), flags.seed, flags.record)
     recording = threading.RLock()
 
     def record() -> int:

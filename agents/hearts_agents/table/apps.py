@@ -17,7 +17,7 @@ from hearts_agents.table.retry import Retry
 from hearts_agents.table.review import Review, TableReview
 from hearts_agents.table.server import STATIC, StalePageError, page_app
 from hearts_agents.table.session import PERSON
-from hearts_agents.table.variants import BuiltIn, chosen_rules, menu, table_sizes
+from hearts_agents.table.variants import BuiltIn, Switch, chosen_rules, menu, table_sizes
 from hearts_env import HeartsError
 from hearts_env.records.notation import game_line
 
@@ -38,6 +38,8 @@ class NewGame(Turn):
     players: int
     target_score: int
     opponents: BuiltIn | None = None
+    partner: BuiltIn | None = None
+    house_rules: list[Switch] | None = None
 
 
 class SecondTry(Turn):
@@ -56,8 +58,8 @@ def play_app(host: Host) -> FastAPI:
         return f"{table}.{host.number}.{changes}"
 
     def state() -> Json:
-        hosted = {"version": version(), "number": host.number, "built_in": host.built_in, "variants": variants}
-        return host.session.state() | hosted
+        chosen = {"built_in": host.built_in, "built_in_partner": host.built_in_partner}
+        return host.session.state() | chosen | {"version": version(), "number": host.number, "variants": variants}
 
     def check(seen: str) -> None:
         if "." in seen and not seen.startswith(table):
@@ -93,7 +95,8 @@ def play_app(host: Host) -> FastAPI:
     @app.post("/api/new")
     def new(wish: NewGame) -> Json:
         def begin() -> list[Json]:
-            host.new_game(chosen_rules(host.first_rules, wish.variant, wish.players, wish.target_score), wish.opponents)
+            rules = chosen_rules(host.first_rules, wish.variant, wish.players, wish.target_score, wish.house_rules)
+            host.new_game(rules, wish.opponents, wish.partner)
             return host.session.opening_frames
 
         return change(wish, begin)
@@ -116,8 +119,10 @@ def play_app(host: Host) -> FastAPI:
 
     @app.get("/api/menu")
     def new_games() -> Json:
-        named = Labels(host.company.opponents)
-        return menu(host.first_rules) | {"named": list(named.values())}
+        opponents, partner = host.company.opponents, [*filter(None, [host.company.partner])]
+        labels = Labels([*opponents, *partner])
+        named = {"named": dict.fromkeys(opponents), "named_partner": partner}
+        return menu(host.first_rules) | {key: [labels[spec] for spec in specs] for key, specs in named.items()}
 
     @app.get("/api/file")
     def file() -> Json:

@@ -7,24 +7,15 @@ from typing import Any
 from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.names import short_names
 from hearts_agents.table.advice import Advice
-from hearts_agents.table.tricks import (
-    YOU,
-    Trick,
-    big_cards,
-    counted,
-    first_taker,
-    leftovers_of,
-    took,
-    trick_news,
-    whole_tricks,
-    worth,
-)
-from hearts_agents.table.variants import card_values, variant_name
+from hearts_agents.table.news import facts, moon_shot, partners, pass_rule, side, trick_news
+from hearts_agents.table.rule_book import card_values, rules_in_words
+from hearts_agents.table.tricks import Trick, is_a_sun, landings, leftovers_of, pass_limits, whole_tricks, worth
+from hearts_agents.table.variants import switched_on, variant_name
 from hearts_env import Game, HeartsError, Rules, View, card_name, parse_card
 from hearts_env.cards import card_code
 from hearts_env.history import FinishedHand
 from hearts_env.records.notation import MOON_CHOICES
-from hearts_env.render.position import read_position
+from hearts_env.render.position import read_position, team_letter
 from hearts_env.view import Episode
 
 Json = dict[str, Any]
@@ -48,6 +39,12 @@ def frame(source: Game | View, names: Sequence[str]) -> Json:
     position = read_position(source)
     view = source if isinstance(source, View) else source.view(source.turn or 0)
     rules, tricks = view.rules, whole_tricks(view.rules, view.plays)
+    waiting = [card for card in position.piles.get("waiting", ()) if card is not None]
+    own_facts = [None if position.viewer is None else partners(rules, names, view.seat), pass_rule(view)]
+    unpassable, needed = pass_limits(view)
+    shot = None if view.shooter is None else moon_shot(rules, view.plays, view.shooter)
+    # A team's points are pooled as they are taken. A finished hand's scores are pooled already.
+    pools = [(seat,) if view.phase == "done" else rules.team_of(seat) for seat in range(rules.players)]
     return {
         "phase": view.phase,
         "turn": view.turn,
@@ -56,37 +53,23 @@ def frame(source: Game | View, names: Sequence[str]) -> Json:
         "pass_offset": view.pass_offset,
         "plays_made": len(view.plays),
         "legal": _codes(view.legal_actions),
+        "unpassable": _codes(() if needed else unpassable),  # They are in no legal pass.
+        "moon": shot and {"name": shot[0], "points": shot[1]},
         "trick": _plays(position.trick),
         "last_trick": trick_json(rules, tricks[-1]) | {"news": trick_news(rules, names, tricks)} if tricks else None,
         "leftovers": [code for code in _codes(position.piles.get("leftovers", ())) if code],
-        "facts": _facts(view, names, tricks, position.piles.get("waiting", ())),
+        "facts": [*filter(None, own_facts), *facts(view, names, waiting)],
         "seats": [
             {
                 "hand": _codes(seat.hand),
                 "passed": _codes(seat.passed),
                 "received": _codes(view.received) if number == position.viewer else [],
-                "points": seat.points,
+                "points": sum(position.seats[each].points for each in pools[number]),
                 "total": seat.total,
             }
             for number, seat in enumerate(position.seats)
         ],
     }
-
-
-def _facts(view: View, names: Sequence[str], tricks: Sequence[Trick], waiting: Sequence[int | None]) -> list[str]:
-    """What everybody at the table knows, and may have forgotten."""
-    rules, facts = view.rules, []
-    if not tricks and not (view.pass_offset and rules.pass_count):
-        facts.append("No pass in this hand")
-    if rules.must_break_hearts and view.phase == "play":
-        facts.append("Hearts are broken" if view.hearts_broken else "Hearts are not broken")
-    if count := len(rules.deck) % rules.players:
-        taker, pile = first_taker(tricks), counted(count, "leftover")
-        facts.append(f"{pile} for the first taker" if taker is None else f"{names[taker]} took the {pile}")
-    facts += [took(rules, names[seat], cards) for seat, cards in big_cards(rules, tricks).items()]
-    if cards := [card for card in waiting if card is not None]:
-        facts.append(f"{len(cards)} cards, worth {worth(rules, cards)}, wait for the next taker")
-    return facts
 
 
 def trick_json(rules: Rules, trick: Trick) -> Json:
@@ -106,8 +89,15 @@ def game_facts(rules: Rules, episode: Episode, names: Sequence[str], sheet: list
     """What holds from one frame to the next, with the score sheet."""
     return {
         "variant": variant_name(rules),
+        "house_rules": switched_on(rules),
+        "rules": rules_in_words(rules),
         "episode": episode,
         "names": names,
+        "teams": [
+            {"name": side(rules, names, team[0]), "letter": team_letter(rules, team[0]), "seats": team}
+            for team in (rules.team_seats if rules.teams else ())
+        ],
+        "has_kitty": rules.decks == 1 and rules.leftover_count > 0,
         "target_score": rules.target_score,
         "hand_size": rules.hand_size,
         "pass_count": rules.pass_count,
@@ -119,17 +109,9 @@ def game_facts(rules: Rules, episode: Episode, names: Sequence[str], sheet: list
 
 
 def sheet_row(rules: Rules, hand: FinishedHand) -> Json:
-    return {"scores": hand.scores, "shooter": hand.shooter, "leftovers": _codes(leftovers_of(rules, hand))}
-
-
-def result(names: Sequence[str], totals: Sequence[int], truncated: bool) -> str:
-    """How a game that is over came out."""
-    winners = [name for name, total in zip(names, totals, strict=True) if total == min(totals)]
-    if truncated:
-        return "The game is stopped: it has reached max_hands."
-    if len(winners) > 1:
-        return f"{' and '.join(winners)} share the win."
-    return "You win!" if winners == [YOU] else f"{winners[0]} wins."
+    row = {"scores": hand.scores, "shooter": hand.shooter, "leftovers": _codes(leftovers_of(rules, hand))}
+    rare = {"sun": is_a_sun(rules, hand.plays, hand.shooter), "landings": landings(hand)}
+    return row | {key: value for key, value in rare.items() if value}
 
 
 class Labels(dict[str, str]):

@@ -13,12 +13,12 @@ from hearts_agents.table.frames import (
     frame,
     game_facts,
     numbered,
-    result,
     seat_names,
     sheet_row,
     trick_json,
 )
-from hearts_agents.table.tricks import hand_summary, whole_tricks
+from hearts_agents.table.news import hand_summary, result
+from hearts_agents.table.tricks import whole_tricks
 from hearts_agents.table.variants import built_ins
 from hearts_env import Game, HeartsError, View, action_groups
 from hearts_env.history import FinishedHand
@@ -58,7 +58,7 @@ class GameReview:
             "tricks": [trick_json(saved.rules, trick) for trick in whole_tricks(saved.rules, played.plays)],
             "summary": hand_summary(saved.rules, names, played) if isinstance(played, FinishedHand) else None,
             "note": self.note,
-            "result": result(names, saved.totals, saved.truncated) if saved.done else None,
+            "result": result(saved.rules, names, saved.totals, saved.truncated) if saved.done else None,
         }
 
     def adviser(self, agent: int) -> Adviser:

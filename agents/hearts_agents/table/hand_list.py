@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from hearts_agents.table.frames import Json
-from hearts_agents.table.tricks import queen_takers
+from hearts_agents.table.tricks import is_a_sun, queen_takers
 from hearts_env.history import FinishedHand
 from hearts_env.kernels.rules.table import NOBODY
 from hearts_env.records import SavedGame
@@ -17,7 +17,8 @@ SeatInHand = tuple[int, int, int]  # Game and hand from 1, and the seat.
 PAGE_SIZE, MOST_SEATINGS = 50, 24
 # One for each seat of each hand. A hand that was broken off has NaN for points.
 _SEAT = np.dtype(
-    [(field, "i4") for field in ("game", "hand", "seat", "player", "deal", "queens", "shooter")] + [("points", "f8")]
+    [(field, "i4") for field in ("game", "hand", "seat", "player", "deal", "queens", "shooter")]
+    + [("shot", "?"), ("sun", "?"), ("points", "f8")]  # A moon is shot by the whole of the shooter's team.
 )
 
 
@@ -58,11 +59,13 @@ class HandList:
                 finished = hand if isinstance(hand, FinishedHand) else None
                 queens = queen_takers(saved.rules, finished) if finished else []
                 shooter = NOBODY if finished is None or finished.shooter is None else finished.shooter
+                sun = finished is not None and is_a_sun(saved.rules, finished.plays, finished.shooter)
                 deal = self._deals.setdefault(hash((hand.deal, hand.pass_offset)), len(self._deals) + 1)
                 for seat, spec in enumerate(saved.players):
                     player = self.players.setdefault(names[spec], len(self.players))
                     points = finished.scores[seat] if finished else np.nan
-                    row = game, number, seat, player, deal, queens.count(seat), shooter, points
+                    shot = shooter in saved.rules.team_of(seat)
+                    row = game, number, seat, player, deal, queens.count(seat), shooter, shot, sun, points
                     self._seats[place.start + seat] = row
                 self._hands[game, number], self._count = place, place.stop
 
@@ -80,7 +83,7 @@ class HandList:
             "player": np.argsort(np.argsort([name.casefold() for name in players]))[seats["player"]],
             "points": seats["points"],
             "queen": seats["queens"],
-            "moon": (seats["shooter"] != NOBODY) + (seats["shooter"] == seats["seat"]) * 1,
+            "moon": (seats["shooter"] != NOBODY) + seats["shot"] * 1,
             "lost": lost,
             "deal": seats["deal"],
         }
@@ -132,6 +135,8 @@ class HandList:
             "scores": None if np.isnan(seats["points"][0]) else seats["points"].astype(int).tolist(),
             "queens": seats["queens"].tolist(),
             "shooter": None if seats["shooter"][0] == NOBODY else int(seats["shooter"][0]),
+            "shot": seats["shot"].tolist(),
+            "sun": bool(seats["sun"][0]),
         }
 
 
@@ -146,5 +151,5 @@ def _passes(query: Query, seats: np.ndarray) -> np.ndarray:
     if query.queen:
         passes &= (seats["queens"] > 0) == (query.queen == "took")
     if query.moon:
-        passes &= np.select([shooter == NOBODY, shooter == seats["seat"]], ["none", "shot"], "suffered") == query.moon
+        passes &= np.select([shooter == NOBODY, seats["shot"]], ["none", "shot"], "suffered") == query.moon
     return passes

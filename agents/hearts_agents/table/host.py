@@ -16,6 +16,7 @@ class Host:
         self.first_rules, self.company, self._seed = rules, company, seed
         self.session = self._game = Session(rules, company, seed)
         self.built_in: str | None = None  # Whom the person chose to play, instead of the command line's agents.
+        self.built_in_partner: str | None = None
         self.sessions = [self.session]  # All so far, for reviews.
         self.writer = None if record is None else RecordWriter(record)
         self._recorded = False
@@ -25,13 +26,15 @@ class Host:
         """Of the session on the table, from 1."""
         return self.sessions.index(self.session) + 1
 
-    def new_game(self, rules: Rules, opponent: str | None = None) -> None:
-        """Against the command line's agents, unless one is named. If they cannot play these rules, nothing changes."""
+    def new_game(self, rules: Rules, opponent: str | None = None, partner: str | None = None) -> None:
+        """With the command line's agents, unless others are named. If they cannot play these rules, nothing changes."""
         seed = None if self._seed is None else self._seed + 1
-        opponents = [opponent] if opponent else self.company.opponents[: rules.players - 1]
-        session = Session(rules, dataclasses.replace(self.company, opponents=opponents), seed)
+        company = dataclasses.replace(self.company, partner=partner or self.company.partner)
+        opponents = [opponent] if opponent else company.opponents[: len(company.rivals(rules))]
+        session = Session(rules, dataclasses.replace(company, opponents=opponents), seed)
         self.record(leaving=True)
-        self._game, self._seed, self._recorded, self.built_in = session, seed, False, opponent
+        self._game, self._seed, self._recorded = session, seed, False
+        self.built_in, self.built_in_partner = opponent, partner
         self._begin(session)
 
     def retry(self, game: int, hand: int, move: int) -> None:

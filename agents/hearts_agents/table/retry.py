@@ -1,6 +1,6 @@
 """A finished hand, played again from one of the person's moves."""
 
-from hearts_agents.table.frames import Json, action_code, numbered
+from hearts_agents.table.frames import Json, action_code, numbered, sheet_row
 from hearts_agents.table.session import PERSON, Session, step
 from hearts_env import HeartsError
 from hearts_env.records.saved import Replay
@@ -45,5 +45,5 @@ class Retry(Session):
         return super().over or bool(self.history)
 
     def state(self) -> Json:
-        first_try = {"actions": [*map(action_code, self._undone)], "scores": self._first.scores}
+        first_try = {"actions": [*map(action_code, self._undone)]} | sheet_row(self.rules, self._first)
         return super().state() | {"result": None, "retry": first_try}

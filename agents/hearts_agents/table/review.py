@@ -72,7 +72,8 @@ class TableReview:
     reading, faults = False, ()
 
     def __init__(self, host: Host) -> None:
-        self._host, self._hands, self._labels = host, HandList(), Labels(host.company.opponents)
+        named = [*host.company.opponents, *filter(None, [host.company.partner])]
+        self._host, self._hands, self._labels = host, HandList(), Labels(named)
         self._open = functools.lru_cache(maxsize=2)(self._opened)
 
     def __len__(self) -> int:

@@ -18,12 +18,10 @@ from hearts_agents.table.frames import (
     frame,
     game_facts,
     read_action_code,
-    result,
     seat_names,
     sheet_row,
 )
-from hearts_agents.table.tricks import YOU, hand_summary
-from hearts_agents.table.variants import rules_in_words
+from hearts_agents.table.news import YOU, hand_summary, result
 from hearts_env import HeartsError, IllegalActionError, Rules, View
 from hearts_env.cards import player_name
 from hearts_env.history import FinishedHand, plays_at
@@ -42,17 +40,29 @@ class Company:
     opponents: Sequence[str] = ()  # Dealt round the table from the person's left, and repeated to fill it.
     hinter: str | None = None
     network: Classes = None
+    partner: str | None = None  # Fills the person's team, if there is one. The opponents then skip those seats.
+
+    def rivals(self, rules: Rules) -> list[int]:
+        """The seats that the opponents fill."""
+        own = rules.team_of(PERSON) if self.partner else (PERSON,)
+        return [seat for seat in range(rules.players) if seat not in own]
 
 
 class Session:
     """All that it tells is built from the person's `View` and the finished hands."""
 
     def __init__(self, rules: Rules, company: Company, seed: int | None = None) -> None:
-        if len(company.opponents) >= rules.players:
-            raise HeartsError(f"{len(company.opponents)} opponents are too many for {rules.players} players")
+        rivals = company.rivals(rules)
+        partner = [company.partner] if company.partner and rules.teams else []
+        if len(company.opponents) > len(rivals):
+            seats = f"{rules.players} players{' and a partner' * len(partner)}"
+            raise HeartsError(f"{len(company.opponents)} opponents are too many for {seats}")
         usual, note = usual_agent(rules)
         specs = list(company.opponents) or [usual]
-        seating = [place % len(specs) for place in range(rules.players - 1)]
+        seating = [
+            rivals.index(seat) % len(specs) if seat in rivals else len(specs) for seat in range(1, rules.players)
+        ]
+        specs += partner
         self.rules, self.company, self.note = rules, company, None if company.opponents else note
         self.players = ["human", *(specs[index] for index in seating)]
         self._labels = Labels([*specs, company.hinter or usual])
@@ -92,11 +102,10 @@ class Session:
         ended = self.over and self.failure is None
         return game_facts(self.rules, "game", self.names, list(self._sheet), view.totals) | {
             "frame": frame(view, self.names),
-            "rules": rules_in_words(self.rules),
             "summary": hand_summary(self.rules, self.names, self.history[-1]) if view.phase == "done" else None,
             "note": self.note,
             "failure": self.failure,
-            "result": result(self.names, view.totals, view.truncated) if ended else None,
+            "result": result(self.rules, self.names, view.totals, view.truncated) if ended else None,
             "can_save": bool(self.history or self.failure),
         }
 
@@ -106,7 +115,8 @@ class Session:
         due = self.rules.pass_count if view.phase == "pass" else 1
         if len(codes) != due:
             raise IllegalActionError(f"Choose {due} {'cards to pass' if due > 1 else 'card'}, not {len(codes)}")
-        actions = [read_action_code(code) for code in codes]
+        # An unpassable card can be picked only once the others have gone.
+        actions = sorted(map(read_action_code, codes), key=self.rules.unpassable.__contains__)
         try:
             for tables in (self.tables.take(self.tables.rows), self.tables):  # A trial first: a pass is all or nothing.
                 for action in actions:
@@ -213,4 +223,5 @@ def _actions(table: np.void) -> list[int]:
 
 def _to_the_person(refusal: str) -> str:
     refusal = refusal.replace(player_name(PERSON), YOU).replace("You does", "You do").replace("You has", "You have")
+    refusal = refusal.replace("it holds", "you hold")
     return re.sub(r" \(5[23]\)", "", refusal) + "."

@@ -3,7 +3,7 @@
 import itertools
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
@@ -14,12 +14,14 @@ from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.table.frames import Json, action_name
 from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.host import Host
-from hearts_agents.table.variants import card_values
+from hearts_agents.table.news import partners, pass_rule
+from hearts_agents.table.rule_book import card_values, house_rules
+from hearts_agents.table.session import PERSON
 from hearts_env import HeartsError
 from hearts_env.records import RecordWriter
 
 USUAL_FILE = "hearts.jsonl"
-HELP = f"Type cards as QS, 10h or 2♣. Also: hint, last, scores, save [FILE, or {USUAL_FILE}], help, quit."
+HELP = f"Type cards as QS, 10h or 2♣. Also: hint, last, scores, rules, save [FILE, or {USUAL_FILE}], help, quit."
 PAUSE_SECONDS = 0.4
 
 
@@ -36,14 +38,32 @@ def cards(codes: Iterable[str], legal: Iterable[str] | None = None) -> Text:
     return Text(" ").join(Text(action_name(code), style(code)) for code in codes)
 
 
+def sides(game: Json) -> list[tuple[str, Sequence[int]]]:
+    """The name and seats of each team, or else of each player."""
+    names = game["names"]
+    teams = [
+        (f"{team['name']} ({', '.join(names[s] for s in team['seats'])})", team["seats"]) for team in game["teams"]
+    ]
+    return teams or [(name, [seat]) for seat, name in enumerate(names)]
+
+
 def score_sheet(game: Json) -> Table:
+    def score(hand: Json, seats: Sequence[int]) -> str:
+        shot = ("sun " if hand.get("sun") else "moon ") * (hand["shooter"] in seats)
+        landing = hand.get("landings", {}).get(seats[0])
+        return f"{shot}{hand['scores'][seats[0]]}" + (f" ({landing[0]} → {landing[1]})" if landing else "")
+
     table = Table(box=box.SIMPLE, show_footer=True)
-    for name, total in zip(["Hand", *game["names"]], ["Total", *game["totals"]], strict=True):
-        table.add_column(Text(name), str(total), justify="right", overflow="fold")
+    table.add_column("Hand", "Total", justify="right")
+    for name, seats in sides(game):
+        table.add_column(Text(name), str(game["totals"][seats[0]]), justify="right", overflow="fold")
     for number, hand in enumerate(game["sheet"], 1):
-        scores = (f"{'moon ' * (seat == hand['shooter'])}{score}" for seat, score in enumerate(hand["scores"]))
-        table.add_row(str(number), *scores)
+        table.add_row(str(number), *(score(hand, seats) for _, seats in sides(game)))
     return table
+
+
+def leftovers(game: Json, frame: Json) -> Text:
+    return Text.assemble("The kitty is " if game["has_kitty"] else "The leftovers are ", cards(frame["leftovers"]))
 
 
 class TerminalGame:
@@ -54,7 +74,16 @@ class TerminalGame:
 
     def run(self) -> None:
         """Play until the game is over, or the person quits."""
-        self._say("\n".join(filter(None, [self._session.note, card_values(self._session.rules), HELP])))
+        rules = self._session.rules
+        partner = partners(rules, self._names, PERSON)
+        opening = [
+            self._session.note,
+            card_values(rules),
+            *house_rules(rules).values(),
+            partner and f"{partner}.",
+            HELP,
+        ]
+        self._say("\n".join(filter(None, opening)))
         self._watch(self._session.opening_frames)
         while True:
             try:
@@ -75,10 +104,15 @@ class TerminalGame:
         if frame["phase"] == "done":
             return "Press Enter for the next hand: "
         if frame["phase"] == "moon":
-            return f"You shot the moon! add {game['moon_points']} to the others, or subtract it from your total: "
-        suits = itertools.groupby(frame["seats"][0]["hand"], lambda code: code[-1])
-        self._say("Your hand:", Text("   ").join(cards(held, frame["legal"]) for _, held in suits))
+            moon = frame["moon"]
+            return f"You shot the {moon['name']}! add {moon['points']} to the others, or subtract it from your total: "
+        hand = frame["seats"][0]["hand"]
+        legal = set(hand) - set(frame["unpassable"]) if frame["phase"] == "pass" else frame["legal"]
+        suits = itertools.groupby(hand, lambda code: code[-1])
+        self._say("Your hand:", Text("   ").join(cards(held, legal) for _, held in suits))
         if frame["phase"] == "pass":
+            if limit := pass_rule(self._session.view):
+                self._say(limit)
             return f"Pass {game['pass_count']} to {self._names[frame['pass_offset']]}: "
         return f"{'Play' if frame['trick'] else 'Lead'} one of {cards(frame['legal']).plain}: "
 
@@ -94,11 +128,11 @@ class TerminalGame:
                     self._show_play(seat, code)
                 self._say(trick["news"])
             case "scores":
-                self._say(score_sheet(session.state()), soft_wrap=False)
-                points = (
-                    f"{name} {seat['points']}" for name, seat in zip(self._names, self._shown["seats"], strict=True)
-                )
+                self._say(score_sheet(game := session.state()), soft_wrap=False)
+                points = (f"{name} {self._shown['seats'][seats[0]]['points']}" for name, seats in sides(game))
                 self._say("In this hand:", ", ".join(points))
+            case "rules":
+                self._say(*session.state()["rules"], card_values(session.rules), sep="\n")
             case "save":
                 if not (hands := session.hands_to_save()):
                     raise HeartsError("No hand is finished yet.")
@@ -130,10 +164,12 @@ class TerminalGame:
                 if not frame["trick"]:
                     self._say(frame["last_trick"]["news"], end="\n\n")
             if frame["leftovers"] and not before["leftovers"]:
-                self._say("The leftovers are", cards(frame["leftovers"]))
+                self._say(leftovers(self._session.state(), frame))
             if frame["phase"] == "done":
                 game = self._session.state()
                 self._say(game["summary"])
+                if not frame["leftovers"] and game["sheet"][-1]["leftovers"]:
+                    self._say(leftovers(game, game["sheet"][-1]))
                 self._say(score_sheet(game), soft_wrap=False)
 
     def _show_play(self, seat: int, code: str) -> None:
@@ -145,6 +181,8 @@ def print_replay(review: GameReview, only_hand: int | None = None) -> None:
     console = plain_console()
     if review.note:
         console.print(review.note)
+    for rule in house_rules(review.saved.rules).values():
+        console.print(rule)
     for number in [only_hand] if only_hand else range(1, len(review.saved.all_hands) + 1):
         hand = review.hand(number)
         names, frames = hand["names"], hand["frames"]
@@ -152,6 +190,10 @@ def print_replay(review: GameReview, only_hand: int | None = None) -> None:
         console.rule(f"Hand {number} of {hand['hand_count']} ({hand['variant']})")
         for name, seat in zip(names, frames[0]["seats"], strict=True):
             console.print(f"{name:<{width}} ", cards(seat["hand"]))
+        if frames[0]["leftovers"]:
+            console.print(leftovers(hand, frames[0]))
+        if hand["teams"]:
+            console.print(" against ".join(name for name, _ in sides(hand)))
         for move, (frame, action) in enumerate(zip(frames, hand["actions"], strict=False)):
             if move == 0 or (frame["phase"] != "pass" and not frame["trick"]):
                 console.print()

@@ -1,15 +1,15 @@
-"""A hand's tricks, and what to tell a person about them."""
+"""A hand's tricks, and who took what."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from hearts_env import Rules, card_name
-from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES
+from hearts_env import Rules, View
+from hearts_env.cards import HEARTS, QUEEN_OF_SPADES
 from hearts_env.history import FinishedHand
 
-YOU = "You"
 Plays = Sequence[tuple[int, int]]
+ALL_HEARTS = range(13 * HEARTS, 13 * HEARTS + 13)
 
 
 class Trick(NamedTuple):
@@ -42,12 +42,17 @@ def worth(rules: Rules, cards: Iterable[int]) -> int:
     return sum(rules.points[card] for card in cards)
 
 
+def hearts_cost_their_rank(rules: Rules) -> bool:
+    return all(rules.points[card] == card % 13 + 2 for card in ALL_HEARTS)
+
+
 def big_cards(rules: Rules, tricks: Iterable[Trick]) -> dict[int, list[int]]:
     """By taker, the cards that count for more than a heart, or for less than nothing."""
+    plain = ALL_HEARTS if hearts_cost_their_rank(rules) else ()
     taken: dict[int, list[int]] = {}
     for trick in tricks:
         for card in trick.won:
-            if trick.taker is not None and rules.points[card] not in (0, 1):
+            if trick.taker is not None and rules.points[card] not in (0, 1) and card not in plain:
                 taken.setdefault(trick.taker, []).append(card)
     return taken
 
@@ -56,59 +61,45 @@ def leftovers_of(rules: Rules, hand: FinishedHand) -> list[int]:
     return list((Counter(rules.deck) - Counter(card for _, card in hand.plays)).elements())
 
 
+def cards_taken(rules: Rules, hand: FinishedHand) -> list[list[int]]:
+    """By seat, with the leftovers."""
+    tricks = whole_tricks(rules, hand.plays)
+    taken = [[card for trick in tricks if trick.taker == seat for card in trick.won] for seat in range(rules.players)]
+    taken[first_taker(tricks) or 0] += leftovers_of(rules, hand)
+    return taken
+
+
 def queen_takers(rules: Rules, hand: FinishedHand) -> list[int]:
     """A seat for each queen of spades."""
-    tricks = whole_tricks(rules, hand.plays)
-    takers = [trick.taker for trick in tricks for card in trick.won if card == QUEEN_OF_SPADES]
-    takers += [first_taker(tricks)] * (rules.deck.count(QUEEN_OF_SPADES) - len(takers))
-    return [seat for seat in takers if seat is not None]
+    return [seat for seat, cards in enumerate(cards_taken(rules, hand)) for card in cards if card == QUEEN_OF_SPADES]
 
 
-def signed(number: int) -> str:
-    return str(number).replace("-", "−")
+def is_a_sun(rules: Rules, plays: Plays, shooter: int | None) -> bool:
+    if shooter is None or not rules.sun:
+        return False
+    return {trick.taker for trick in whole_tricks(rules, plays)} <= {None, *rules.team_of(shooter)}
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{signed(number)} {noun}{'s' * (abs(number) != 1)}"
+def spoiled_moon(rules: Rules, hand: FinishedHand) -> tuple[int, list[int]] | None:
+    """The first seat of a team that took every penalty card and shot no moon, and the bonus cards that it lacked."""
+    if hand.shooter is not None or rules.moon == "off" or not rules.moon_points:
+        return None
+    taken = cards_taken(rules, hand)
+    for team in rules.team_seats:
+        lacked = sorted(card for seat, cards in enumerate(taken) if seat not in team for card in cards)
+        if all(rules.points[card] <= 0 for card in lacked):
+            return team[0], [card for card in lacked if rules.points[card]]
+    return None
 
 
-def took(rules: Rules, name: str, cards: Sequence[int]) -> str:
-    return f"{name} took {' '.join(map(card_name, cards))} ({signed(worth(rules, cards))})"
+def landings(hand: FinishedHand) -> dict[int, tuple[int, int]]:
+    """By seat, a total that landed on one of `exact_totals`, and what it became."""
+    changed = enumerate(zip(hand.totals, hand.adjustments, strict=False))
+    return {seat: (total - added, total) for seat, (total, added) in changed if added}
 
 
-def trick_news(rules: Rules, names: Sequence[str], tricks: Sequence[Trick]) -> str:
-    """Who takes the last of these tricks, and what comes with it."""
-    *earlier, trick = tricks
-    if trick.taker is None:
-        return "All cancelled: the cards wait for the next trick"
-    news = f"{names[trick.taker]} take{'s' * (names[trick.taker] != YOU)} the trick"
-    if big := big_cards(rules, [trick]).get(trick.taker):
-        news += f" with {' and '.join(map(card_name, big))}"
-    if big or worth(rules, trick.won):
-        news += f" ({counted(worth(rules, trick.won), 'point')})"
-    if (count := len(rules.deck) % rules.players) and first_taker(earlier) is None:
-        news += f", and the {counted(count, 'leftover')}"
-    return news
-
-
-def hand_summary(rules: Rules, names: Sequence[str], hand: FinishedHand) -> str:
-    """Where the points went, other than heart by heart."""
-    tricks, said = whole_tricks(rules, hand.plays), []
-    if hand.shooter is not None:
-        added = hand.moon_action == ADD_MOON if hand.moon_action else rules.moon != "subtract"
-        outcome = f"+{rules.moon_points} to the others" if added else signed(-rules.moon_points)
-        said.append(f"{names[hand.shooter]} shot the moon: {outcome}.")
-    for seat, queens in Counter(queen_takers(rules, hand)).items():
-        said.append(
-            f"{names[seat]} took {'the queen' if rules.decks == 1 else ('a queen', 'both queens')[queens - 1]}."
-        )
-    for seat, cards in big_cards(rules, tricks).items():
-        if others := [card for card in cards if card != QUEEN_OF_SPADES]:
-            said.append(f"{took(rules, names[seat], others)}.")
-    if leftovers := leftovers_of(rules, hand):
-        pile = f"{counted(len(leftovers), 'leftover')}, worth {counted(worth(rules, leftovers), 'point')}"
-        said.append(f"{names[first_taker(tricks) or 0]} took the {pile}.")
-    if rules.no_trick_bonus and hand.shooter is None:
-        idle = sorted(set(range(rules.players)) - {trick.taker for trick in tricks})
-        said += [f"{names[seat]} took no trick ({signed(rules.no_trick_bonus)})." for seat in idle]
-    return " ".join(said)
+def pass_limits(view: View) -> tuple[list[int], int]:
+    """The unpassable cards that a seat holds during its pass, and how many of them it must pass all the same."""
+    due = view.rules.pass_count - len(view.passed)
+    held = [card for card in view.hand if card in view.rules.unpassable] if view.phase == "pass" and due else []
+    return held, max(due - (len(view.hand) - len(held)), 0) if held else 0

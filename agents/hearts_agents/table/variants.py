@@ -1,12 +1,12 @@
-"""The rules in words, and the games that the New dialog offers."""
+"""The games that the New dialog offers."""
 
 import dataclasses
-from typing import Any, Literal
+from collections.abc import Collection
+from typing import Any, Literal, get_args
 
 from hearts_agents.table.advice import usual_agent
-from hearts_agents.table.tricks import counted, signed
-from hearts_env import Rules, card_name
-from hearts_env.cards import HEARTS
+from hearts_agents.table.rule_book import card_values, house_rules
+from hearts_env import Rules
 from hearts_env.render.position import rules_name
 from hearts_env.rules import MAX_PLAYERS, PRESETS
 
@@ -29,12 +29,24 @@ DESCRIPTIONS = {
     "black_maria": "Three players. K♠ costs 10 and A♠ 7 too, every pass goes right, and any card may be led.",
     "cancellation": "Six to ten players and two decks. Two identical cards in a trick cancel, and neither can take it.",
     "openspiel": "As standard, but Q♠ breaks hearts whenever it is played, and a moon always adds.",
+    "five_player_kitty": "Five players with 10 cards each. 2♣ is removed, and the odd card goes with the first trick.",
+    "partnership": "As standard, but you and the player opposite pool your tricks and share one score.",
+    "spot": "A heart costs its rank, from 2 to 14 for the ace, and Q♠ costs 25.",
 }
+# The house rules that can be switched on in any variant.
+Switch = Literal["sun", "moon_needs_bonus", "unpassable", "exact_totals"]
+SWITCHES: tuple[Switch, ...] = get_args(Switch)
+
+
+def switched_on(rules: Rules) -> list[Switch]:
+    return [switch for switch in SWITCHES if getattr(rules, switch)]
 
 
 def variant_name(rules: Rules) -> str:
-    """The preset, whatever score the game is played to."""
-    return rules_name(dataclasses.replace(rules, target_score=Rules().target_score))
+    """The preset, whatever score the game is played to and whichever house rules are switched on."""
+    return rules_name(
+        dataclasses.replace(rules, **{field: getattr(Rules(), field) for field in ("target_score", *SWITCHES)})
+    )
 
 
 def table_sizes(first: Rules) -> dict[str, list[int]]:
@@ -45,10 +57,24 @@ def table_sizes(first: Rules) -> dict[str, list[int]]:
     return sizes | {own: sorted({first.players, *sizes.get(own, ())})}
 
 
-def chosen_rules(first: Rules, variant: str, players: int, target_score: int) -> Rules:
+def chosen_rules(
+    first: Rules, variant: str, players: int, target_score: int, switches: Collection[Switch] | None = None
+) -> Rules:
+    """A house rule takes the command line's cards or totals, if it gave any. Without `switches`, none is changed."""
     if (variant, players) == (variant_name(first), first.players):
-        return dataclasses.replace(first, target_score=target_score)
-    return Rules.preset(variant, players=players, target_score=target_score)
+        rules = dataclasses.replace(first, target_score=target_score)
+    else:
+        rules = Rules.preset(variant, players=players, target_score=target_score)
+    if switches is None:
+        return rules
+    on: dict[Switch, Any] = {
+        "sun": True,
+        "moon_needs_bonus": True,
+        "unpassable": first.unpassable or ["QS", "KS", "AS"],
+        "exact_totals": first.exact_totals or {target_score: target_score // 2},
+    }
+    fields: dict[str, Any] = {switch: on[switch] if switch in switches else getattr(Rules(), switch) for switch in on}
+    return dataclasses.replace(rules, **fields)
 
 
 def built_ins(rules: Rules) -> list[BuiltIn]:
@@ -59,53 +85,21 @@ def built_ins(rules: Rules) -> list[BuiltIn]:
 
 def menu(first: Rules) -> dict[str, Any]:
     return {
-        "variants": {
-            name: {
-                "description": DESCRIPTIONS.get(name, f"The rules from the command line. {card_values(first)}"),
-                "opponents": {size: built_ins(chosen_rules(first, name, size, first.target_score)) for size in sizes},
-            }
-            for name, sizes in table_sizes(first).items()
-        },
+        "variants": {name: _offer(first, name, sizes) for name, sizes in table_sizes(first).items()},
         "opponents": [{"name": name, "level": level, "description": text} for name, (level, text) in OPPONENTS.items()],
     }
 
 
-def card_values(rules: Rules) -> str:
-    usual = {card: int(card // 13 == HEARTS) for card in sorted(set(rules.deck))}
-    others = (f"{card_name(card)} {rules.points[card]}" for card in usual if rules.points[card] != usual[card])
-    return f"Points: {', '.join(['a heart 1', *others])}."
-
-
-def rules_in_words(rules: Rules) -> list[str]:
-    """For Help, beside `card_values`."""
-    top = "highest card" if rules.decks == 1 else "highest uncancelled card"
-    breakers = {
-        "discarded": "a heart is played or the queen of spades is discarded",
-        "always": "a heart or the queen of spades is played",
-        "never": "one is played",
+def _offer(first: Rules, variant: str, sizes: list[int]) -> dict[str, Any]:
+    rules = chosen_rules(first, variant, sizes[0], first.target_score, SWITCHES)
+    words = house_rules(rules)
+    if not first.exact_totals:
+        words["exact_totals"] = "A total that lands exactly on the target is halved."
+    own = ["The rules from the command line.", *(words[field] for field in words if field not in SWITCHES)]
+    return {
+        "description": DESCRIPTIONS.get(variant, " ".join([*own, card_values(first)])),
+        "opponents": {size: built_ins(chosen_rules(first, variant, size, first.target_score)) for size in sizes},
+        "has_teams": bool(rules.teams),
+        "target_score": PRESETS.get(variant, {}).get("target_score"),  # Only if it has one of its own.
+        "house_rules": {switch: words[switch] for switch in SWITCHES if switch in words},  # Those that would matter.
     }
-    moons = {
-        "choose": f"add {rules.moon_points} to the others or subtract it from your total",
-        "add": f"the others get {rules.moon_points} each",
-        "subtract": f"you score {signed(-rules.moon_points)}",
-    }
-    said = [f"Follow suit if you can. The {top} of the suit led takes the trick and its points."]
-    if rules.decks == 2:
-        said.append(
-            "Two identical cards in a trick cancel, but their points count. If the whole suit led is cancelled, the "
-            "same player leads again, and the cards wait for the next taker. The last trick then goes to its leader."
-        )
-    if count := len(rules.deck) % rules.players:
-        said.append(f"The deal has {counted(count, 'leftover')}, face down. The first to take a trick gets them too.")
-    if rules.pass_count and any(rules.pass_offsets):
-        some = "" if all(rules.pass_offsets) else " Some hands have no pass."
-        said.insert(0, f"First pass {counted(rules.pass_count, 'card')}, before you see those that you get.{some}")
-    if not rules.points_on_first_trick:
-        said.append("Play no penalty card to the first trick, unless you must.")
-    if rules.must_break_hearts:
-        said.append(f"Lead no heart until {breakers[rules.queen_breaks_hearts]}, unless you must.")
-    if rules.moon != "off":
-        said.append(f"Take every penalty card to shoot the moon: {moons[rules.moon]}.")
-    if rules.no_trick_bonus:
-        said.append(f"Taking no trick scores {signed(rules.no_trick_bonus)}.")
-    return [*said, f"When a total reaches {rules.target_score}, the lowest wins."]

@@ -2,7 +2,7 @@
 
 import { drawCard, isCancelled } from "./cards.js";
 import { layOut } from "./layout.js";
-import { make, pointsClass, signed, withSign } from "./page.js";
+import { make, pointsClass, signed, teamOf, withSign } from "./page.js";
 
 export class Felt {
   // With `onCard`, seat 0's hand is held at the near edge and can be played.
@@ -51,13 +51,16 @@ export class Felt {
     const { hand, points, total } = frame.seats[seat];
     const taker = options.gathering && frame.last_trick.taker === seat;
     const backs = seat === 0 || !this.onCard ? [] : hand.map(() => make("i"));
-    const plate = make("div", "seat",
+    const team = teamOf(game, seat);
+    const partner = this.onCard && seat > 0 && team?.seats.includes(0);
+    const plate = make("div", team ? `seat team-${team.letter}` : "seat",
       make("div", "fan", ...backs),
       make("div", game.names[seat].length > (layout.compact ? 11 : 13) ? "name long" : "name", game.names[seat]),
       make("div", "tally", make("b", pointsClass(points), withSign(points)),
         make("span", "", make("small", "", "total "), signed(total))),
+      team && make("div", "team", partner ? "partner" : team.letter),
       frame.dealer === seat && Object.assign(make("div", "dealer", "D"), { title: "Dealer" }));
-    plate.title = `${game.names[seat]}: ${points} in this hand, ${total} in the game`;
+    plate.title = `${game.names[seat]}${team ? `. ${team.name}` : ""}: ${points} in this hand, ${total} in the game`;
     plate.classList.toggle("turn", !options.gathering && frame.turn === seat);
     plate.classList.toggle("taker", Boolean(taker));
     return place(plate, layout.seats[seat], layout.plate.width, layout.plate.height);
@@ -89,12 +92,12 @@ export class Felt {
       const copy = order - sorted.indexOf(code);
       const key = `0 ${code} ${copy}`;
       const among = (codes) => codes.filter((other) => other === code).length > copy;
-      const legal = options.active && frame.legal.includes(code);
+      const legal = options.active && (frame.phase === "pass" ? !frame.unpassable.includes(code) : frame.legal.includes(code));
       yield [key, {
         code, ...layout.hand(order, sorted.length), width: layout.handWidth, order,
         from: among(fresh) ? giver : layout.centre, badge: copy === 0 && options.badges?.[code],
         marks: {
-          held: true, legal, barred: options.active && frame.phase === "play" && !legal, received: among(fresh),
+          held: true, legal, barred: options.active && !legal, received: among(fresh),
           picked: options.picked?.has(key), hinted: among(options.hinted ?? []),
         },
       }];

@@ -1,6 +1,6 @@
 // The list of hands. The server sorts, filters and pages it, and is asked again while it reads or analyses.
 
-import { ask, byId, counted, link, make, signed, tenths, warn } from "./page.js";
+import { ask, byId, counted, link, make, moonSign, signed, tenths, warn } from "./page.js";
 
 const WORST_FIRST = ["points", "queen", "moon", "lost"];
 const form = byId("filters");
@@ -78,17 +78,17 @@ function draw() {
 }
 
 function row(listing) {
-  const { game, hand, seat, names, scores, queens, shooter, deal, seatings, verdict } = listing;
+  const { game, hand, seat, names, scores, queens, shooter, shot, deal, seatings, verdict } = listing;
   const address = `#game=${game}&hand=${hand}${"player" in query || query.sort === "lost" ? `&seat=${seat}` : ""}`;
   const others = names.map((_, other) => other !== seat && make("span", "other",
     make("span", "", names[other]), " ", make("b", "", scores && signed(scores[other])),
-    queens[other] > 0 && " Q♠", other === shooter && " ☾"));
+    queens[other] > 0 && " Q♠", shot[other] && ` ${moonSign(listing)}`));
   const element = make("tr", "",
     make("td", "", link(handName(file, listing), address)),
     make("td", "player", names[seat], make("small", "", ` seat ${seat}`)),
     make("td", "points", scores ? signed(scores[seat]) : make("small", "", "broken off")),
     make("td", "queen", Array(queens[seat]).fill("Q♠").join(" ")),
-    make("td", "moon", shooter !== null && (shooter === seat ? "☾ shot" : "suffered")),
+    make("td", "moon", shooter !== null && (shot[seat] ? `${moonSign(listing)} shot` : "suffered")),
     make("td", "lost", ...loss(verdict, address)),
     make("td", "others", ...others),
     make("td", "deal", seatings > 1 ? link(`${deal} · ${counted(seatings, "seating")}`, `#deal=${deal}`) : deal));

@@ -3,7 +3,7 @@
 import { actionNames, chip, isCancelled, smallCard } from "./cards.js";
 import { lossOf } from "./choices.js";
 import { handName } from "./hand_list.js";
-import { button, byId, counted, link, make, pointsClass, signed, withSign } from "./page.js";
+import { button, byId, counted, link, make, moonSign, pointsClass, signed, teamOf, withSign } from "./page.js";
 
 const BLUNDER = 4; // Points. A mistake this large is marked in red.
 
@@ -34,11 +34,13 @@ export function drawHands(hand, move, { verdicts }) {
     })));
   const rows = frame.seats.map(({ hand: cards, passed }, seat) => {
     const verdict = verdicts[seat];
-    const notes = [passed.length > 0 && `passed ${actionNames(passed)}`, verdict?.moves && `lost ${lossOf(verdict)}`];
+    const notes = [
+      teamOf(hand, seat)?.name, passed.length > 0 && `passed ${actionNames(passed)}`, verdict?.moves && `lost ${lossOf(verdict)}`,
+    ];
     const heading = make("h3", "", hand.names[seat], make("small", "", notes.filter(Boolean).join(" · ")));
     return held(heading, cards, seat === frame.turn && move < hand.actions.length);
   });
-  if (frame.leftovers.length) rows.push(held(make("h3", "", "Leftovers"), frame.leftovers, false));
+  if (frame.leftovers.length) rows.push(held(make("h3", "", hand.has_kitty ? "Kitty" : "Leftovers"), frame.leftovers, false));
   byId("hands").style.setProperty("--hand-size", Math.max(hand.hand_size, 13));
   byId("hands").replaceChildren(...rows);
   reveal(byId("hands"), byId("hands").querySelector(".turn"));
@@ -72,7 +74,7 @@ export function drawTricks(hand, now, analysis, jump) {
       const trick = hand.tricks[number];
       return line(number + 1, moves, trick ? hand.names[trick.taker] ?? "nobody" : "", trick);
     }),
-    ...movesOf("moon").map((move) => line("☾", [move], who(move))));
+    ...movesOf("moon").map((move) => line(moonSign({ sun: hand.frames[move].moon.name === "sun" }), [move], who(move))));
   reveal(byId("tricks-panel"), byId("tricks").querySelector(".trick.now"));
 }
 

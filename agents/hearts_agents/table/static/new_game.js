@@ -1,42 +1,53 @@
 // The New dialog.
 
-import { ask, byId, openDialog } from "./page.js";
+import { ask, byId, make, openDialog } from "./page.js";
 
 const NAMED = ""; // The choice of the command line's agents.
-let menu, game;
+const USUAL_TARGET = 100;
+let menu, game, variant;
 
 const number = (id) => Number(byId(id).value);
+const ticked = () => [...byId("switches").querySelectorAll(":checked")].map(({ value }) => value);
 
 export async function loadMenu() {
   menu = await ask("menu");
 }
 
 export function openNewGame(present) {
-  game = present;
+  [game, variant] = [present, menu.variants[present.variant]];
   byId("variant").replaceChildren(...Object.keys(menu.variants).map((name) =>
-    new Option(name.replace("_", " "), name, false, name === game.variant)));
+    new Option(name.replaceAll("_", " "), name, false, name === game.variant)));
   byId("target").value = game.target_score;
-  offerTableSizes(game.built_in ?? (menu.named.length ? NAMED : "expert"));
+  byId("house-rules").open = game.house_rules.length > 0;
+  const usual = (named) => (named.length ? NAMED : "expert");
+  offerVariant(game.house_rules, game.built_in ?? usual(menu.named), game.built_in_partner ?? usual(menu.named_partner));
   openDialog("new-dialog");
 }
 
-function offerTableSizes(opponent) {
-  const { description, opponents } = menu.variants[byId("variant").value];
-  byId("variant-note").textContent = description;
-  byId("players").replaceChildren(...Object.keys(opponents).map((size) =>
+function offerVariant(houseRules, opponent, partner) {
+  const before = variant;
+  variant = menu.variants[byId("variant").value];
+  if (variant.target_score !== before.target_score) byId("target").value = variant.target_score ?? USUAL_TARGET;
+  byId("variant-note").textContent = variant.description;
+  byId("players").replaceChildren(...Object.keys(variant.opponents).map((size) =>
     new Option(size, size, false, Number(size) === game.names.length)));
-  offerOpponents(opponent);
+  byId("partner-row").hidden = !variant.has_teams;
+  byId("switches").replaceChildren(...Object.entries(variant.house_rules).map(([value, words]) =>
+    make("label", "", Object.assign(make("input"), { type: "checkbox", value, checked: houseRules.includes(value) }), words)));
+  offerAgents(opponent, partner);
 }
 
-function offerOpponents(wanted) {
-  const able = menu.variants[byId("variant").value].opponents[byId("players").value];
-  const options = menu.opponents.map(({ name, level }) => {
-    const option = new Option(`${level}: ${name}${able.includes(name) ? "" : " (not for these rules)"}`, name);
-    return Object.assign(option, { disabled: !able.includes(name) });
-  });
-  if (menu.named.length) options.unshift(new Option(`As named: ${menu.named.join(", ")}`, NAMED));
-  byId("opponents").replaceChildren(...options);
-  byId("opponents").value = wanted === NAMED || able.includes(wanted) ? wanted : able.includes("expert") ? "expert" : able.at(-1);
+function offerAgents(opponent, partner) {
+  const able = variant.opponents[byId("players").value];
+  for (const [id, wanted, named] of [["opponents", opponent, menu.named], ["partner", partner, menu.named_partner]]) {
+    const options = menu.opponents.map(({ name, level }) => {
+      const option = new Option(`${level}: ${name}${able.includes(name) ? "" : " (not for these rules)"}`, name);
+      return Object.assign(option, { disabled: !able.includes(name) });
+    });
+    if (named.length) options.unshift(new Option(`As named: ${named.join(", ")}`, NAMED));
+    byId(id).replaceChildren(...options);
+    byId(id).value = wanted === NAMED || able.includes(wanted) ? wanted : able.includes("expert") ? "expert" : able.at(-1);
+  }
   describeOpponents();
 }
 
@@ -46,14 +57,15 @@ function describeOpponents() {
 }
 
 export function onNewGame(start) {
-  byId("variant").addEventListener("change", () => offerTableSizes(byId("opponents").value));
-  byId("players").addEventListener("change", () => offerOpponents(byId("opponents").value));
+  const agents = () => [byId("opponents").value, byId("partner").value];
+  byId("variant").addEventListener("change", () => offerVariant(ticked(), ...agents()));
+  byId("players").addEventListener("change", () => offerAgents(...agents()));
   byId("opponents").addEventListener("change", describeOpponents);
   byId("new-form").addEventListener("submit", (event) => {
     event.preventDefault();
     start({
-      variant: byId("variant").value, players: number("players"), target_score: number("target"),
-      opponents: byId("opponents").value || null,
+      variant: byId("variant").value, players: number("players"), target_score: number("target"), house_rules: ticked(),
+      opponents: byId("opponents").value || null, partner: (variant.has_teams && byId("partner").value) || null,
     });
   });
 }

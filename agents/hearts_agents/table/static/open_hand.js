@@ -4,7 +4,7 @@ import { actionName } from "./cards.js";
 import { drawAdvice, drawChoices, drawVerdict } from "./choices.js";
 import { Felt } from "./felt.js";
 import { drawHands, drawMistakes, drawSeatings, drawTricks, mistakesOf } from "./hand_panels.js";
-import { ask, byId, headline, openDialog, showFacts, warn } from "./page.js";
+import { ask, byId, headline, openDialog, showFacts, showRules, warn } from "./page.js";
 import { openSheet } from "./sheet.js";
 import { inTurn } from "./turns.js";
 
@@ -42,6 +42,7 @@ async function go(change) {
       if (isOpen()) showPlace();
       throw error;
     }
+    showRules(hand);
     const agents = () => [...hand.agents, ...hand.built_ins].map((name, index) => new Option(name, index));
     byId("agent").replaceChildren(...agents());
     byId("second").replaceChildren(...agents(), new Option("nobody", NOBODY));
@@ -94,7 +95,7 @@ function describe(frame, action) {
     return [hand.summary, (place.hand === hand.hand_count && hand.result) || "The hand is over."].join(" ").trim();
   }
   const name = hand.names[frame.turn];
-  if (frame.phase === "moon") return `${name} shot the moon, and will ${action} ${hand.moon_points}`;
+  if (frame.phase === "moon") return `${name} shot the ${frame.moon.name}, and will ${action} ${frame.moon.points}`;
   const neighbour = hand.names[(frame.turn + frame.pass_offset) % hand.names.length];
   if (frame.phase === "pass") return `${name} will pass ${actionName(action)} to ${neighbour}`;
   return `${name} will ${frame.trick.length ? "play" : "lead"} ${actionName(action)}`;

@@ -65,7 +65,7 @@ export function openDialog(id) {
 }
 
 export const percent = (chance) => (chance > 0 && chance < 0.005 ? "<1%" : `${Math.round(chance * 100)}%`);
-export const signed = (number) => String(number).replace("-", "−");
+export const signed = (number) => String(number).replaceAll("-", "−");
 export const withSign = (number) => (number > 0 ? `+${number}` : signed(number));
 export const tenths = (number) => signed(Number(number.toFixed(1)).toFixed(1));
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -73,7 +73,14 @@ export const pointsClass = (points) => (points > 0 ? "taken" : points < 0 ? "bon
 
 export function headline(game, frame) {
   const hand = game.episode === "game" ? `hand ${frame.hand_number}, to ${game.target_score}` : "one hand";
-  return `${game.variant.replace("_", " ")} · ${hand}`;
+  return `${game.variant.replaceAll("_", " ")}${game.house_rules.length ? " with house rules" : ""} · ${hand}`;
+}
+
+export const teamOf = (game, seat) => game.teams.find(({ seats }) => seats.includes(seat));
+export const moonSign = ({ sun }) => (sun ? "☀\ufe0e" : "☾");
+
+export function showRules(game) {
+  byId("rules").replaceChildren(...[...game.rules, signed(game.card_values)].map((rule) => make("li", "", rule)));
 }
 
 byId("dismiss").addEventListener("click", () => warn());

@@ -4,7 +4,7 @@ import { actionNames, isCancelled, smallCard } from "./cards.js";
 import { Felt } from "./felt.js";
 import { loadMenu, onNewGame, openNewGame } from "./new_game.js";
 import {
-  ask, button, byId, closeDialogs, headline, make, onKeys, openDialog, percent, showFacts, signed, warn,
+  ask, button, byId, closeDialogs, headline, make, onKeys, openDialog, percent, showFacts, showRules, warn,
 } from "./page.js";
 import { gameOf, saverOf } from "./saving.js";
 import { openSheet } from "./sheet.js";
@@ -44,7 +44,7 @@ function draw(gathering = false) {
   showFacts([
     game.retry && `A retry of ${actionNames(game.retry.actions)}: it does not count`,
     ...frame.facts,
-    frame.leftovers.length > 0 && `Leftovers: ${actionNames(frame.leftovers)}`,
+    frame.leftovers.length > 0 && `${game.has_kitty ? "Kitty" : "Leftovers"}: ${actionNames(frame.leftovers)}`,
     frame.hand_number === 1 && !frame.last_trick && game.note,
   ]);
   if (game.retry) byId("facts").prepend(button("Back to the game", resume, "fact"));
@@ -63,8 +63,8 @@ function offerChoices() {
     prompt(game.result ?? "The hand is over.", button("Review", review), goOnButton());
   } else if (frame.phase === "moon") {
     const choice = (code, label) => button(label, () => act([code]), hint?.actions[0] === code ? "primary hinted" : "primary");
-    prompt("You shot the moon!", choice("add", `+${game.moon_points} to the others`),
-      choice("subtract", `−${game.moon_points} for me`));
+    prompt(`You shot the ${frame.moon.name}!`, choice("add", `+${frame.moon.points} to the others`),
+      choice("subtract", `−${frame.moon.points} for ${game.teams.length ? "us" : "me"}`));
   } else if (frame.phase === "pass") {
     const send = button(`Pass ${picked.size}/${game.pass_count}`, pass, "primary");
     send.disabled = picked.size !== game.pass_count;
@@ -103,7 +103,7 @@ async function playOut(frames) {
       prompt(NO_PASS);
       await pause(frame.turn === 0 ? 0 : 2.5);
     } else if (frame.turn !== 0 && frame.turn !== null) {
-      prompt(frame.phase === "moon" ? `${game.names[frame.turn]} shot the moon!` : "");
+      prompt(frame.phase === "moon" ? `${game.names[frame.turn]} shot the ${frame.moon.name}!` : "");
       await pause(frame.phase === "moon" ? 3 : 1);
     }
   }
@@ -173,6 +173,10 @@ const act = (actions) => send("act", { actions });
 function chooseCard(card) {
   if (!myTurn()) return;
   if (frame.phase !== "pass") return act([card.dataset.card]);
+  if (frame.unpassable.includes(card.dataset.card)) {
+    return warn(`A house rule: you may not pass ${actionNames(frame.unpassable)} while you have enough other cards.`);
+  }
+  warn();
   if (!picked.delete(card.dataset.key) && picked.size < game.pass_count) picked.add(card.dataset.key);
   sessionStorage.setItem("picked", JSON.stringify({ version: game.version, keys: [...picked] }));
   draw();
@@ -209,7 +213,8 @@ function moveFocus(step) {
 function openScores() {
   const over = !busy && frame.phase === "done";
   const { leftovers } = game.sheet.at(-1) ?? {};
-  const notes = over ? [game.summary, leftovers.length > 0 && `The leftovers were ${actionNames(leftovers)}.`] : [];
+  const pile = game.has_kitty ? "The kitty was" : "The leftovers were";
+  const notes = over ? [game.summary, leftovers.length > 0 && `${pile} ${actionNames(leftovers)}.`] : [];
   byId("scores-title").textContent = (over && game.result) || "Scores";
   byId("scores-note").textContent = notes.filter(Boolean).join(" ");
   byId("scores-choices").replaceChildren(...(over ? [button("Save", save), button("Review", review), goOnButton()] : []));
@@ -232,7 +237,7 @@ function openLastTrick() {
 }
 
 function openHelp() {
-  byId("rules").replaceChildren(...game.rules.map((rule) => make("li", "", rule)), make("li", "", signed(game.card_values)));
+  showRules(game);
   openDialog("help-dialog");
 }
 

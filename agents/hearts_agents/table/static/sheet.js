@@ -1,19 +1,24 @@
 // The score sheet.
 
-import { byId, make, openDialog, signed } from "./page.js";
+import { byId, make, moonSign, openDialog, signed } from "./page.js";
 
-const line = (tag, label, texts) => [label, ...texts].map((text) => Object.assign(make(tag, "", text), { title: text }));
+const cell = (tag, text, note) => Object.assign(make(tag, "", text, note && make("small", "", note)), { title: text });
 const part = (tag, lines) => make(tag, "", ...lines.map((cells) => make("tr", "", ...cells)));
 
 // The cells of its first row, of each hand, and of its last row.
 function cells(game) {
-  const names = line("th", game.retry ? "" : "Hand", game.names);
-  const hands = game.sheet.map(({ scores, shooter }, number) => line("td", game.retry ? "This try" : number + 1,
-    scores.map((score, seat) => (seat === shooter ? "☾ " : "") + signed(score))));
-  if (game.retry) return [names, [line("td", "First try", game.retry.scores.map(signed)), ...hands], []];
+  // Partners have one score, so a team has one column.
+  const sides = game.teams.length ? game.teams : game.names.map((name, seat) => ({ name, seats: [seat] }));
+  const members = (seats) => seats.length > 1 && seats.map((seat) => game.names[seat]).join(", ");
+  const names = [cell("th", game.retry ? "" : "Hand"), ...sides.map(({ name, seats }) => cell("th", name, members(seats)))];
+  const line = (tag, label, hand) => [cell(tag, label), ...sides.map(({ seats }) => cell(tag,
+    (seats.includes(hand.shooter) ? `${moonSign(hand)} ` : "") + signed(hand.scores[seats[0]]),
+    hand.landings?.[seats[0]]?.map(signed).join(" → ")))];
+  const hands = game.sheet.map((hand, number) => line("td", game.retry ? "This try" : number + 1, hand));
+  if (game.retry) return [names, [line("td", "First try", game.retry), ...hands], []];
   const lowest = game.sheet.length > 0 ? Math.min(...game.totals) : null;
-  const totals = line("th", "Total", game.totals.map(signed));
-  game.totals.forEach((total, seat) => totals[seat + 1].classList.toggle("lowest", total === lowest));
+  const totals = line("th", "Total", { scores: game.totals });
+  sides.forEach(({ seats }, side) => totals[side + 1].classList.toggle("lowest", game.totals[seats[0]] === lowest));
   return [names, hands, [totals]];
 }
 

@@ -1,0 +1,135 @@
+"""What the table says about teams, a kitty and the other house rules."""
+
+import dataclasses
+import random
+
+import pytest
+
+from env.playing import VARIANTS, moon_choice, one_suit_each, play, play_on, random_house_rules, short_deck
+from hearts_agents.table.apps import play_app, replay_app
+from hearts_agents.table.frames import frame, sheet_row
+from hearts_agents.table.game_review import GameReview
+from hearts_agents.table.host import Host
+from hearts_agents.table.news import hand_summary, result
+from hearts_agents.table.review import Review
+from hearts_agents.table.rule_book import card_values, rules_in_words
+from hearts_agents.table.session import Company, Session
+from hearts_env import Game, HeartsError, Rules, card_name
+from hearts_env.records import RecordWriter
+from table.guests import SCRIPTED, play_until, serving, settled
+
+NAMES = ["You", "Ann", "Bo", "Cy"]
+SMALL = {"players": 3, "opening_lead": "dealer_left", "points_on_first_trick": True, "must_break_hearts": False}
+
+
+def test_a_team_shoots_the_sun():
+    rules = Rules.preset("partnership", sun=True)
+    game = moon_choice(rules=rules)
+    assert frame(game.view(0), NAMES)["moon"] == {"name": "sun", "points": 52}
+    game.step(53)
+    (hand,) = game.history
+    assert hand_summary(rules, NAMES, hand) == "You shot the sun for your team: −52. You took the queen."
+    assert hand_summary(rules, "WXYZ", hand).startswith("W shot the sun for team A: −52.")
+    assert (sheet_row(rules, hand)["sun"], hand.scores) == (True, (-52, 0, -52, 0))
+    assert result(rules, NAMES, hand.totals, False) == "Your team wins!"
+    assert result(rules, NAMES, (9, 1, 9, 1), False) == "Team B wins."
+
+
+@pytest.mark.parametrize(
+    ("needs_bonus", "news"),
+    [(True, "You took every penalty card, but a moon needs J♦ too."), (False, "You shot the moon: +1 to the others.")],
+)
+def test_a_moon_without_the_jack(needs_bonus, news):
+    rules = short_deck("2D 3D JD 2C AC 2H", card_points={"JD": -10}, moon_needs_bonus=needs_bonus, sun=True, **SMALL)
+    game = play(Game(rules, deal=["AC 2D", "2H JD", "2C 3D"], dealer=2), "AC 2H 2C 2D JD 3D")
+    assert hand_summary(rules, NAMES, game.history[0]) == f"{news} Ann took J♦ (−10)."
+
+
+def test_a_total_that_lands_exactly():
+    rules = Rules(moon="off", exact_totals={100: 50})
+    (hand,) = play_on(Game(rules, "game", deal=one_suit_each(), pass_offset=0, totals=[74, 0, 0, 0]), 52).history
+    assert hand_summary(rules, NAMES, hand) == "You took the queen. You landed exactly on 100, which becomes 50."
+    assert sheet_row(rules, hand) == {
+        "scores": (-24, 0, 0, 0),
+        "shooter": None,
+        "leftovers": [],
+        "landings": {0: (100, 50)},
+    }
+
+
+def test_spot_gives_its_values_and_lists_no_heart():
+    rules = VARIANTS["spot"]
+    assert card_values(rules) == "Points: a heart its rank (2 to 10, jack 11, queen 12, king 13, ace 14), Q♠ 25."
+    game = play_on(Game(rules, deal=one_suit_each(), pass_offset=0))
+    assert frame(game, NAMES)["facts"] == ["Hearts cost their rank, 2 to 14", "You took Q♠ (25)"]
+
+
+def test_help_has_a_sentence_for_each_house_rule():
+    fields = {
+        "teams": [0, 1] * 3,
+        "sun": True,
+        "moon_needs_bonus": True,
+        "exact_totals": {100: 50},
+        "unpassable": "QS AS",
+    }
+    rules = Rules(players=6, leftovers="first_trick", card_points={"JD": -10}, **fields)
+    said, usual = " ".join(rules_in_words(rules)), " ".join(rules_in_words(VARIANTS["omnibus"]))
+    for words in ("2 teams of 3", "kitty of 4 cards", "a sun", "also needs J♦", "100 becomes 50", "not pass Q♠ or A♠"):
+        assert words in said
+        assert words not in usual
+
+
+def test_too_few_other_cards_may_be_passed_in_any_order():
+    hand = Session(Rules(), SCRIPTED, seed=0).view.hand
+    session = Session(Rules(unpassable=hand[2:]), SCRIPTED, seed=0)
+    shown, names = session.state()["frame"], [*map(card_name, hand)]
+    assert (shown["unpassable"], shown["facts"]) == (
+        [],
+        [f"Pass all the other cards, and only 1 of {' '.join(names[2:])}"],
+    )
+    with pytest.raises(HeartsError, match=f"while you hold other cards; the legal card is {names[1]}"):
+        session.act([names[0], *names[-2:]])
+    session.act([names[-1], *names[:2]])
+    assert session.view.passed == (*hand[:2], hand[-1])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_house_rules_can_be_played_and_replayed(seed):
+    rules = random_house_rules(random.Random(seed))
+    session = Session(rules, Company(["random"], "random"), seed)
+    while session.view.phase != "done":
+        session.act(session.hint()["actions"])
+    state, (hand,) = session.state(), session.history
+    replayed = GameReview(session.finished_hands(), ["random"], None).hand(1)
+    assert (state["failure"], replayed["summary"]) == (None, state["summary"])
+    assert tuple(seat["points"] for seat in replayed["frames"][-1]["seats"]) == hand.scores
+    assert ("landed exactly" in state["summary"]) == bool(hand.adjustments)
+    assert ("shot the" in state["summary"]) == (hand.shooter is not None)
+
+
+def test_a_new_game_takes_a_partner_and_house_rules():
+    first = Rules(unpassable="QS", sun=True)
+    host, wish = Host(first, SCRIPTED, seed=0), {"players": 4, "target_score": 60}
+    with serving(play_app(host)) as client:
+        offers = client.get("menu")["variants"]
+        assert offers["standard"]["house_rules"]["unpassable"].startswith("Do not pass Q♠,")
+        assert [name for name in offers if "moon_needs_bonus" in offers[name]["house_rules"]] == ["omnibus"]
+        client.post("new", variant="standard", **wish)
+        assert host.session.rules == dataclasses.replace(first, target_score=60)
+        state = client.post("new", variant="partnership", partner="ducker", house_rules=["exact_totals"], **wish)
+        assert host.session.rules == Rules.preset("partnership", target_score=60, exact_totals={60: 30})
+        assert (state["variant"], state["names"]) == ("partnership", ["You", "heuristic", "ducker", "random"])
+        assert "partner: " in client.post("new", variant="partnership", partner="runs/mine", **wish)["error"]
+        play_until(host.session)
+        client.post("retry", game=3, hand=1, move=0)
+        assert host.session.players[2] == "ducker"
+
+
+def test_the_list_credits_a_moon_to_the_whole_team(tmp_path):
+    game = play_on(Game(Rules.preset("partnership", sun=True), deal=one_suit_each(), pass_offset=0))
+    RecordWriter(file := tmp_path / "games.jsonl").write(game.rules, "hand", game.history, NAMES)
+    with serving(replay_app(Review(str(file), ["ducker"]))) as client:
+        (row,) = settled(lambda: client.get("hands?analyse=false"), lambda answer: not answer["reading"])["rows"]
+        assert (row["shot"], row["sun"]) == ([True, False, True, False], True)
+        for moon, players in [("shot", [0, 2]), ("suffered", [1, 3])]:
+            assert [p for p in range(4) if client.get(f"hands?analyse=false&moon={moon}&player={p}")["rows"]] == players

@@ -1,0 +1,89 @@
+"""House rules, in a real browser."""
+
+import dataclasses
+
+import pytest
+
+from env.playing import VARIANTS
+from hearts_agents.table.apps import play_app
+from hearts_agents.table.host import Host
+from hearts_agents.table.tricks import leftovers_of
+from hearts_env import Rules, card_name
+from table.guests import ALL_MOONS, SCRIPTED, play_until
+from table.pages import PHONE, cards, click, press, stage, warning
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_partnership_from_the_new_dialog_to_its_review(visit):
+    host = Host(Rules(), SCRIPTED, seed=0)
+    page = visit(play_app(host), PHONE)
+    press(page, "n")
+    assert page.locator("#partner").is_hidden()
+    page.select_option("#variant", "spot")
+    assert page.input_value("#target") == "500"
+    page.select_option("#variant", "partnership")
+    page.select_option("#partner", "ducker")
+    page.click("summary")
+    page.get_by_label("Do not pass Q♠, K♠ or A♠").check()
+    page.get_by_role("button", name="Deal").click()
+    page.wait_for_selector(".seat:has-text('ducker') .team:text-is('partner')")
+    session = host.session
+    assert (stage(page), session.rules) == ("pass", Rules.preset("partnership", unpassable="QS KS AS"))
+
+    kept = tuple(card for card in session.view.hand if card in session.rules.unpassable)
+    assert cards(page, ".barred") == kept != ()
+    click(page.locator(".barred").first, force=True)
+    assert f"may not pass {card_name(kept[0])}" in warning(page)
+    assert cards(page, ".picked") == ()
+
+    while not session.view.points[2] or not session.view.points[0] + session.view.points[1]:
+        session.act(session.hint()["actions"])
+    page.reload()
+    assert stage(page) == "play"
+    pooled = [sum(session.view.points[team::2]) for team in (0, 1)]
+    assert [int(text) for text in page.locator(".tally b").all_inner_texts()] == pooled * 2
+    assert "Your partner is ducker" in page.inner_text("#facts")
+
+    (hand,) = play_until(session).history
+    page.reload()
+    stage(page)
+    assert page.locator("#sheet thead th").all_inner_texts()[1:] == [
+        "Your team\nYou, ducker",
+        "Team B\nheuristic, random",
+    ]
+    assert page.locator("#sheet tbody td").all_inner_texts() == ["1", *map(str, hand.scores[:2])]
+    page.locator("#scores-dialog").get_by_role("button", name="Review").click()
+    page.wait_for_selector(".open-hand:has-text('Team B')")
+    press(page, "?")
+    assert "Partners pool their tricks" in page.wait_for_selector("#rules").inner_text()
+
+
+def test_the_kitty_is_shown_when_the_hand_ends(visit):
+    host = Host(VARIANTS["five_player_kitty"], SCRIPTED, seed=0)
+    page, session = visit(play_app(host)), host.session
+    assert "A kitty of 1 card for the first taker" in page.inner_text("#facts")
+    assert page.inner_text("#headline").startswith("Five player kitty")
+    (hand,) = play_until(session).history
+    page.reload()
+    stage(page)
+    taker, (kitty,) = session.names[session.tables.data["first_taker"][0]], leftovers_of(session.rules, hand)
+    assert f"{taker} took the kitty, worth {session.rules.points[kitty]} point" in page.inner_text("#scores-note")
+    assert page.inner_text("#scores-note").endswith(f"The kitty was {card_name(kitty)}.")
+
+
+def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
+    rules = dataclasses.replace(ALL_MOONS, sun=True, target_score=2, exact_totals={2: 1})
+    for seed in range(200):
+        host = Host(rules, SCRIPTED, seed)
+        while (view := host.session.view).phase in ("pass", "play"):
+            host.session.act([card_name(view.legal_actions[-1])])
+        if host.session.state()["frame"]["moon"] == {"name": "sun", "points": 2} and view.phase == "moon":
+            break
+    page = visit(play_app(host))
+    assert page.inner_text("#status") == "You shot the sun!"
+    page.get_by_role("button", name="+2 to the others").click()
+    assert stage(page) == "done"
+    assert page.locator("#sheet tbody td").all_inner_texts() == ["1", "☀\ufe0e 0", "1\n2 → 1", "1\n2 → 1"]
+    assert "random landed exactly on 2, which becomes 1." in page.inner_text("#scores-note")
+    assert page.locator("#scores-dialog").get_by_role("button", name="Next hand").is_visible()
