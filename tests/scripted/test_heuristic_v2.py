@@ -6,6 +6,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 
 from env.playing import moon_choice, play, short_deck
 from hearts_agents import BatchAgent, load
@@ -49,11 +50,12 @@ def test_it_overtakes_no_queen_that_it_could_duck_but_with_the_last_points(rules
     assert chances > 100
 
 
-@pytest.mark.parametrize(("totals", "card"), [([30, 60, 95, 46], "KS"), ([30, 60, 80, 46], "4S"), ([46, 60, 95, 30], "4S")])
+@pytest.mark.parametrize(
+    ("totals", "card"), [([60, 30, 95, 46], "KS"), ([60, 30, 70, 46], "4S"), ([30, 60, 95, 46], "4S")]
+)
 def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(totals, card):
-    position = "0:2C 7C 3C KC"
-    view = View.parse("4C JC QC KS 4S 2S QD KD AD QH KH AH", 3, "1:2C 3C KC AC 3S 5S QS", 0, totals=totals)
-    assert card_code(load(V2).act(view)) == card
+    hand = "3C 4C JC 2D 3D QD 2H 5H 9H QH KH 4S KS"
+    assert plays(V2, hand, "AC 7C 8C 3C", "3S QS 5S", leader=1, totals=totals) == card
 
 
 def test_it_holds_a_queen_that_would_end_a_lost_game():
@@ -135,11 +137,6 @@ def test_it_ignores_a_moon_that_lacks_the_jack_it_needs():
     assert plays(V2, hand, *tricks, moon_needs_bonus=True, **options) != "AH"
 
 
-@pytest.mark.parametrize(("sun", "card"), [(True, "AC"), (False, "2C")])
-def test_it_takes_a_trick_to_stop_a_sun(sun, card):
-    """Seat 1 has every point. Any trick that seat 0 takes costs it the bonus for... """
-
-
 @pytest.mark.parametrize("episode", ["hand", "game"])
 @pytest.mark.parametrize(("total", "card"), [(87, "AS"), (80, "2S")])
 def test_it_takes_the_queen_to_land_on_an_exact_total(episode, total, card):
@@ -187,9 +184,9 @@ def test_it_works_in_a_batch_as_an_opponent_and_under_a_search():
     assert BatchAgent(V2).play_out(batch).any()
     view = Game(seed=0, pass_offset=1).view(0)
     assert load(f"search@4+{V2}", seed=0).act(view) in view.legal_actions
-    seen = [
-        gymnasium.make_vec("hearts_env/Hearts-v0", 64, opponents=spec).reset(seed=0)[0] for spec in (V2, "heuristic")
-    ]
+    envs = [gymnasium.make_vec("hearts_env/Hearts-v0", 64, opponents=spec) for spec in (V2, V2, "heuristic")]
+    one, same, other = (env.reset(seed=0)[0] for env in envs)
+    assert data_equivalence(one, same) and not data_equivalence(one, other)
 
 
 def test_the_other_scripted_players_do_not_compile_it():

@@ -16,7 +16,7 @@ from hearts_agents.scripted import STYLES
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.kernels.rules.table import CHOOSING_MOON, PASSING, PLAYING, RUNNING
 from hearts_env.rules import PRESETS
-from hearts_env.tables import Tables, streams
+from scripted.positions import dealt, turns, with_other_hidden_cards
 
 ODD_RULES = [
     Rules(card_points=dict.fromkeys([*range(26, 39), 49], 0)),
@@ -27,13 +27,6 @@ ODD_RULES = [
     *HOUSE_RULES.values(),
     *(random_house_rules(random.Random(seed)) for seed in range(20)),
 ]
-
-
-def dealt(rules, count, episode="hand", replays=1):
-    tables = Tables(count * replays, rules, episode)
-    tables.seed(np.repeat(streams(0, count), replays, axis=0))
-    tables.start(tables.rows)
-    return tables
 
 
 def one_against_the_rest(player, others, rules, deals):
@@ -58,33 +51,6 @@ def test_the_pecking_order(better, worse, rules):
 def test_shooter_shoots_more_moons(rules):
     shooter, heuristic = (one_against_the_rest(name, "heuristic", rules, 800)[1] for name in ("shooter", "heuristic"))
     assert shooter > max(2 * heuristic, 0.01)
-
-
-def turns(tables, agent, hands):
-    """The rows with a decision to make, before each move. `Tables.step` refuses an illegal one."""
-    for _ in range(hands):
-        while len(rows := np.flatnonzero(tables.data["legal"])):
-            yield rows
-            tables.step(rows, agent.act_at(tables, rows))
-        tables.deal(tables.rows)
-
-
-def with_other_hidden_cards(tables, rng):
-    """A copy in which every pile hidden from the seat to act, and the deck, holds noise."""
-    other = tables.take(tables.rows)
-    data, seats = other.data, np.arange(other.data["hand"].shape[1])
-    turn, passing = data["turn"][:, None], data["phase"][:, None] == PASSING
-    giver = (turn - data["pass_offset"][:, None]) % tables.rules.players
-    for pile, hidden in [
-        ("hand", seats != turn),
-        ("passed", (seats != turn) & (passing | (seats != giver))),
-        ("leftovers", data["first_taker"] != data["turn"]),
-    ]:
-        for field in (pile, f"{pile}_twice"):
-            data[field][hidden] = rng.integers(1 << 52, size=hidden.sum())
-    for field in ("deck", "pick_cards"):
-        data[field] = rng.integers(52, size=data[field].shape)
-    return other
 
 
 @pytest.mark.parametrize("player", STYLES)

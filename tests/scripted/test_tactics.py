@@ -2,37 +2,11 @@
 
 import pytest
 
-from env.playing import deal_with, moon_choice, one_suit_each, play, play_on
+from env.playing import deal_with, moon_choice, one_suit_each, play_on
 from hearts_agents import load
 from hearts_env import Game, Rules
-from hearts_env.cards import ADD_MOON, SUBTRACT_MOON, card_code, parse_cards
-
-
-def passes(player, hand, rules="standard"):
-    rules = Rules.preset(rules) if isinstance(rules, str) else rules
-    game, agent = Game(rules, deal=deal_with(hand, rules=rules), pass_offset=rules.pass_offsets[0]), load(player)
-    for _ in range(rules.pass_count):
-        game.step(agent.act(game.view(0)))
-    return set(map(card_code, game.view(0).passed))
-
-
-def plays(player, hand, *tricks, leader=0, preset="standard", **changes):
-    """The card that seat 0 picks after these tricks, when it was dealt `hand` and any card could open."""
-    rules = Rules.preset(preset, opening_lead="dealer_left", pass_offsets=[0], **changes)
-    held, voids, seat = [parse_cards(hand), [], [], []], [set(), set(), set(), set()], leader
-    for cards in map(parse_cards, tricks):
-        led = cards[0] // 13
-        for place, card in enumerate(cards, seat):
-            held[place % 4] += [card] if place % 4 else []
-            voids[place % 4] |= {led} - {card // 13}
-        seat += cards.index(max(card for card in cards if card // 13 == led))
-    rest = sorted(set(rules.deck).difference(*held))
-    for other in sorted(range(1, 4), key=lambda other: -len(voids[other])):
-        held[other] += [card for card in rest if card // 13 not in voids[other]][: 13 - len(held[other])]
-        rest = [card for card in rest if card not in held[other]]
-    view = play(Game(rules, deal=held, dealer=(leader - 1) % 4), " ".join(tricks)).view(0)
-    assert len(view.legal_actions) > 1
-    return card_code(load(player).act(view))
+from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
+from scripted.positions import passes, plays
 
 
 def test_ducker_stays_just_under_the_trick():
