@@ -172,8 +172,10 @@ def test_a_forced_pass_shows_all_that_its_giver_kept():
         giver = worlds.view(row, 0)
         assert all(card >= 39 for card in set(giver.hand) - set(giver.received))
     guess = [list(hand) for hand in hands(game)]
-    guess[0][-4], guess[2][1] = guess[2][1], guess[0][-4]
-    guess[0][-5], guess[2][2] = guess[2][2], guess[0][-5]
+    other = next(card for card in guess[2] if card not in view.passed)
+    spade = next(card for card in guess[0] if card >= 39 and card not in game.view(0).received)
+    for seat, old, new in ((0, spade, other), (2, other, spade)):
+        guess[seat][guess[seat].index(old)] = new
     with pytest.raises(HeartsError, match="player_0 cannot have passed 2♠ and kept"):
         Game.from_view(view, guess)
 
@@ -286,7 +288,9 @@ def test_the_gymnasium_envs_pay_the_teams_change_in_total():
     while running.any():
         _, rewards, ended, _, infos = envs.step(envs.sample_actions())
         earned += rewards
-        assert (-earned == infos["totals"][range(8), infos["seat"]])[ended & running].all()
+        for game in np.flatnonzero(ended & running):
+            last = infos["final_info"]
+            assert -earned[game] == last["totals"][game, last["seat"][game]]
         running &= ~ended
 
 

@@ -39,7 +39,7 @@ def after(cards, rules="standard", pass_offset=0):
         (
             after("2C 2D 4C AC KD AD 3D 5D"),
             "AH",
-            "player_0 may not lead a heart before hearts are broken; the legal card is 3♣",
+            "player_0 may not lead a heart before hearts are broken; the legal cards are 3♣, 5♣",
         ),
         (after("2C", pass_offset=1), "2C", "player_0 does not hold 2♣, and may pass 3♣"),
         (after(""), 52, "player_0 has no moon to score, and must play a card; the legal card is 2♣"),

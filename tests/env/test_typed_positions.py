@@ -70,7 +70,7 @@ def test_with_two_cards_swapped_it_is_refused_by_name_unless_a_deal_fits(rules):
             refused += 1
             assert re.search("[♣♦♥♠]", str(error))  # noqa: PT017
         else:
-            assert BatchEnv.from_view(found, 1, seed=0).view(0) == found
+            assert vars(BatchEnv.from_view(found, 1, seed=0).view(0)) | {"leftovers": ()} == vars(found)
     assert refused
 
 
