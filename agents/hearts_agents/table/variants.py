@@ -11,12 +11,13 @@ from hearts_env.render.position import rules_name
 from hearts_env.rules import MAX_PLAYERS, PRESETS
 
 # All that a page may name. Any other agent comes from the command line.
-BuiltIn = Literal["random", "ducker", "shooter", "heuristic", "expert", "search"]
+BuiltIn = Literal["random", "ducker", "shooter", "heuristic", "heuristic-v2", "expert", "search"]
 OPPONENTS: dict[BuiltIn, tuple[str, str]] = {  # Weakest first.
     "random": ("Beginner", "Plays any legal card."),
     "ducker": ("Easy", "Stays under every trick that it can. It remembers nothing, and lets a moon through."),
     "shooter": ("Medium", "As strong as heuristic, and goes for the moon when its hand allows."),
     "heuristic": ("Medium", "A sound club player: it counts cards, flushes the queen and stops moons."),
+    "heuristic-v2": ("Strong", "As heuristic, but it watches the totals, spares a partner and knows the house rules."),
     "expert": ("Hard", "A network trained by self-play."),
     "search": ("Hardest", "The expert, trying each move in sampled deals before it plays."),
 }
