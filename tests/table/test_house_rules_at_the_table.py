@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 
 import pytest
 
@@ -14,8 +15,11 @@ from hearts_agents.table.news import hand_summary, result
 from hearts_agents.table.review import Review
 from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.session import Company, Session
+from hearts_agents.table.variants import DESCRIPTIONS, menu, variant_name
 from hearts_env import Game, HeartsError, Rules, card_name
+from hearts_env.cards import card_code
 from hearts_env.records import RecordWriter
+from hearts_env.rules import PRESETS
 from table.guests import SCRIPTED, play_until, serving, settled
 
 NAMES = ["You", "Ann", "Bo", "Cy"]
@@ -77,6 +81,38 @@ def test_help_has_a_sentence_for_each_house_rule():
     for words in ("2 teams of 3", "kitty of 4 cards", "a sun", "also needs J♦", "100 becomes 50", "not pass Q♠ or A♠"):
         assert words in said
         assert words not in usual
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_preset_keeps_its_name_and_is_described(name):
+    rules = Rules.preset(name)
+    assert variant_name(rules) == variant_name(dataclasses.replace(rules, target_score=7, sun=True)) == name
+    offers = menu(rules)["variants"]
+    assert list(offers) == list(PRESETS)
+    assert (offers[name]["description"], offers[name]["target_score"]) == (DESCRIPTIONS[name], rules.target_score)
+
+
+@pytest.mark.parametrize("taker", range(5))
+def test_only_its_taker_is_sent_the_kitty_before_the_hand_ends(taker):
+    """Nor do the points give it away, though it is the queen."""
+    rules = VARIANTS["five_player_kitty"]
+    clubs = ["3C", "4C", "5C", "6C"]
+    clubs.insert(taker, "AC")
+    rest = [card_name(card) for card in rules.deck if card_code(card) not in [*clubs, "QS"]]
+    game = Game(rules, deal=[" ".join([club, *rest[seat::5]]) for seat, club in enumerate(clubs)], pass_offset=0)
+    names = [*NAMES, "Di"]
+    while len(game.view(0).plays) < 5:
+        assert "QS" not in str(frame(game.view(0), names))
+        play(game, clubs[game.turn])
+    shown = frame(game.view(0), names)
+    assert f"{names[taker]} took the kitty" in shown["facts"]
+    assert shown["leftovers"] == ["QS"] * (taker == 0)
+    if taker:
+        assert not any(seat["points"] for seat in shown["seats"])
+        assert not re.search("QS|Q♠", str(shown))
+    assert frame(game, names)["leftovers"] == ["QS"]  # A replay shows it.
+    summary = hand_summary(rules, names, play_on(game).history[0])
+    assert f"{names[taker]} took the queen. {names[taker]} took the kitty, worth 13 points." in summary
 
 
 def test_too_few_other_cards_may_be_passed_in_any_order():

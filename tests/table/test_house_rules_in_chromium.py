@@ -10,22 +10,29 @@ from hearts_agents.table.host import Host
 from hearts_agents.table.tricks import leftovers_of
 from hearts_env import Rules, card_name
 from table.guests import ALL_MOONS, SCRIPTED, play_until
-from table.pages import PHONE, cards, click, press, stage, warning
+from table.pages import PHONE, SIDEWAYS, apart, boxes, cards, click, on_screen, press, resize, stage, warning
 
 pytestmark = pytest.mark.browser
 
 
 def test_a_partnership_from_the_new_dialog_to_its_review(visit):
-    host = Host(Rules(), SCRIPTED, seed=0)
+    host = Host(Rules.preset("spot"), SCRIPTED, seed=4)
     page = visit(play_app(host), PHONE)
+    assert page.inner_text("#headline") == "Spot · hand 1, to 500"
     press(page, "n")
     assert page.locator("#partner").is_hidden()
-    page.select_option("#variant", "spot")
-    assert page.input_value("#target") == "500"
+    assert "A heart costs its rank" in page.inner_text("#variant-note")
     page.select_option("#variant", "partnership")
+    assert (page.input_value("#target"), page.inner_text("#partner :checked")) == ("100", "As the opponents")
     page.select_option("#partner", "ducker")
     page.click("summary")
     page.get_by_label("Do not pass Q♠, K♠ or A♠").check()
+    for size in (SIDEWAYS, PHONE):
+        resize(page, size)
+        page.locator("#variant").scroll_into_view_if_needed()
+        deal, *others = boxes(page, "#new-form button") + boxes(page, "#new-form :is(select, input)")
+        assert on_screen(deal, size)
+        assert all(apart(deal, other) for other in others)
     page.get_by_role("button", name="Deal").click()
     page.wait_for_selector(".seat:has-text('ducker') .team:text-is('partner')")
     session = host.session

@@ -98,6 +98,7 @@ def test_heuristic_stands_in_where_there_is_no_expert(hearts):
         (["play", "--partner", "random"], "--partner needs rules with teams"),
         (["play", "--rules", "partnership", "--partner", "ducker", "--against", *["random"] * 3], "and a partner"),
         (["play", *SCRIPTED, "--port", "70000"], "port must be a whole number"),
+        (["analyse", "--plays", "0:2C"], "--hand is needed"),
         (["replay", "absent.jsonl"], "cannot read absent.jsonl"),
         (["replay", "empty.jsonl"], "holds no whole game"),
         (["replay", "one.jsonl", "--game", "2"], "there is no game 2"),

@@ -7,7 +7,7 @@ import tyro
 
 from hearts_agents.analysis import analyse
 from hearts_agents.cli.judging import FLAG_STYLE, Name, Number, PlayOutFlags, Words, playing, read_rules, show, shown_as
-from hearts_env import Rules, View
+from hearts_env import HeartsError, Rules, View
 
 Cards = Annotated[tuple[str, ...], shown_as("CARDS")]  # With quotes or without.
 
@@ -44,6 +44,8 @@ class Flags(PlayOutFlags):
 
 def main(arguments: list[str]) -> None:
     flags = tyro.cli(Flags, args=arguments, prog="hearts analyse", config=FLAG_STYLE)
+    if not flags.hand:
+        raise HeartsError('--hand is needed: the cards that the seat holds now, as in --hand "KS 7S 10H"')
     view = View.parse(
         seat=flags.seat,
         pass_offset=flags.pass_offset,

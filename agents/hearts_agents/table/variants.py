@@ -37,6 +37,7 @@ DESCRIPTIONS = {
 # The house rules that can be switched on in any variant.
 Switch = Literal["sun", "moon_needs_bonus", "unpassable", "exact_totals"]
 SWITCHES: tuple[Switch, ...] = get_args(Switch)
+_TARGETS = {Rules.preset(name).target_score for name in PRESETS}
 
 
 def switched_on(rules: Rules) -> list[Switch]:
@@ -45,9 +46,9 @@ def switched_on(rules: Rules) -> list[Switch]:
 
 def variant_name(rules: Rules) -> str:
     """The preset, whatever score the game is played to and whichever house rules are switched on."""
-    return rules_name(
-        dataclasses.replace(rules, **{field: getattr(Rules(), field) for field in ("target_score", *SWITCHES)})
-    )
+    plain = dataclasses.replace(rules, **{switch: getattr(Rules(), switch) for switch in SWITCHES})
+    names = [rules_name(dataclasses.replace(plain, target_score=target)) for target in _TARGETS]
+    return next((name for name in names if name in PRESETS), names[0])
 
 
 def table_sizes(first: Rules) -> dict[str, list[int]]:
@@ -101,6 +102,6 @@ def _offer(first: Rules, variant: str, sizes: list[int]) -> dict[str, Any]:
         "description": DESCRIPTIONS.get(variant, " ".join([*own, card_values(first)])),
         "opponents": {size: built_ins(chosen_rules(first, variant, size, first.target_score)) for size in sizes},
         "has_teams": bool(rules.teams),
-        "target_score": PRESETS.get(variant, {}).get("target_score"),  # Only if it has one of its own.
+        "target_score": (Rules.preset(variant) if variant in PRESETS else first).target_score,
         "house_rules": {switch: words[switch] for switch in SWITCHES if switch in words},  # Those that would matter.
     }

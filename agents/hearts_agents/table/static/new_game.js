@@ -3,7 +3,6 @@
 import { ask, byId, make, openDialog } from "./page.js";
 
 const NAMED = ""; // The choice of the command line's agents.
-const USUAL_TARGET = 100;
 let menu, game, variant;
 
 const number = (id) => Number(byId(id).value);
@@ -19,15 +18,14 @@ export function openNewGame(present) {
     new Option(name.replaceAll("_", " "), name, false, name === game.variant)));
   byId("target").value = game.target_score;
   byId("house-rules").open = game.house_rules.length > 0;
-  const usual = (named) => (named.length ? NAMED : "expert");
-  offerVariant(game.house_rules, game.built_in ?? usual(menu.named), game.built_in_partner ?? usual(menu.named_partner));
+  offerVariant(game.house_rules, game.built_in ?? (menu.named.length ? NAMED : "expert"), game.built_in_partner ?? NAMED);
   openDialog("new-dialog");
 }
 
 function offerVariant(houseRules, opponent, partner) {
   const before = variant;
   variant = menu.variants[byId("variant").value];
-  if (variant.target_score !== before.target_score) byId("target").value = variant.target_score ?? USUAL_TARGET;
+  if (variant.target_score !== before.target_score) byId("target").value = variant.target_score;
   byId("variant-note").textContent = variant.description;
   byId("players").replaceChildren(...Object.keys(variant.opponents).map((size) =>
     new Option(size, size, false, Number(size) === game.names.length)));
@@ -45,6 +43,7 @@ function offerAgents(opponent, partner) {
       return Object.assign(option, { disabled: !able.includes(name) });
     });
     if (named.length) options.unshift(new Option(`As named: ${named.join(", ")}`, NAMED));
+    else if (id === "partner") options.unshift(new Option("As the opponents", NAMED));
     byId(id).replaceChildren(...options);
     byId(id).value = wanted === NAMED || able.includes(wanted) ? wanted : able.includes("expert") ? "expert" : able.at(-1);
   }
@@ -53,7 +52,7 @@ function offerAgents(opponent, partner) {
 
 function describeOpponents() {
   const chosen = menu.opponents.find(({ name }) => name === byId("opponents").value);
-  byId("opponents-note").textContent = chosen?.description ?? "The agents from the command line.";
+  byId("opponents-note").textContent = chosen?.description ?? `From the command line: ${menu.named.join(", ")}.`;
 }
 
 export function onNewGame(start) {
