@@ -8,22 +8,30 @@ import pytest
 
 from env.playing import VARIANTS, moon_choice, one_suit_each, play, play_on, random_house_rules, short_deck
 from hearts_agents.table.apps import play_app, replay_app
-from hearts_agents.table.frames import frame, sheet_row
+from hearts_agents.table.frames import frame, game_facts, sheet_row
 from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import hand_summary, result
+from hearts_agents.table.retry import Retry
 from hearts_agents.table.review import Review
 from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.session import Company, Session
+from hearts_agents.table.terminal import plain_console, score_sheet
 from hearts_agents.table.variants import DESCRIPTIONS, menu, variant_name
 from hearts_env import Game, HeartsError, Rules, card_name
 from hearts_env.cards import card_code
-from hearts_env.records import RecordWriter
+from hearts_env.records import RecordWriter, read_games
 from hearts_env.rules import PRESETS
 from table.guests import SCRIPTED, play_until, serving, settled
 
 NAMES = ["You", "Ann", "Bo", "Cy"]
 SMALL = {"players": 3, "opening_lead": "dealer_left", "points_on_first_trick": True, "must_break_hearts": False}
+
+
+def finish(session):
+    while session.view.phase != "done":
+        session.act(session.hint()["actions"])
+    return session
 
 
 def test_a_team_shoots_the_sun():
@@ -61,6 +69,14 @@ def test_a_total_that_lands_exactly():
     }
 
 
+def test_the_terminals_sheet_shows_a_sun_and_an_exact_total(capsys):
+    rules = Rules.preset("partnership", sun=True, moon="add", exact_totals={100: 50})
+    (hand,) = play_on(Game(rules, "game", deal=one_suit_each(), pass_offset=0, totals=[0, 48, 0, 48]), 52).history
+    plain_console().print(score_sheet(game_facts(rules, "game", NAMES, [sheet_row(rules, hand)], hand.totals)))
+    said = " ".join(capsys.readouterr().out.replace("─", "").split())
+    assert said == "Hand Your team (You, Bo) Team B (Ann, Cy) 1 sun 0 2 (100 → 50) Total 0 50"
+
+
 def test_spot_gives_its_values_and_lists_no_heart():
     rules = VARIANTS["spot"]
     assert card_values(rules) == "Points: a heart its rank (2 to 10, jack 11, queen 12, king 13, ace 14), Q♠ 25."
@@ -81,6 +97,8 @@ def test_help_has_a_sentence_for_each_house_rule():
     for words in ("2 teams of 3", "kitty of 4 cards", "a sun", "also needs J♦", "100 becomes 50", "not pass Q♠ or A♠"):
         assert words in said
         assert words not in usual
+    assert "led with the lowest club that was dealt" in said
+    assert "led with 3♣" in " ".join(rules_in_words(VARIANTS["five_player"]))
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -133,14 +151,26 @@ def test_too_few_other_cards_may_be_passed_in_any_order():
 def test_any_house_rules_can_be_played_and_replayed(seed):
     rules = random_house_rules(random.Random(seed))
     session = Session(rules, Company(["random"], "random"), seed)
-    while session.view.phase != "done":
-        session.act(session.hint()["actions"])
-    state, (hand,) = session.state(), session.history
+    state, (hand,) = finish(session).state(), session.history
     replayed = GameReview(session.finished_hands(), ["random"], None).hand(1)
     assert (state["failure"], replayed["summary"]) == (None, state["summary"])
     assert tuple(seat["points"] for seat in replayed["frames"][-1]["seats"]) == hand.scores
     assert ("landed exactly" in state["summary"]) == bool(hand.adjustments)
     assert ("shot the" in state["summary"]) == (hand.shooter is not None)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_retry_under_any_house_rules_scores_alike_and_can_be_saved(tmp_path, seed):
+    session = Session(random_house_rules(random.Random(seed)), Company(["heuristic"], "heuristic"), seed)
+    if not finish(session).over:
+        session.deal()
+        finish(session)
+    hand = session.history[-1]
+    first_play = sum(map(len, hand.passes)) + [seat for seat, _ in hand.plays].index(0)
+    retry = finish(Retry(session, len(session.history), first_play))
+    assert (retry.history, retry.state()["summary"]) == ([hand], session.state()["summary"])
+    RecordWriter(file := tmp_path / "retry.jsonl").write(retry.rules, "game", retry.hands_to_save(), retry.players)
+    assert next(read_games(file)).hands == (hand,)
 
 
 def test_a_new_game_takes_a_partner_and_house_rules():

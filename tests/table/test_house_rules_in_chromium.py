@@ -44,7 +44,7 @@ def test_a_partnership_from_the_new_dialog_to_its_review(visit):
     assert f"may not pass {card_name(kept[0])}" in warning(page)
     assert cards(page, ".picked") == ()
 
-    while not session.view.points[2] or not session.view.points[0] + session.view.points[1]:
+    while not any(session.view.points):
         session.act(session.hint()["actions"])
     page.reload()
     assert stage(page) == "play"

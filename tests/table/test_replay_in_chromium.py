@@ -1,12 +1,13 @@
 """Replaying, in a real browser."""
 
+import functools
 import itertools
 import threading
 
 import pytest
 
 from env.playing import play_on
-from hearts_agents.analysis import review_hand
+from hearts_agents.analysis import analyse, review_hand
 from hearts_agents.table import analyst
 from hearts_agents.table.apps import replay_app
 from hearts_agents.table.review import Review
@@ -138,6 +139,34 @@ def test_mistakes_are_marked_and_jumped_to(visit, match):
     assert lost == sorted(lost, reverse=True)
     page.click("#rows .lost a")
     page.wait_for_selector("#verdict .mistake")
+
+
+def test_the_verdict_says_where_the_table_of_choices_disagrees(visit, match, monkeypatch):
+    hasty = functools.partial(review_hand, policy="heuristic")
+    careful = functools.partial(analyse, policy="heuristic", deals=500)
+    monkeypatch.setattr(analyst, "review_hand", lambda *given, seats, effort: hasty(*given, seats=seats, effort=0.1))
+    monkeypatch.setattr(analyst, "analyse", careful)
+    review, disputes = Review(match, ["ducker", "heuristic"]), {}
+    moves = (
+        (game, move)
+        for game, saved in enumerate(read_games(match), 1)
+        for move in hasty(saved.hands[0], saved.rules, effort=0.1)
+        if move.trick
+    )
+    while len(disputes) < 2:
+        game, move = next(moves)
+        choices = {
+            card: each for each in careful(review.game(game).view(1, move.move)).choices for card in each.actions
+        }
+        played = choices[move.action]
+        if move.mistake and (gap := choices[move.best[0]].margin - played.margin) < move.lost / 2 and gap > 0.1:
+            disputes["marked"] = game, move.move, f"The deals below make it {gap:.1f}."
+        elif not move.mistake and played.behind > max(1, played.behind_ci95):
+            disputes["missed"] = game, move.move, f"ahead, by {played.behind:.1f} ± {played.behind_ci95:.1f}."
+    for game, move, words in disputes.values():
+        page = visit(replay_app(review, game, move=move))
+        page.wait_for_selector("#choice-rows .best")
+        assert page.wait_for_selector("#verdict-text:has-text('deals below')").inner_text().endswith(words)
 
 
 @pytest.mark.parametrize("players", [3, 4, 8, 10])

@@ -198,6 +198,11 @@ def test_the_moon_choice_can_be_retried():
     assert [session.history[0].scores for session in host.sessions] == [(0, 1, 1), (-1, 0, 0)]
 
 
+def test_the_agent_that_a_review_asks_unbidden_is_a_quick_one(match):
+    shown = Review(match, ["expert"]).game(1).hand(1)
+    assert shown["built_ins"] == ["heuristic", "shooter", "ducker", "random", "search", "heuristic-v2"]
+
+
 def test_a_page_may_choose_a_built_in_opponent_and_no_other():
     assert DESCRIPTIONS.keys() == PRESETS.keys()
     host, wish = Host(Rules(), SCRIPTED, seed=0), {"variant": "standard", "players": 4, "target_score": 50}

@@ -68,7 +68,7 @@ def test_house_rules_in_the_terminal(hearts):
     kitty = f"The kitty is {' '.join(map(card_name, leftovers_of(rules, twin.history[0])))}"
     for words in (
         "Your partners are shooter 2 and shooter 4.",
-        "The lowest club that was dealt leads",
+        "led with the lowest club that was dealt",
         f"{' '.join(aces)} may not be passed",
         f"You may not pass {aces[0]} while you hold other cards",
         "the trick, and the kitty",

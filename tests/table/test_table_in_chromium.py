@@ -204,7 +204,6 @@ def test_cancellation_explains_its_leftovers_and_its_tricks(visit):
     assert f"{taker} took the 4 leftovers, worth 1 point. The leftovers were" in page.inner_text("#scores-note")
     for size in (DESKTOP, PHONE, SIDEWAYS):
         resize(page, size)
-        press(page, "Escape s")
         (sheet,) = boxes(page, "#sheet")
         assert all(box["right"] <= sheet["right"] + 1 for box in boxes(page, "#sheet th"))
 

@@ -32,7 +32,8 @@ class GameReview:
         usual, self.note = ("", None) if agents else usual_agent(saved.rules)
         self.agents = list(agents) or [usual]
         others = [name for name in reversed(built_ins(saved.rules)) if name not in self.agents]
-        self._built_ins = sorted(others, key="search".__eq__)  # The page asks the first at once, and search is slow.
+        # The page asks the first at once. These two are slow to answer, or to compile.
+        self._built_ins = sorted(others, key=("search", "heuristic-v2").__contains__)
         self._labels = labels or Labels([*saved.players, *agents])
         self.sheet = [sheet_row(saved.rules, hand) for hand in saved.hands]
         self._advisers: dict[int, Adviser] = {}

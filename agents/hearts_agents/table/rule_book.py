@@ -43,9 +43,10 @@ def house_rules(rules: Rules) -> dict[str, str]:
 def rules_in_words(rules: Rules) -> list[str]:
     """For Help, beside `card_values`."""
     top = "highest card" if rules.decks == 1 else "highest uncancelled card"
+    club = "the lowest club that was dealt" if rules.leftover_count else card_name(min(rules.deck))
     openings = {
-        "lowest_club": "The lowest club that was dealt leads the first trick.",
-        "any_club": "Whoever has the lowest club that was dealt leads any club to the first trick.",
+        "lowest_club": f"The first trick is led with {club}.",
+        "any_club": f"Whoever has {club} leads any club to the first trick.",
         "dealer_left": "The player on the dealer's left leads the first trick.",
     }
     breakers = {

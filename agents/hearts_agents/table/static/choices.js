@@ -4,10 +4,12 @@ import { actionName, chip } from "./cards.js";
 import { byId, counted, make, percent, tenths } from "./page.js";
 
 const rows = () => [...byId("choice-rows").rows];
+const anyOf = (codes) => codes.map(actionName).join(" or ");
 const forRow = (row, choices) => choices.find(({ actions }) => actions.includes(row.dataset.action));
 
 export function drawChoices(hand, move) {
   const [choices = [], played] = [hand.choices[move], hand.actions[move]];
+  byId("choice-table").hidden = choices.length === 0;
   byId("choice-rows").replaceChildren(...choices.map((equals) => {
     const cards = make("td", "", ...equals.map((code) => chip(code)), equals.includes(played) && make("small", "", "played"));
     const row = make("tr", equals.includes(played) ? "played" : "", cards,
@@ -32,15 +34,26 @@ export function lossOf({ lost, ci95, win_chance_lost: winChance = null }) {
   return winChance === null ? `${tenths(lost)} ± ${tenths(ci95)}` : `${percent(winChance)} of the game`;
 }
 
-function verdictOn(hand, move, { verdicts }) {
+// The table of choices has deals of its own, and so may disagree with the review. A pass is reviewed in another order.
+function dissent({ action, best, lost, mistake, trick }, choices = []) {
+  const [played, better] = [action, best[0]].map((code) => choices.find(({ actions }) => actions.includes(code)));
+  if (!trick || !played) return null;
+  const gap = better.margin - played.margin;
+  if (mistake) return gap < lost / 2 ? ` The deals below make it ${tenths(gap)}.` : null;
+  if (played.behind < 1 || played.behind <= played.behind_ci95) return null;
+  const lead = lossOf({ lost: played.behind, ci95: played.behind_ci95 });
+  return `Not marked as a mistake, but the deals below put ${anyOf(choices[0].actions)} ahead, by ${lead}.`;
+}
+
+function verdictOn(hand, move, { verdicts, position }) {
   if (move === hand.actions.length) return hand.summary ?? "";
   if (hand.choices[move].length === 1) return "No choice to make.";
   const verdict = verdicts[hand.frames[move].turn];
   if (!verdict?.moves) return verdict?.failure ?? "Analysing…";
   const review = verdict.moves.find((each) => each.move === move);
-  const better = review.best.map(actionName).join(" or ");
-  if (review.mistake) return make("b", "mistake", `A mistake: ${better} is better, by ${lossOf(review)}.`);
-  return review.best.includes(review.action) ? "No better move was found." : "No clear mistake.";
+  const doubt = dissent(review, position?.choices);
+  if (!review.mistake) return doubt ?? (review.best.includes(review.action) ? "No better move was found." : "No clear mistake.");
+  return make("span", "", make("b", "mistake", `A mistake: ${anyOf(review.best)} is better, by ${lossOf(review)}.`), doubt);
 }
 
 export function drawVerdict(hand, move, analysis) {

@@ -2,6 +2,8 @@
 
 import { byId, make, moonSign, openDialog, signed } from "./page.js";
 
+let shown;
+
 const cell = (tag, text, note) => Object.assign(make(tag, "", text, note && make("small", "", note)), { title: text });
 const part = (tag, lines) => make(tag, "", ...lines.map((cells) => make("tr", "", ...cells)));
 
@@ -23,10 +25,15 @@ function cells(game) {
 }
 
 export function openSheet(game) {
+  shown = game;
+  openDialog("scores-dialog");
+  drawSheet(game);
+}
+
+function drawSheet(game) {
   const sheet = byId("sheet");
   const [names, hands, totals] = cells(game);
   sheet.replaceChildren(make("table", "", part("thead", [names]), part("tbody", hands), part("tfoot", totals)));
-  openDialog("scores-dialog");
   sheet.scrollTop = sheet.scrollHeight;
   if (sheet.scrollWidth <= sheet.clientWidth) return;
   // Too many names for a row: turn the sheet on its side, with the latest hand nearest.
@@ -36,3 +43,5 @@ export function openSheet(game) {
   sheet.replaceChildren(make("table", "sideways", part("thead", [head]), part("tbody", body)));
   sheet.scrollTop = 0;
 }
+
+addEventListener("resize", () => byId("scores-dialog").open && drawSheet(shown)); // As when a phone is turned.
