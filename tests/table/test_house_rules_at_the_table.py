@@ -141,7 +141,7 @@ def test_too_few_other_cards_may_be_passed_in_any_order():
         [],
         [f"Pass all the other cards, and only 1 of {' '.join(names[2:])}"],
     )
-    with pytest.raises(HeartsError, match=f"while you hold other cards; the legal card is {names[1]}"):
+    with pytest.raises(HeartsError, match=r"while you hold other cards\.$"):
         session.act([names[0], *names[-2:]])
     session.act([names[-1], *names[:2]])
     assert session.view.passed == (*hand[:2], hand[-1])

@@ -4,13 +4,15 @@ import dataclasses
 
 import pytest
 
-from env.playing import VARIANTS
-from hearts_agents.table.apps import play_app
+from env.playing import VARIANTS, one_suit_each, play_on
+from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.host import Host
+from hearts_agents.table.review import Review
 from hearts_agents.table.tricks import leftovers_of
-from hearts_env import Rules, card_name
+from hearts_env import Game, Rules, card_name
+from hearts_env.records import RecordWriter
 from table.guests import ALL_MOONS, SCRIPTED, play_until
-from table.pages import PHONE, SIDEWAYS, apart, boxes, cards, click, on_screen, press, resize, stage, warning
+from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, cards, click, on_screen, press, resize, stage, warning
 
 pytestmark = pytest.mark.browser
 
@@ -94,3 +96,22 @@ def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
     assert page.locator("#sheet tbody td").all_inner_texts() == ["1", "☀\ufe0e 0", "1\n2 → 1", "1\n2 → 1"]
     assert "random landed exactly on 2, which becomes 1." in page.inner_text("#scores-note")
     assert page.locator("#scores-dialog").get_by_role("button", name="Next hand").is_visible()
+    assert page.inner_text("#headline") == "Custom rules · hand 1, to 2"
+
+    resize(page, PHONE)
+    page.locator("#scores-dialog").get_by_role("button", name="Review").click()
+    page.wait_for_selector("#mistakes button:has-text('of the game')")
+    assert apart(*boxes(page, "#mistakes .chip:text-is('subtract')"), *boxes(page, "#mistakes b"))
+
+
+def test_spots_scores_fit_their_places(visit, tmp_path):
+    game = Game(Rules.preset("spot", moon="off"), "game", deal=one_suit_each(), pass_offset=0, totals=[400] * 4)
+    RecordWriter(file := tmp_path / "games.jsonl").write(game.rules, "game", play_on(game).history)
+    page = visit(replay_app(Review(str(file), ["ducker", "heuristic"]), 1, move=52))
+    assert "Hearts cost their rank" in page.inner_text("#facts")
+    assert page.locator(".tally b").first.inner_text() == "+129"
+    for size in (DESKTOP, PHONE):
+        resize(page, size)
+        seat, (points, total, *_) = boxes(page, ".seat")[0], boxes(page, ".tally > *")
+        assert seat["left"] <= points["left"] < total["right"] <= seat["right"]
+        assert total["height"] < 20

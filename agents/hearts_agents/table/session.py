@@ -122,7 +122,9 @@ class Session:
                 for action in actions:
                     step(tables, action)
         except IllegalActionError as error:
-            raise IllegalActionError(_to_the_person(str(error))) from None
+            # In a pass, the engine's list of legal cards would lack the trial's picks, which the person still holds.
+            refusal = str(error).partition("; the legal")[0] if view.phase == "pass" else str(error)
+            raise IllegalActionError(_to_the_person(refusal)) from None
         self._hint = None
         return self._play_on()
 

@@ -4,7 +4,7 @@ import { actionName, chip } from "./cards.js";
 import { byId, counted, make, percent, tenths } from "./page.js";
 
 const rows = () => [...byId("choice-rows").rows];
-const anyOf = (codes) => codes.map(actionName).join(" or ");
+const anyOf = (codes) => new Intl.ListFormat("en-GB", { type: "disjunction" }).format(codes.map(actionName));
 const forRow = (row, choices) => choices.find(({ actions }) => actions.includes(row.dataset.action));
 
 export function drawChoices(hand, move) {

@@ -73,7 +73,8 @@ export const pointsClass = (points) => (points > 0 ? "taken" : points < 0 ? "bon
 
 export function headline(game, frame) {
   const hand = game.episode === "game" ? `hand ${frame.hand_number}, to ${game.target_score}` : "one hand";
-  return `${game.variant.replaceAll("_", " ")}${game.house_rules.length ? " with house rules" : ""} · ${hand}`;
+  const changed = game.house_rules.length > 0 && game.variant !== "custom rules";
+  return `${game.variant.replaceAll("_", " ")}${changed ? " with house rules" : ""} · ${hand}`;
 }
 
 export const teamOf = (game, seat) => game.teams.find(({ seats }) => seats.includes(seat));
