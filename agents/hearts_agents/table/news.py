@@ -111,8 +111,8 @@ def hand_summary(rules: Rules, names: Sequence[str], hand: FinishedHand) -> str:
     if hand.shooter is not None:
         shot, points = moon_shot(rules, hand.plays, hand.shooter)
         added = hand.moon_action == ADD_MOON if hand.moon_action else rules.moon != "subtract"
-        team = side(rules, names, hand.shooter)
-        whose = f" for {team[0].lower()}{team[1:]}" if rules.teams else ""
+        shooters = side(rules, names, hand.shooter)
+        whose = f" for {shooters[0].lower()}{shooters[1:]}" if rules.teams else ""
         outcome = f"+{points} to the others" if added else signed(-points)
         said.append(f"{names[hand.shooter]} shot the {shot}{whose}: {outcome}.")
     elif spoiled := spoiled_moon(rules, hand):
