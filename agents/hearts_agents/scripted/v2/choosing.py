@@ -7,7 +7,14 @@ from hearts_agents.scripted.v2.odds import Odds, top_after, trick_odds
 from hearts_agents.scripted.v2.passing import urge_to_pass
 from hearts_agents.scripted.v2.playing import urge_to_play
 from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table
-from hearts_agents.scripted.v2.standing import Standing, cost_of_points, loses_the_game, moon_choice, read_totals, stakes
+from hearts_agents.scripted.v2.standing import (
+    Standing,
+    cost_of_points,
+    loses_the_game,
+    moon_choice,
+    read_totals,
+    stakes,
+)
 from hearts_env.kernels.intrinsics.bits import lowest
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.rules.bitboards import ALL_HEARTS, holds, only, rank_of, without_lowest
@@ -27,7 +34,7 @@ def best_action(table: Table, rules: PackedRules) -> int:
     reading = read_table(table, rules, mind)
     standing = read_totals(table, rules, reading)
     shooting = goes_for_the_moon(table, rules, mind, reading, standing)
-    alarm = moon_alarm(table, rules, reading, standing)
+    alarm = moon_alarm(table, rules, reading)
     cards = ducks_of_a_queen(table, rules, reading, standing) or table.legal
     best, strongest = lowest(cards), -1e18
     while cards:
@@ -40,7 +47,7 @@ def best_action(table: Table, rules: PackedRules) -> int:
                 urge = urge_to_play(table, rules, mind, reading, standing, alarm, card, odds)
             urge -= odds.stays * blunder(table, rules, mind, reading, standing, shooting, card, odds)
         elif shooting:
-            urge = urge_to_pass_for_a_moon(rules, mind, card)
+            urge = urge_to_pass_for_a_moon(mind, card)
         else:
             urge = urge_to_pass(table, rules, mind, reading, standing, card)
         urge += (-TIE_BREAK if shooting else TIE_BREAK) * rank_of(card)

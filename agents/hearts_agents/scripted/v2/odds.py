@@ -13,22 +13,14 @@ from hearts_env.kernels.rules.legal import points_are_banned
 from hearts_env.kernels.rules.scoring import points_in
 from hearts_env.kernels.rules.table import NO_CARD, PackedRules, Table, seat_after
 
-# The chance that a seat overtakes when it could duck.
-TAKES_A_CLEAN_TRICK = 0.3
-TAKES_A_CLEAN_TRICK_LAST = 0.5
-TAKES_POINTS = 0.03
-# Added to the chance of a void, since players make them on purpose.
-PASSED_TO_A_VOID = 0.06
-PLAYED_TO_A_VOID = 0.15  # Times the share of the suit that has gone.
-# Factors on the odds of what the others add to the trick.
-VOID = 1.0
-DISCARDS_A_HEART = 1.2
-FOLLOWS_WITH_A_HEART = 1.0
-DISCARDS_THE_QUEEN = 2.0
-DROPS_THE_QUEEN = 2.0
-DROPS_THE_BONUS = 0.2
-PARTNER_ADDS = 0.2
-TWIN_CANCELS = 1.0
+OVERTAKES = 0.13  # The chance that a seat does so when it could duck.
+PLAYED_TO_A_VOID = 0.2  # Players make voids on purpose. This times the share of the suit gone is added to the chance.
+# Factors on the odds of what the others add to the trick. It plays better for fearing the queen more than they say.
+DISCARDS_A_HEART = 0.8
+DISCARDS_THE_QUEEN = 4.5
+DROPS_THE_QUEEN = 3.0
+DROPS_THE_BONUS = 0.1
+PARTNER_ADDS = 0.15
 
 
 class Odds(NamedTuple):
@@ -87,15 +79,13 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
         seat = seat_after(rules, table.turn, step)
         theirs = may_hold(table, mind, seat)
         no_lower, no_higher = has_none(table, mind, seat, lower, holders), has_none(table, mind, seat, higher, holders)
-        willing = TAKES_A_CLEAN_TRICK_LAST if step == later else TAKES_A_CLEAN_TRICK
-        willing = 1.0 if stake < 0 else TAKES_POINTS if stake >= reading.heart / 2 else willing
-        overtakes = (1 - no_higher) * (no_lower + (1 - no_lower) * min(1.0, willing))
+        overtakes = (1 - no_higher) * (no_lower + (1 - no_lower) * (1.0 if stake < 0 else OVERTAKES))
         stays, takers = stays * (1 - overtakes), takers + overtakes
         partner += overtakes * holds(reading.side, seat)
         shooter += overtakes * holds(reading.moon_side, seat)
         overtaken += overtakes * cost_of_points(table, rules, reading, standing, seat, stake)
-        if top_card != NO_CARD and holds(theirs, top_card):
-            stays *= max(0.0, 1 - TWIN_CANCELS / holders)
+        if top_card != NO_CARD and holds(theirs, top_card):  # Its twin would cancel it.
+            stays *= 1 - 1 / holders
         bonus += DROPS_THE_BONUS * points_in(rules, theirs & lower & rules.bonus_cards) / max(1, holders)
         if points_are_banned(table, rules):
             continue
@@ -103,7 +93,7 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
         adds = PARTNER_ADDS if holds(rules.team_mask[top], seat) else 1.0
         hearts = theirs & rules.penalty_cards & ~mind.queens
         penalty += adds * DISCARDS_A_HEART * void * reading.heart if hearts & ~suit else 0.0
-        penalty += FOLLOWS_WITH_A_HEART * (1 - void) * mean_points(rules, hearts & lower)
+        penalty += (1 - void) * mean_points(rules, hearts & lower)
         has_her = 1.0 if seat == mind.receiver and mind.given & queens else queen_share
         falls = DISCARDS_THE_QUEEN * void if theirs & queens & ~suit else 0.0
         queen_falls += adds * has_her * (falls + (DROPS_THE_QUEEN if theirs & queens & lower else 0.0))
@@ -123,7 +113,7 @@ def void_chance(rules: PackedRules, mind: Mind, seat: int, theirs: int, suit: in
     if seat == mind.receiver and mind.given & suit:
         return 0.0
     gone = count(suit & rules.in_play & ~mind.unseen & ~mind.hand) / 13
-    return max(0.0, min(1.0, VOID * by_the_odds + PASSED_TO_A_VOID + PLAYED_TO_A_VOID * gone))
+    return min(1.0, by_the_odds + PLAYED_TO_A_VOID * gone)
 
 
 @helper

@@ -6,19 +6,13 @@ from hearts_agents.scripted.v2.reading import Reading, without
 from hearts_agents.scripted.v2.standing import Standing, cost_of_points
 from hearts_env.kernels.intrinsics.bits import highest
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import ALL_CLUBS, ALL_HEARTS, below, holds, rank_of, suit_of, whole_suit
+from hearts_env.kernels.rules.bitboards import ALL_CLUBS, below, holds, rank_of, suit_of, whole_suit
 from hearts_env.kernels.rules.table import NO_CARD, PackedRules, Table
 
-# In hearts.
-A_CLUB = -0.3  # The first trick takes one for nothing.
-A_HEART = 0.1
-TOP_HEART = -0.3  # It stops a moon.
-# Shares of a queen's points.
-QUEEN_TO_THE_LEFT = -0.03  # It then plays before her in most tricks.
-QUEEN_TO_THE_RIGHT = 0.03
+A_CLUB = 0.35  # In hearts. With none, it can discard on the first trick.
 # What a card costs its receiver.
-HIGH_CARD_GIVEN = 1.0  # In hearts.
-QUEEN_GIVEN = 0.2
+HIGH_CARD_GIVEN = 1.5  # In hearts.
+QUEEN_GIVEN = 0.2  # Shares of a queen's points.
 CATCHER_GIVEN = 0.1
 
 
@@ -47,12 +41,8 @@ def side_effects(
     suit, gain, harm = whole_suit(suit_of(card)), 0.0, HIGH_CARD_GIVEN * reading.heart * (rank_of(card) - 6) / 6
     if holds(mind.queens, card):
         harm = QUEEN_GIVEN * rules.points[card]
-        gain += rules.points[card] * (QUEEN_TO_THE_LEFT if table.pass_offset == 1 else 0.0)
-        gain += rules.points[card] * (QUEEN_TO_THE_RIGHT if table.pass_offset == rules.players - 1 else 0.0)
     elif mind.queens & suit:
         harm = 0.0 if holds(under_the_queens(mind, suit), card) else CATCHER_GIVEN * reading.queens
-    elif suit == ALL_HEARTS:
-        gain += reading.heart * (A_HEART + (TOP_HEART if card == highest(mind.hand & suit) else 0.0))
     elif suit == ALL_CLUBS and not rules.dealer_left_leads:
-        gain += reading.heart * A_CLUB
+        gain = reading.heart * A_CLUB
     return gain - harm * cost_of_points(table, rules, reading, standing, mind.receiver, 1.0)

@@ -15,27 +15,17 @@ from hearts_env.kernels.rules.table import PackedRules, Table
 from hearts_env.kernels.rules.teams import pooled
 
 RELIEF_BY_LEADING = 0.6
-RELIEF_BY_DISCARDING = 1.0
-DUMP = 0.3  # Shares of the card's points.
-DUMP_THE_QUEEN = 0.3
-DUMP_ON_A_PARTNER = 0.0
-PARTNER_TAKES = 0.7  # A share of what the later seats may add.
-# Having the lead. The first is in hearts, and the others are shares of the points still to be played.
-THE_LEAD = 0.1
-THE_LEAD_WITH_NO_EXIT = 0.2
-THE_LEAD_WITH_A_QUEEN = 0.03
+DUMP = 0.35  # A share of the card's points.
+# Having the lead.
+THE_LEAD = 0.8  # In hearts.
+THE_LEAD_WITH_NO_EXIT = 0.16  # A share of the points still to be played.
 NO_TRICKS = 0.5  # A share of the bonus for taking none.
 # Leads, as shares of a queen's points.
-FLUSH = 0.3
-FLUSH_A_PARTNER = -0.2
-FLUSH_WITH_A_TEAM = 0.2
+FLUSH = 0.5
 DRAW_OWN_GUARDS = -0.05
-LEAD_A_HEART = 0.1  # In hearts.
-LEAD_A_LONG_SUIT = 0.1
-# Shares of the alarm about a moon.
-STOP_THE_MOON = 1.0
-KEEP_THE_STOPPER = 0.4
-KEEP_A_HEART = 0.15
+LEAD_A_HEART = 0.9  # In hearts.
+LEAD_A_LONG_SUIT = -0.25
+KEEP_THE_STOPPER = 0.45  # A share of the alarm about a moon.
 
 
 @helper
@@ -49,23 +39,18 @@ def urge_to_play(
     card: int,
     odds: Odds,
 ) -> float:
-    urge, points = relief(rules, mind, reading, card, IN_PLAY), rules.points[card]
+    urge = relief(rules, mind, reading, card, IN_PLAY)
     if table.trick_size == 0:
         urge = RELIEF_BY_LEADING * urge + merit_of_lead(mind, reading, card)
-    elif not holds(table.led, card):
-        dump = (
-            DUMP_ON_A_PARTNER if holds(reading.side, odds.top) else DUMP_THE_QUEEN if holds(mind.queens, card) else DUMP
-        )
-        urge = RELIEF_BY_DISCARDING * urge + dump * points
+    elif not holds(table.led, card) and not holds(reading.side, odds.top):
+        urge += DUMP * rules.points[card]
     urge -= cost_of_trick(table, rules, reading, standing, odds)
     if odds.top == table.turn:
         urge -= odds.stays * cost_of_the_lead(table, rules, without(mind, card), reading)
     if alarm:
         elsewhere = 1 - odds.stays * holds(reading.moon_side, odds.top) - odds.shooter
-        urge += (
-            alarm * STOP_THE_MOON * elsewhere * moon_at_stake(table, rules, reading, lowest(reading.moon_side), odds)
-        )
-        urge -= alarm * (KEEP_THE_STOPPER * is_a_stopper(mind, card) + KEEP_A_HEART * (points > 0))
+        stopped = elsewhere * moon_at_stake(table, rules, reading, lowest(reading.moon_side), odds)
+        urge += alarm * (stopped - KEEP_THE_STOPPER * is_a_stopper(mind, card))
     return urge
 
 
@@ -75,8 +60,7 @@ def cost_of_trick(table: Table, rules: PackedRules, reading: Reading, standing: 
     if odds.queen_falls:
         with_her = cost_of_points(table, rules, reading, standing, odds.top, odds.points + odds.queen)
         cost += odds.queen_falls * (with_her - cost)
-    added = odds.penalty - table.penalty_at_stake + odds.queen_falls * odds.queen
-    return odds.stays * cost + odds.overtaken + PARTNER_TAKES * odds.partner * added
+    return odds.stays * cost + odds.overtaken
 
 
 @helper
@@ -89,7 +73,7 @@ def cost_of_the_lead(table: Table, rules: PackedRules, mind: Mind, reading: Read
             lower, higher = out(mind, below(lowest(cards))), out(mind, above(lowest(cards)))
             stuck = min(stuck, lower / (lower + higher) if higher else 1.0)
     left = reading.hearts + reading.queens + reading.own_queens
-    cost = THE_LEAD * reading.heart + THE_LEAD_WITH_NO_EXIT * stuck * left + THE_LEAD_WITH_A_QUEEN * reading.own_queens
+    cost = THE_LEAD * reading.heart + THE_LEAD_WITH_NO_EXIT * stuck * left
     if rules.no_trick_bonus and not pooled(rules, table.tricks, table.turn):
         cost -= NO_TRICKS * rules.no_trick_bonus * (1 - count(mind.hand) / rules.hand_size)
     return cost
@@ -102,6 +86,5 @@ def merit_of_lead(mind: Mind, reading: Reading, card: int) -> float:
     merit = reading.heart * (LEAD_A_HEART * (suit == ALL_HEARTS) + LEAD_A_LONG_SUIT * held(mind, suit))
     if not flushes_safely(mind, suit):
         return merit + (DRAW_OWN_GUARDS * (reading.queens + reading.own_queens) if mind.queens & suit else 0.0)
-    if mind.given & mind.queens & suit:
-        return merit + reading.queens * (FLUSH_A_PARTNER if holds(reading.side, mind.receiver) else FLUSH)
-    return merit + reading.queens * (FLUSH_WITH_A_TEAM if count(reading.side) > 1 else FLUSH)
+    partner_has_her = mind.given & mind.queens & suit and holds(reading.side, mind.receiver)
+    return merit if partner_has_her else merit + FLUSH * reading.queens
