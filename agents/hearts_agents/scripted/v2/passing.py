@@ -3,7 +3,7 @@
 from hearts_agents.scripted.counting import Mind, under_the_queens
 from hearts_agents.scripted.v2.burden import IN_THE_PASS, burden
 from hearts_agents.scripted.v2.reading import Reading, without
-from hearts_agents.scripted.v2.standing import Standing, cost_of_points
+from hearts_agents.scripted.v2.standing import Standing, cost_of_a_point
 from hearts_env.kernels.intrinsics.bits import highest
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.rules.bitboards import ALL_CLUBS, below, holds, rank_of, suit_of, whole_suit
@@ -45,4 +45,4 @@ def side_effects(
         harm = 0.0 if holds(under_the_queens(mind, suit), card) else CATCHER_GIVEN * reading.queens
     elif suit == ALL_CLUBS and not rules.dealer_left_leads:
         gain = reading.heart * A_CLUB
-    return gain - harm * cost_of_points(table, rules, reading, standing, mind.receiver, 1.0)
+    return gain - harm * cost_of_a_point(table, rules, reading, standing, mind.receiver)

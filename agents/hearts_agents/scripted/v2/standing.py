@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from hearts_agents.scripted.v2.endings import is_lost
 from hearts_agents.scripted.v2.reading import Reading, running_total
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
@@ -13,6 +15,8 @@ from hearts_env.kernels.rules.table import PackedRules, Table
 
 AIM = 0.7  # The most that a rival's point is worth, or costs, in points of its own.
 HALF_AIM = 0.8  # It is worth half of that if the rival leads the mean rival by so many moons.
+ENDING = 0.5  # In moons: what it costs to end the game when far behind, and what it gains when far ahead.
+HALF_ENDING = 0.3  # It is half of that if the gap is this share of the points left.
 HALF_SETTLED = 6.0  # With so many hearts left, a total has an even chance of staying as it is.
 
 
@@ -22,6 +26,7 @@ class Standing(NamedTuple):
     rivals: int  # The other sides.
     mean_rival: float
     worst: int  # The highest total.
+    ending: float  # What it costs if a rival reaches the target now. It is negative for the leader.
     lost: bool
 
 
@@ -29,28 +34,41 @@ class Standing(NamedTuple):
 def read_totals(table: Table, rules: PackedRules, reading: Reading) -> Standing:
     rivals = rules.players // rules.team_size - 1
     if not table.whole_game:
-        return Standing(rivals, 0.0, 0, False)
-    theirs, worst = 0, -(1 << 40)
+        return Standing(rivals, 0.0, 0, 0.0, False)
+    theirs, best, worst = 0, 1 << 40, -(1 << 40)
     for seat in range(rules.players):
         total = running_total(table, rules, seat)
-        theirs, worst = theirs + (0 if holds(reading.side, seat) else total), max(worst, total)
-    return Standing(rivals, theirs / (rivals * rules.team_size), worst, is_lost(table, rules, reading, table.turn, 0))
+        worst = max(worst, total)
+        if not holds(reading.side, seat):
+            theirs, best = theirs + total, min(best, total)
+    behind = running_total(table, rules, table.turn) - best if worst < rules.target_score else 0
+    ending = ENDING * stakes(rules) * behind / (abs(behind) + HALF_ENDING * reading.left + 1)
+    lost = is_lost(table, rules, reading, table.turn, np.int64(0))  # A literal 0 would have it compiled twice.
+    return Standing(rivals, theirs / (rivals * rules.team_size), worst, ending, lost)
+
+
+@helper
+def cost_of_a_point(table: Table, rules: PackedRules, reading: Reading, standing: Standing, taker: int) -> float:
+    """In points of its own. Somebody must take it, so it is free with the mean rival, and a gain with the leader."""
+    if holds(reading.side, taker):
+        return 1.0
+    lead = standing.mean_rival - running_total(table, rules, taker) if table.whole_game else 0.0
+    return -AIM * lead / (abs(lead) + HALF_AIM * stakes(rules))
 
 
 @helper
 def cost_of_points(
     table: Table, rules: PackedRules, reading: Reading, standing: Standing, taker: int, points: float
 ) -> float:
-    """In points of its own. Somebody must take them, so they cost nothing with the mean rival, and less with the leader."""
-    jump = 0.0
+    """With the chance of landing on an exact total, and with the end of the game if they bring it."""
+    total, jump = running_total(table, rules, taker), 0.0
     if rules.exact_count and points:
-        total, left = running_total(table, rules, taker), max(0.0, reading.left - max(0.0, points))
-        jump = likely_jump(rules, reading, total + points, left)
+        jump = likely_jump(rules, reading, total + points, max(0.0, reading.left - max(0.0, points)))
         jump -= likely_jump(rules, reading, 1.0 * total, 1.0 * reading.left)
+    cost = (points + jump) * cost_of_a_point(table, rules, reading, standing, taker)
     if holds(reading.side, taker):
-        return points + jump
-    lead = standing.mean_rival - running_total(table, rules, taker) if table.whole_game else 0.0
-    return -jump / standing.rivals - (points + jump) * AIM * lead / (abs(lead) + HALF_AIM * stakes(rules))
+        return cost
+    return cost - jump / standing.rivals + (standing.ending if total + points + jump >= rules.target_score else 0.0)
 
 
 @helper
@@ -77,13 +95,12 @@ def stakes(rules: PackedRules) -> int:
 @helper
 def moon_choice(table: Table, rules: PackedRules) -> int:
     """Win if it can, and never lose. Otherwise hurry the end when ahead, and put it off when behind."""
-    return SUBTRACT_MOON if outlook(table, rules, True) > outlook(table, rules, False) else ADD_MOON
-
-
-@helper
-def outlook(table: Table, rules: PackedRules, subtract: bool) -> float:
-    own, rival, sharing, worst = after_moon(table, rules, subtract)
-    if game_ends(rules, sharing, worst):
-        return 1e18 / sharing if own <= rival else -1e18
-    hurry = 0.0 if subtract else 0.5 if own <= rival else -0.5
-    return rival - own + hurry
+    best, brightest = ADD_MOON, -math.inf
+    for choice in (ADD_MOON, SUBTRACT_MOON):
+        own, rival, sharing, worst = after_moon(table, rules, choice == SUBTRACT_MOON)
+        outlook = rival - own + (0.0 if choice == SUBTRACT_MOON else 0.5 if own <= rival else -0.5)
+        if game_ends(rules, sharing, worst):
+            outlook = 1e18 / sharing if own <= rival else -1e18
+        if outlook > brightest:
+            best, brightest = choice, outlook
+    return best
