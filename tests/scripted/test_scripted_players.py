@@ -14,7 +14,7 @@ from hearts_agents import load
 from hearts_agents.lineup import Lineup
 from hearts_agents.scripted import STYLES
 from hearts_env import Game, HeartsError, Rules
-from hearts_env.kernels.rules.table import CHOOSING_MOON, PASSING, PLAYING, RUNNING
+from hearts_env.kernels.rules.table import CHOOSING_MOON, NOBODY, PASSING, PLAYING, RUNNING
 from hearts_env.rules import PRESETS
 from scripted.positions import dealt, turns, with_other_hidden_cards
 
@@ -30,14 +30,16 @@ ODD_RULES = [
 
 
 def one_against_the_rest(player, others, rules, deals):
-    """The player's margin on each deal, over all seats, and the share of hands in which it shot the moon."""
-    players = Rules.preset(rules).players
-    tables, own = dealt(rules, deals, replays=players), np.tile(np.eye(players, dtype=int), (deals, 1))
+    """The player's margin on each deal, over all seats or teams, and the share of hands in which it shot the moon."""
+    rules = Rules.preset(rules)
+    sides = np.array([[seat in team for seat in range(rules.players)] for team in rules.team_seats], int)
+    tables, own = dealt(rules, deals, replays=len(sides)), np.tile(sides, (deals, 1))
     lineup = Lineup(tables, [others, player])
     lineup.seat(tables.rows, own)
     lineup.advance(tables.rows)
-    margins = (tables.rewards * own).sum(axis=1).reshape(deals, players).mean(axis=1)
-    return margins, np.mean(tables.data["shooter"] == own.argmax(axis=1))
+    margins = tables.rewards[own == 1].reshape(deals, -1).mean(axis=1)
+    shooter = tables.data["shooter"]
+    return margins, np.mean((shooter != NOBODY) & (own[tables.rows, shooter] == 1))
 
 
 @pytest.mark.parametrize("rules", PRESETS)
@@ -81,9 +83,9 @@ def test_a_view_gives_the_same_move_as_the_table(player):
     assert min(phases[phase] for phase in ("pass", "play", "moon")) >= 5
 
 
-def playthrough_digest(player):
+def playthrough_digest(player, variants):
     digest = hashlib.sha256()
-    for rules in RELEASED_VARIANTS.values():
+    for rules in variants:
         tables = dealt(rules, 30, "game")
         lineup = Lineup(tables, [player, "random"])
         lineup.seat(tables.rows, np.arange(rules.players) % 2 * (tables.rows[:, None] % 2))
@@ -101,12 +103,22 @@ RELEASED = {
     "ducker": "fee95d278964715f",
     "heuristic": "e35950e6f6f0b832",
     "shooter": "16c6b3551b0f0b77",
+    "heuristic-v2": "PIN1",
 }
 
 
 @pytest.mark.parametrize("player", STYLES)
 def test_it_plays_as_released(player):
-    assert playthrough_digest(player) == RELEASED[player]
+    assert playthrough_digest(player, RELEASED_VARIANTS.values()) == RELEASED[player]
+
+
+def test_heuristic_v2_plays_the_house_rules_as_released():
+    variants = [
+        *map(Rules.preset, ("five_player_kitty", "partnership", "spot")),
+        Rules.preset("omnibus", moon_needs_bonus=True, sun=True),
+        Rules(exact_totals={50: 0, 100: 50}, unpassable=["QS", "KS", "AS"]),
+    ]
+    assert playthrough_digest("heuristic-v2", variants) == "PIN2"
 
 
 def test_random_is_even_and_follows_its_seed():

@@ -78,9 +78,9 @@ def blunder(
 
 @helper
 def ducks_of_a_queen(table: Table, rules: PackedRules, reading: Reading, standing: Standing) -> int:
-    """The cards that leave a trick with a queen in it to another seat, unless a moon, an exact total or the game is at stake.
+    """The cards that leave a trick with a queen in it to another seat.
 
-    No guess about the seats still to play is worth a queen.
+    No guess about the seats still to play is worth a queen. Only a moon, an exact total or the game can be.
     """
     stake = table.penalty_at_stake + table.bonus_at_stake
     if not table.trick_size or not (table.trick | table.waiting) & rules.dear_cards & ~ALL_HEARTS or stake <= 0:

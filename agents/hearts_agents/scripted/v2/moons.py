@@ -14,25 +14,25 @@ from hearts_env.kernels.rules.table import PASSING, PackedRules, Table
 from hearts_env.kernels.rules.teams import pooled
 
 # A rival's moon. Each is a share of a moon's points.
-ALARM_AT_POINTS = 0.2
-ALARM_AT_HEARTS = 0.4
-ALARM_AT_TRICKS = 0.7
-ALARM_AT_A_TEAM = 0.2
-CALM = 0.3
+ALARM_AT_POINTS = 0.17
+ALARM_AT_HEARTS = 0.21
+ALARM_AT_TRICKS = 0.79
+ALARM_AT_A_TEAM = 0.26
+CALM = 0.31
 # Its own moon: it shoots while its losers are within the allowance.
-LOSER_WITH_A_PARTNER = 0.4
-ALLOWED = -0.6
-ALLOWED_PER_CARD = 0.17
-ALLOWED_PER_PICK = 1.0
-ALLOWED_FOR_POINTS = 2.8
-ALLOWED_FOR_HEARTS = 2.8
-ALLOWED_FOR_A_PARTNER = 0.1
+LOSER_WITH_A_PARTNER = 0.37
+ALLOWED = -1.1
+ALLOWED_PER_CARD = 0.19
+ALLOWED_PER_PICK = 1.1
+ALLOWED_FOR_POINTS = 1.7
+ALLOWED_FOR_HEARTS = 1.5
+ALLOWED_FOR_A_PARTNER = 0.21
 # How it then rates a card.
-LOSING_POINTS = 12.0
-KEEPING_THE_LEAD = 6.0
-SHEDDING_A_LOW_CARD = 0.4
-PASSING_A_HEART = 1.2
-PASSING_FROM_LENGTH = 0.5
+LOSING_POINTS = 5.8
+KEEPING_THE_LEAD = 3.0
+SHEDDING_A_LOW_CARD = 0.23
+PASSING_A_HEART = 1.7
+PASSING_FROM_LENGTH = 0.39
 
 
 @helper

@@ -13,14 +13,13 @@ from hearts_env.kernels.rules.legal import points_are_banned
 from hearts_env.kernels.rules.scoring import points_in
 from hearts_env.kernels.rules.table import NO_CARD, PackedRules, Table, seat_after
 
-OVERTAKES = 0.13  # The chance that a seat does so when it could duck.
-PLAYED_TO_A_VOID = 0.2  # Players make voids on purpose. This times the share of the suit gone is added to the chance.
+OVERTAKES = 0.22  # The chance that a seat does so when it could duck.
+PLAYED_TO_A_VOID = 0.16  # Players make voids on purpose. This times the share of the suit gone is added to the chance.
 # Factors on the odds of what the others add to the trick. It plays better for fearing the queen more than they say.
-DISCARDS_A_HEART = 0.8
-DISCARDS_THE_QUEEN = 4.5
-DROPS_THE_QUEEN = 3.0
-DROPS_THE_BONUS = 0.1
-PARTNER_ADDS = 0.15
+DISCARDS_A_HEART = 1.1
+DISCARDS_THE_QUEEN = 5.6
+DROPS_THE_QUEEN = 4.3
+PARTNER_ADDS = 0.09
 
 
 class Odds(NamedTuple):
@@ -68,7 +67,7 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
     suit = table.led or whole_suit(suit_of(card))
     lower, higher = (0, suit) if top_card == NO_CARD else (below(top_card), above(top_card))
     penalty = table.penalty_at_stake + max(0, rules.points[card]) + points_in_kitty(table, rules, mind)
-    bonus = 1.0 * (table.bonus_at_stake + min(0, rules.points[card]))
+    bonus = table.bonus_at_stake + min(0, rules.points[card])
     stake, later = penalty + bonus, rules.players - 1 - table.trick_size
     stays, partner, queen_falls, overtaken, takers = 1.0 if top_card != NO_CARD else 0.0, 0.0, 0.0, 0.0, 1e-9
     shooter = 0.0
@@ -86,7 +85,6 @@ def trick_odds(table: Table, rules: PackedRules, mind: Mind, reading: Reading, s
         overtaken += overtakes * cost_of_points(table, rules, reading, standing, seat, stake)
         if top_card != NO_CARD and holds(theirs, top_card):  # Its twin would cancel it.
             stays *= 1 - 1 / holders
-        bonus += DROPS_THE_BONUS * points_in(rules, theirs & lower & rules.bonus_cards) / max(1, holders)
         if points_are_banned(table, rules):
             continue
         void = void_chance(rules, mind, seat, theirs, suit, no_lower * no_higher / max(1e-9, 1 - overtakes))

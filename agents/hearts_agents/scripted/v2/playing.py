@@ -1,31 +1,28 @@
 """Leading, following and discarding: the burden that a card sheds, less what its trick is likely to cost."""
 
-from hearts_agents.scripted.counting import Mind, held, out
+from hearts_agents.scripted.counting import Mind
 from hearts_agents.scripted.leading import flushes_safely
 from hearts_agents.scripted.moon import is_a_stopper
 from hearts_agents.scripted.v2.burden import IN_PLAY, relief
 from hearts_agents.scripted.v2.moons import moon_at_stake
 from hearts_agents.scripted.v2.odds import Odds
-from hearts_agents.scripted.v2.reading import Reading, without
+from hearts_agents.scripted.v2.reading import Reading
 from hearts_agents.scripted.v2.standing import Standing, cost_of_points
 from hearts_env.kernels.intrinsics.bits import count, lowest
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import ALL_HEARTS, above, below, holds, suit_of, whole_suit
+from hearts_env.kernels.rules.bitboards import holds, suit_of, whole_suit
 from hearts_env.kernels.rules.table import PackedRules, Table
 from hearts_env.kernels.rules.teams import pooled
 
-RELIEF_BY_LEADING = 0.6
-DUMP = 0.35  # A share of the card's points.
+RELIEF_BY_LEADING = 0.62
+DUMP = 0.19  # A share of the card's points.
 # Having the lead.
-THE_LEAD = 0.8  # In hearts.
-THE_LEAD_WITH_NO_EXIT = 0.16  # A share of the points still to be played.
-NO_TRICKS = 0.5  # A share of the bonus for taking none.
+THE_LEAD = 0.44  # In hearts.
+NO_TRICKS = 0.73  # A share of the bonus for taking none.
 # Leads, as shares of a queen's points.
-FLUSH = 0.5
-DRAW_OWN_GUARDS = -0.05
-LEAD_A_HEART = 0.9  # In hearts.
-LEAD_A_LONG_SUIT = -0.25
-KEEP_THE_STOPPER = 0.45  # A share of the alarm about a moon.
+FLUSH = 0.23
+DRAW_OWN_GUARDS = 0.06
+KEEP_THE_STOPPER = 0.29  # A share of the alarm about a moon.
 
 
 @helper
@@ -46,7 +43,7 @@ def urge_to_play(
         urge += DUMP * rules.points[card]
     urge -= cost_of_trick(table, rules, reading, standing, odds)
     if odds.top == table.turn:
-        urge -= odds.stays * cost_of_the_lead(table, rules, without(mind, card), reading)
+        urge -= odds.stays * cost_of_the_lead(table, rules, mind, reading)
     if alarm:
         elsewhere = 1 - odds.stays * holds(reading.moon_side, odds.top) - odds.shooter
         stopped = elsewhere * moon_at_stake(table, rules, reading, lowest(reading.moon_side), odds)
@@ -65,17 +62,9 @@ def cost_of_trick(table: Table, rules: PackedRules, reading: Reading, standing: 
 
 @helper
 def cost_of_the_lead(table: Table, rules: PackedRules, mind: Mind, reading: Reading) -> float:
-    """It is dear if no card is low enough to lose the lead again."""
-    stuck = 1.0
-    for index in range(4):
-        cards = mind.hand & whole_suit(index) & ~mind.queens
-        if cards:
-            lower, higher = out(mind, below(lowest(cards))), out(mind, above(lowest(cards)))
-            stuck = min(stuck, lower / (lower + higher) if higher else 1.0)
-    left = reading.hearts + reading.queens + reading.own_queens
-    cost = THE_LEAD * reading.heart + THE_LEAD_WITH_NO_EXIT * stuck * left
+    cost = THE_LEAD * reading.heart
     if rules.no_trick_bonus and not pooled(rules, table.tricks, table.turn):
-        cost -= NO_TRICKS * rules.no_trick_bonus * (1 - count(mind.hand) / rules.hand_size)
+        cost -= NO_TRICKS * rules.no_trick_bonus * (1 - (count(mind.hand) - 1) / rules.hand_size)
     return cost
 
 
@@ -83,8 +72,9 @@ def cost_of_the_lead(table: Table, rules: PackedRules, mind: Mind, reading: Read
 def merit_of_lead(mind: Mind, reading: Reading, card: int) -> float:
     """Drive out a rival's queen, and keep the guards of its own."""
     suit = whole_suit(suit_of(card))
-    merit = reading.heart * (LEAD_A_HEART * (suit == ALL_HEARTS) + LEAD_A_LONG_SUIT * held(mind, suit))
+    if not mind.queens & suit:
+        return 0.0
     if not flushes_safely(mind, suit):
-        return merit + (DRAW_OWN_GUARDS * (reading.queens + reading.own_queens) if mind.queens & suit else 0.0)
+        return -DRAW_OWN_GUARDS * (reading.queens + reading.own_queens)
     partner_has_her = mind.given & mind.queens & suit and holds(reading.side, mind.receiver)
-    return merit if partner_has_her else merit + FLUSH * reading.queens
+    return 0.0 if partner_has_her else FLUSH * reading.queens

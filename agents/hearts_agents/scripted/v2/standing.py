@@ -13,10 +13,10 @@ from hearts_env.kernels.rules.bitboards import holds
 from hearts_env.kernels.rules.scoring import after_moon, exact_total, game_ends
 from hearts_env.kernels.rules.table import PackedRules, Table
 
-AIM = 0.7  # The most that a rival's point is worth, or costs, in points of its own.
-HALF_AIM = 0.8  # It is worth half of that if the rival leads the mean rival by so many moons.
-ENDING = 0.5  # In moons: what it costs to end the game when far behind, and what it gains when far ahead.
-HALF_ENDING = 0.3  # It is half of that if the gap is this share of the points left.
+AIM = 0.89  # The most that a rival's point is worth, or costs, in points of its own.
+HALF_AIM = 0.75  # It is worth half of that if the rival leads the mean rival by so many moons.
+ENDING = 0.43  # In moons: what it costs to end the game when far behind, and what it gains when far ahead.
+HALF_ENDING = 0.27  # It is half of that if the gap is this share of the points left.
 HALF_SETTLED = 6.0  # With so many hearts left, a total has an even chance of staying as it is.
 
 
