@@ -65,6 +65,12 @@ def test_it_holds_a_queen_that_would_end_a_lost_game():
     assert discard(3, totals=[10, 30, 40, 95]) == "QS"
 
 
+def test_it_ends_a_close_game_only_when_it_is_ahead():
+    assert discard(3, totals=[24, 30, 40, 95]) == "QS"
+    assert discard(3, totals=[36, 30, 40, 95]) != "QS"
+    assert discard(3, totals=[24, 30, 40, 80]) != "QS"  # She would end nothing, so she waits for the nearest rival.
+
+
 def test_it_holds_a_heart_that_would_end_a_lost_game():
     hand = "3C 2D 3D 4D 5D TH QH KH AH 2S 3S 4S 5S"
     assert discard(3, hand, totals=[60, 30, 40, 99])[1] != "H"
@@ -121,7 +127,7 @@ def test_it_drops_the_queen_under_a_rivals_ace_and_not_its_partners():
 
 def test_it_stops_a_rivals_moon_and_not_its_partners():
     hand, options = "3C 4C 6C 2D 3D 6D 2H 3H 4H AH 2S 5S 7S", {"must_break_hearts": False, "leader": 1}
-    alone = "AC 7C 8C 3C", "AS 3S QS 2S", "KH 5H 6H 2H", "QH 7H 8H"
+    alone = "AC 7C 8C 3C", "AS 3S QS 2S", "AD 4D 5D 2D", "KD 7D 8D 3D", "KH 5H 6H 2H", "QH 7H 8H"
     shared = "7C 8C AC 3C", "AS 2S 3S QS", "5H 2H KH 6H", "QH 7H 8H"
     assert plays(V2, hand, *alone, **options) == "AH"
     assert plays(V2, hand, *alone, teams=[0, 0, 1, 1], **options) != "AH"
@@ -129,9 +135,16 @@ def test_it_stops_a_rivals_moon_and_not_its_partners():
     assert plays(V2, hand, *shared, teams=[0, 1, 0, 1], **options) == "AH"
 
 
+def test_it_stops_a_sun_sooner_than_a_moon():
+    hand, options = "3C 4C 6C 2D 3D 6D 2H 3H 4H AH 2S 5S 7S", {"must_break_hearts": False, "leader": 1}
+    tricks = "AC 7C 8C 3C", "AS 3S QS 2S", "KH 5H 6H 2H", "QH 7H 8H"
+    assert plays(V2, hand, *tricks, **options) != "AH"
+    assert plays(V2, hand, *tricks, sun=True, **options) == "AH"
+
+
 def test_it_ignores_a_moon_that_lacks_the_jack_it_needs():
     hand = "3C 4C 6C 2D 3D 6D 2H 3H 4H AH 2S 5S 7S"
-    tricks = "AD JD 2D 4D", "7C 8C 3C AC", "AS 3S QS 2S", "KH 5H 6H 2H", "QH 7H 8H"
+    tricks = "AD JD 2D 4D", "7C 8C 3C AC", "AS 3S QS 2S", "KH 5H 6H 2H", "KD 7D 8D 3D", "KS 4S 6S 5S", "QH 7H 8H"
     options = {"leader": 2, "preset": "omnibus", "must_break_hearts": False}
     assert plays(V2, hand, *tricks, **options) == "AH"
     assert plays(V2, hand, *tricks, moon_needs_bonus=True, **options) != "AH"
@@ -169,7 +182,8 @@ def test_in_spot_a_heart_costs_its_rank():
 
 @pytest.mark.parametrize("rules", PRESETS)
 def test_it_beats_heuristic_by_the_hand(rules):
-    assert evaluate(V2, "heuristic", rules=rules, deals=1000, seed=1).results[0].verdict == "beats"
+    deals = 4000 if rules == "cancellation" else 1500  # Its edge is least there.
+    assert evaluate(V2, "heuristic", rules=rules, deals=deals, seed=1).results[0].verdict == "beats"
 
 
 def test_it_beats_heuristic_in_games_won():

@@ -18,6 +18,7 @@ from hearts_env.kernels.rules.table import CHOOSING_MOON, NOBODY, PASSING, PLAYI
 from hearts_env.rules import PRESETS
 from scripted.positions import dealt, turns, with_other_hidden_cards
 
+WITHOUT_TEAMS = [name for name in PRESETS if not Rules.preset(name).teams]
 ODD_RULES = [
     Rules(card_points=dict.fromkeys([*range(26, 39), 49], 0)),
     Rules(card_points=dict.fromkeys(range(52), 100)),
@@ -42,14 +43,27 @@ def one_against_the_rest(player, others, rules, deals):
     return margins, np.mean((shooter != NOBODY) & (own[tables.rows, shooter] == 1))
 
 
-@pytest.mark.parametrize("rules", PRESETS)
+def beats(better, worse, rules):
+    margins, _ = one_against_the_rest(better, worse, rules, 400)
+    return margins.mean() > 3 * margins.std() / np.sqrt(len(margins))
+
+
+@pytest.mark.parametrize("rules", WITHOUT_TEAMS)
 @pytest.mark.parametrize(("better", "worse"), [("heuristic", "ducker"), ("ducker", "random")])
 def test_the_pecking_order(better, worse, rules):
-    margins, _ = one_against_the_rest(better, worse, rules, 400)
-    assert margins.mean() > 3 * margins.std() / np.sqrt(len(margins))
+    assert beats(better, worse, rules)
 
 
-@pytest.mark.parametrize("rules", [name for name in PRESETS if name != "cancellation"])
+def test_the_pecking_order_in_teams():
+    """Only `heuristic-v2` knows its partner. Two duckers let so many moons through that they do not beat `random`."""
+    assert beats("heuristic-v2", "heuristic", "partnership")
+    assert beats("heuristic", "ducker", "partnership")
+    assert beats("heuristic", "random", "partnership")
+    assert not beats("ducker", "random", "partnership")
+
+
+# A team often takes every point without trying, and `shooter` gives up when its partner takes one.
+@pytest.mark.parametrize("rules", [name for name in WITHOUT_TEAMS if name != "cancellation"])
 def test_shooter_shoots_more_moons(rules):
     shooter, heuristic = (one_against_the_rest(name, "heuristic", rules, 800)[1] for name in ("shooter", "heuristic"))
     assert shooter > max(2 * heuristic, 0.01)

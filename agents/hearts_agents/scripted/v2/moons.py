@@ -15,7 +15,7 @@ from hearts_env.kernels.rules.teams import pooled
 
 # A rival's moon. Each is a share of a moon's points.
 ALARM_AT_POINTS = 0.17
-ALARM_AT_HEARTS = 0.21
+ALARM_AT_HEARTS = 0.4
 ALARM_AT_TRICKS = 0.79
 ALARM_AT_A_TEAM = 0.26
 CALM = 0.31
