@@ -55,11 +55,12 @@ def test_the_pecking_order(better, worse, rules):
 
 
 def test_the_pecking_order_in_teams():
-    """Only `heuristic-v2` knows its partner. Two duckers let so many moons through that they do not beat `random`."""
+    """Only `heuristic-v2` knows teams. The others miss a moon that two rivals share, even two that play at random."""
     assert beats("heuristic-v2", "heuristic", "partnership")
     assert beats("heuristic", "ducker", "partnership")
-    assert beats("heuristic", "random", "partnership")
-    assert not beats("ducker", "random", "partnership")
+    moons = [one_against_the_rest("random", player, "partnership", 400)[1] for player in STYLES[1:]]
+    assert moons[-1] < 0.1
+    assert min(moons[:-1]) > 0.25
 
 
 # A team often takes every point without trying, and `shooter` gives up when its partner takes one.
@@ -117,7 +118,7 @@ RELEASED = {
     "ducker": "fee95d278964715f",
     "heuristic": "e35950e6f6f0b832",
     "shooter": "16c6b3551b0f0b77",
-    "heuristic-v2": "PIN1",
+    "heuristic-v2": "bfd5a64832ff7c79",
 }
 
 
@@ -132,7 +133,7 @@ def test_heuristic_v2_plays_the_house_rules_as_released():
         Rules.preset("omnibus", moon_needs_bonus=True, sun=True),
         Rules(exact_totals={50: 0, 100: 50}, unpassable=["QS", "KS", "AS"]),
     ]
-    assert playthrough_digest("heuristic-v2", variants) == "PIN2"
+    assert playthrough_digest("heuristic-v2", variants) == "3aab207bdc20327d"
 
 
 def test_random_is_even_and_follows_its_seed():
