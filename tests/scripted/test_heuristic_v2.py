@@ -177,7 +177,7 @@ def test_in_spot_a_heart_costs_its_rank():
     hand = "3C 2D 6D 7D 9D 2H 3H 8H QH 3S 7S JS KS"
     assert discard(1, hand) == "KS"
     assert discard(1, hand, preset="spot") == "QH"
-    assert discard(1, preset="spot") == "QS"
+    assert discard(1, "3C 2D 3D 4D 6D 7D 9D 2H 3H 8H QH 3S QS", preset="spot") == "QS"  # With one guard.
 
 
 @pytest.mark.parametrize("rules", PRESETS)

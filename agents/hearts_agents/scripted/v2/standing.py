@@ -43,7 +43,8 @@ def read_totals(table: Table, rules: PackedRules, reading: Reading) -> Standing:
             theirs, best = theirs + total, min(best, total)
     behind = running_total(table, rules, table.turn) - best if worst < rules.target_score else 0
     ending = ENDING * stakes(rules) * behind / (abs(behind) + HALF_ENDING * reading.left + 1)
-    lost = is_lost(table, rules, reading, table.turn, np.int64(0))  # A literal 0 would have it compiled twice.
+    # A literal 0 would have it compiled twice.
+    lost = is_lost(table, rules, reading, table.turn, np.int64(0))  # type: ignore[arg-type]
     return Standing(rivals, theirs / (rivals * rules.team_size), worst, ending, lost)
 
 
