@@ -25,6 +25,7 @@ from hearts_env.tables import Reward, Tables
 
 # A game between two hands is one row of ints: these three, then the totals, then the seating.
 HANDS_PLAYED, DEALER, PASS_INDEX, TOTALS = range(4)
+ENDGAME = 0.6  # Of the target score: from here on the totals often change the right card.
 
 
 def no_games(count: int, players: int) -> np.ndarray:
@@ -115,6 +116,8 @@ class RolloutCollector:
 
     def _credit(self, hands: Hands, luck: int) -> None:
         seats, rewards = paid(self.context.variant, hands, self.reward, luck)
+        if self.reward == "win" and (weight := self.context.config.margin_weight):
+            rewards += weight * paid(self.context.variant, hands, "margin", luck)[1]
         deciding, done = np.where(hands.choices == NONE, NONE, seats), np.zeros(seats.T.shape, bool)
         moves = seat_transitions(deciding.T, rewards.swapaxes(0, 1), done)
         hands.rewards[:], hands.next_moves[:] = moves.reward.T, moves.next_step.T
@@ -127,6 +130,8 @@ class RolloutCollector:
         players, fresh = self.rules.players, games[:, HANDS_PLAYED] == 0
         games[fresh] = 0
         games[fresh, TOTALS + players :] = self.league.draw_seating(rng, int(fresh.sum()))
+        if self.context.config.endgame_share:
+            self._start_late(games, fresh, rng)
         openings = np.zeros(len(games), OPENING)
         openings["deck"] = UNSET
         openings["dealer"] = np.where(fresh, UNSET, games[:, DEALER])
@@ -137,6 +142,14 @@ class RolloutCollector:
         tables.start(tables.rows, openings)
         tables.data["hands_played"] = games[:, HANDS_PLAYED]
         return tables
+
+    def _start_late(self, games: np.ndarray, fresh: np.ndarray, rng: np.random.Generator) -> None:
+        """Some new games take the totals of others that are near their end, so the totals are ones that play leads to."""
+        totals = games[:, TOTALS : TOTALS + self.rules.players]
+        late = np.flatnonzero(totals.max(axis=1) >= ENDGAME * self.rules.target_score)
+        starting = fresh & (rng.random(len(games)) < self.context.config.endgame_share)
+        if len(late):
+            totals[starting] = totals[rng.choice(late, starting.sum())]
 
     def _move_on(self, games: np.ndarray, tables: Tables) -> None:
         players, data = self.rules.players, tables.data

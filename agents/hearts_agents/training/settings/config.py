@@ -25,6 +25,8 @@ class Config(Architecture):
     rule_changes: dict[str, JsonValue] = Field({}, description="fields of the rules to change")
     episode: Episode = Field("hand", description="single hands, or whole games to the target score")
     reward: str = Field("margin", description="what each seat is paid; or your own, as file.py:function")
+    margin_weight: float = Field(0.0, ge=0, le=100, description="of each hand's margin, added to the win reward")
+    endgame_share: float = Field(0.0, ge=0, le=1, description="of whole games that start from late totals")
     algorithm: str = Field("ppo", description="how to learn; or your own, as module:Class or file.py:Class")
     algorithm_options: dict[str, JsonValue] = Field({}, description="keyword arguments for the algorithm")
 
@@ -74,6 +76,10 @@ class Config(Architecture):
             raise HeartsError("current_share, snapshot_share and opponents are all zero, which leaves the seats empty")
         if self.network is None and (self.network_options or self.observation != "summary"):
             raise HeartsError("network_options and observation are for your own network, and no network is named")
+        if self.margin_weight and self.reward != "win":
+            raise HeartsError(f'margin_weight adds the margin to reward = "win", and the reward is {self.reward!r}')
+        if self.endgame_share and self.episode != "game":
+            raise HeartsError('endgame_share starts games from late totals, so it needs episode = "game"')
         return self
 
     def progress(self, hands: int, seconds: float) -> float:
