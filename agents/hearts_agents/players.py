@@ -42,7 +42,7 @@ def load_player(spec: AgentSpec, seed: int | None = None, network: Classes = Non
     if isinstance(spec, str) and tidy_name(text) in _SCRIPTED:
         return ScriptedAgent(_SCRIPTED[tidy_name(text)], seed)
     if isinstance(spec, str) and tidy_name(text) in EXPERTS:
-        return Expert(seed)
+        return Expert(seed, EXPERTS[tidy_name(text)])
     if (prefix := prefix_of(spec)) and prefix.kind == "sampled":
         return sampled(load_player(prefix.policy, seed, network), prefix, seed)
     if names_a_class(text):

@@ -1,6 +1,7 @@
 """A network that plays."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import torch
 
 from hearts_agents.agent import TableAgent
 from hearts_agents.importing import Classes
+from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import load_checkpoint, points_per_value
 from hearts_agents.neural.choices import CHUNK, Choices
@@ -53,8 +55,18 @@ class NeuralAgent(TableAgent):
     def _rate(self) -> LogitsFn:
         return self.fixed_policy.frozen()
 
+    def _player(self, rules: Rules) -> tuple[Network, LogitsFn]:
+        if isinstance(self.fixed_policy, AnyRulesNetwork):
+            return self._fitted(rules)
+        return self.fixed_policy, self._rate
+
+    @functools.cached_property
+    def _fitted(self) -> Callable[[Rules], tuple[Network, LogitsFn]]:
+        return functools.lru_cache(maxsize=16)(functools.partial(_fit, self.fixed_policy))
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if not isinstance(value, FrozenNetwork)}
+        state = {name: value for name, value in self.__dict__.items() if name != "_fitted"}
+        return {name: value for name, value in state.items() if not isinstance(value, FrozenNetwork)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -67,16 +79,18 @@ class NeuralAgent(TableAgent):
         check_fit(self.name, self.fixed_policy, self.rules, rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        choices = Choices.at(tables, rows, self.fixed_policy)
-        actions = choices.best(choices.logits(self._rate))
+        network, rate = self._player(tables.rules)
+        choices = Choices.at(tables, rows, network)
+        actions = choices.best(choices.logits(rate))
         if self._moon_chooser and tables.episode == "game":
             moons = tables.data["phase"][rows] == CHOOSING_MOON
             actions[moons] = self._moon_chooser.act_at(tables, rows[moons])
         return actions
 
     def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        choices = Choices.at(tables, rows, self.fixed_policy)
-        probabilities = choices.probabilities(choices.logits(self._rate), temperature)
+        network, rate = self._player(tables.rules)
+        choices = Choices.at(tables, rows, network)
+        probabilities = choices.probabilities(choices.logits(rate), temperature)
         if self._moon_chooser and tables.episode == "game":
             moons = tables.data["phase"][rows] == CHOOSING_MOON
             probabilities[moons] = self._moon_chooser.probabilities_at(tables, rows[moons])
@@ -86,17 +100,17 @@ class NeuralAgent(TableAgent):
     def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         if self.value_scale is None:
             raise HeartsError(f"{self.name} has no critic that is known to have learned the margin")
-        network, values = self.fixed_policy, np.empty(len(rows), np.float32)
+        network, values = self._player(tables.rules)[0], np.empty(len(rows), np.float32)
         layout = observation_layout(tables.rules, network.layout.observation)
         for start in range(0, len(rows), CHUNK):
             part = rows[start : start + CHUNK]
             states, masks = network.tensors(tables.state(layout, part, tables.data["turn"][part]), tables.masks(part))
             values[start : start + CHUNK] = network(states[:, : layout.size], masks, states)[1].float().cpu().numpy()
-        return values * self.value_scale
+        return values * (self.value_scale if network is self.fixed_policy else points_per_value(tables.rules))
 
     @torch.inference_mode()
     def belief(self, view: View) -> np.ndarray | None:
-        if not isinstance(network := self.fixed_policy, CardNetwork):
+        if not isinstance(network := self._player(view.rules)[0], CardNetwork):
             return None
         tables = Tables.of_view(view)
         self.check_rules(view.rules)
@@ -105,8 +119,15 @@ class NeuralAgent(TableAgent):
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 
 
+def _fit(policy: Any, rules: Rules) -> tuple[Network, LogitsFn]:
+    network = policy.for_rules(rules)
+    return network, network.frozen()
+
+
 def check_fit(name: str, policy: Network, trained_on: Rules, rules: Rules) -> None:
     """A network plays any rules that leave its inputs the same size."""
+    if isinstance(policy, AnyRulesNetwork):
+        return
     if (rules.players, rules.decks) != (trained_on.players, trained_on.decks):
         raise HeartsError(
             f"{name} was trained for {trained_on.players} players and {trained_on.decks} deck(s), "

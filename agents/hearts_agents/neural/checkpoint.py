@@ -9,6 +9,7 @@ import torch
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, PositiveFloat, ValidationError
 
 from hearts_agents.importing import Classes
+from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.network import Network
@@ -35,6 +36,7 @@ class Header(BaseModel):
     rules: Annotated[Rules, PlainValidator(_as_rules), PlainSerializer(Rules.to_dict)]
     episode: Episode
     architecture: Architecture
+    any_rules: bool = False  # It was trained on random rules, and plays them all.
     observation_version: int = OBSERVATION_VERSION
     hands: int = 0
     seconds: float = 0
@@ -52,7 +54,7 @@ def build_network(header: Header, network: Classes = None, checkpoint: str = "th
     shape, reads_totals = header.architecture, header.episode == "game"
     if shape.network is None:
         sizes = shape.model_dump(include={"width", "depth", "suit_width", "card_width"})
-        return CardNetwork(header.rules, reads_totals=reads_totals, **sizes)
+        return (AnyRulesNetwork if header.any_rules else CardNetwork)(header.rules, reads_totals=reads_totals, **sizes)
     made = class_for(shape.network, network, checkpoint)
     return OwnNetwork(header.rules, reads_totals, made, shape.observation, shape.network_options)
 

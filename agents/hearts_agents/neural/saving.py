@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from hearts_agents.importing import code_spec, user_path
+from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture, checked_architecture
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import (
@@ -58,7 +59,7 @@ def save_checkpoint(
     if isinstance(network, CardNetwork):
         episode = episode or ("game" if _has_learned_totals(network) else "hand")
     weights = network.state_dict()
-    if type(network) is CardNetwork:
+    if isinstance(network, AnyRulesNetwork) or type(network) is CardNetwork:
         architecture = _shape_of(network, observation, network_options)
     else:
         own = {"observation": observation or "summary", "network_options": network_options or {}}
@@ -71,6 +72,7 @@ def save_checkpoint(
         rules=rules,
         episode=one_of("episode", episode or "hand", get_args(Episode)),
         architecture=architecture,
+        any_rules=type(network) is AnyRulesNetwork,
         hands=whole_number("hands", hands, 0, 10**15),
         value_scale=points_per_value(rules) if value_scale is None else value_scale or None,
     )

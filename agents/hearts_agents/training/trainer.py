@@ -53,8 +53,14 @@ class Trainer:
         self.seconds = 0.0
         self.phase_seconds: defaultdict[str, float] = defaultdict(float)
         torch.manual_seed(config.seed)
-        shape = Header(rules=self.rules, episode=config.episode, architecture=config.architecture())
-        self.network = build_network(shape, code.networks).to(device)
+        self._shape = Header(
+            rules=self.rules,
+            episode=config.episode,
+            architecture=config.architecture(),
+            any_rules=config.random_rules > 0,
+            seed=config.seed,
+        )
+        self.network = build_network(self._shape, code.networks).to(device)
         self.algorithm = make_algorithm(code.algorithm(config), self.network, config).to(device).eval()
         self.first_modules = set(dict(self.algorithm.named_modules(remove_duplicate=False)))  # Which a resumed run has.
         self.league = League(config, code.networks, opponents)
@@ -89,15 +95,9 @@ class Trainer:
     def header(self) -> Header:
         config = self.config
         rates_margin = self.algorithm.has_critic and config.reward == "margin" and config.gamma == 1
-        return Header(
-            rules=self.rules,
-            episode=config.episode,
-            architecture=config.architecture(),
-            hands=self.hands,
-            seconds=round(self.seconds, 3),
-            seed=config.seed,
-            value_scale=points_per_value(self.rules) if rates_margin else None,
-        )
+        scale = points_per_value(self.rules) if rates_margin else None
+        learned = {"hands": self.hands, "seconds": round(self.seconds, 3), "value_scale": scale}
+        return self._shape.model_copy(update=learned)
 
     @property
     def progress(self) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.guarded import Guarded
 from hearts_agents.training.rollout.batch import Batch, Rollout, shares
@@ -18,9 +19,11 @@ from hearts_agents.training.rollout.collector import RolloutCollector, no_games
 from hearts_agents.training.rollout.hands import Hands, Variant
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.rollout.positions import Context
+from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.rollout.replay import ReplayBuffer
 from hearts_agents.training.rollout.rewards import RewardFn
 from hearts_agents.training.soap import SOAP
+from hearts_env import Rules
 from hearts_env.tables import Reward
 
 Contents = dict[str, tuple[Hands, int]]  # Of a worker's replay buffers, by name.
@@ -43,7 +46,7 @@ class Worker:
         self.parameters: list[Tensor] = [each for group in optimizer.param_groups for each in group["params"]]
         self.threads = None if algorithm.network.device.type == "cpu" else ThreadPoolExecutor(config.cores)
         self._context = Context(Variant(league.rules, config.episode), config, algorithm.network, self.threads)
-        self._collector = RolloutCollector(self._context, league, reward, self.guarded.act, self.count)
+        self._reward = reward
         self._gradients = [self._unflattened(flat) for flat in shared.gradients]
         self._owners, self._behind = self._share_out_parameters(), False
         self.rollout: Rollout
@@ -55,7 +58,8 @@ class Worker:
         """It leaves the algorithm alone, and takes no gradient: beside a GPU, a process that has cannot fork."""
         network = self.algorithm.network
         reward: Reward = "win" if self.algorithm.config.reward == "win" else "margin"
-        collector = RolloutCollector(self._context, self.league, reward, lambda turns: turns.logits(network), 1)
+        context = self._playing(self.league.rules)
+        collector = RolloutCollector(context, self.league, reward, lambda turns: turns.logits(network), 1)
         games, with_values = no_games(1, self.league.rules.players), self.algorithm.values_in_play
         batch = collector.collect(games, np.random.default_rng(0), with_values).rollout.part(0, 1)
         batch.advantages(batch.states[:, 0])
@@ -66,11 +70,22 @@ class Worker:
         torch.manual_seed(rng.integers(2**63))  # For whatever draws from torch.
         self.algorithm.eval().progress = progress
         games = self.shared.games.numpy()[shares(hands, self.count)[self.index]]
+        config, rules = self.algorithm.config, self.league.rules
+        if config.random_rules:
+            rules = draw_rules(rng, config.rule_changes) if rng.random() < config.random_rules else rules
+            games = no_games(len(games), rules.players)
         vars(self).pop("rollout", None)  # A GPU may have no room for two.
-        self.rollout, moons, meetings = self._collector.collect(games, rng, self.algorithm.values_in_play)
+        collector = RolloutCollector(self._playing(rules), self.league, self._reward, self.guarded.act, self.count)
+        self.rollout, moons, meetings = collector.collect(games, rng, self.algorithm.values_in_play)
         self.guarded.call("before_updates", self.rollout)
         self.algorithm.train()
         return np.r_[len(self.rollout), moons, meetings.ravel()]
+
+    def _playing(self, rules: Rules) -> Context:
+        for module in self.algorithm.modules():  # An algorithm may hold copies of its network.
+            if isinstance(module, AnyRulesNetwork):
+                module.set_rules(rules)
+        return self._context._replace(variant=self._context.variant._replace(rules=rules))
 
     def find_gradient(self, part: int, parts: int) -> tuple[int, dict[str, float]]:
         """Return the decisions and their metrics. With none the gradient is zero, so that nobody waits in vain."""

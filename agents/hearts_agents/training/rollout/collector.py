@@ -17,6 +17,7 @@ from hearts_agents.training.rollout.kernels import NONE, estimate_advantages
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.rollout.positions import Context, Turns
 from hearts_agents.training.rollout.rewards import RewardFn, paid
+from hearts_agents.training.rollout.totals import drawn_totals
 from hearts_env import HeartsError, seat_transitions
 from hearts_env.cards import ACTIONS
 from hearts_env.kernels.rules.moves import OPENING, UNSET
@@ -25,7 +26,6 @@ from hearts_env.tables import Reward, Tables
 
 # A game between two hands is one row of ints: these three, then the totals, then the seating.
 HANDS_PLAYED, DEALER, PASS_INDEX, TOTALS = range(4)
-ENDGAME = 0.6  # Of the target score: from here on the totals often change the right card.
 
 
 def no_games(count: int, players: int) -> np.ndarray:
@@ -60,7 +60,7 @@ class RolloutCollector:
         workers: int,
     ) -> None:
         self.context, self.league, self.reward, self.act, self.workers = context, league, reward, act, workers
-        self.rules = league.rules
+        self.rules = context.variant.rules
 
     def collect(self, games: np.ndarray, rng: np.random.Generator, with_values: bool) -> Collected:
         """Play the next hand of each game, and move `games` on in place."""
@@ -130,8 +130,12 @@ class RolloutCollector:
         players, fresh = self.rules.players, games[:, HANDS_PLAYED] == 0
         games[fresh] = 0
         games[fresh, TOTALS + players :] = self.league.draw_seating(rng, int(fresh.sum()))
-        if self.context.config.endgame_share:
-            self._start_late(games, fresh, rng)
+        config = self.context.config
+        if config.episode == "game" and (config.endgame_share or config.random_rules):
+            late = rng.random(len(games)) < config.endgame_share
+            # Games of random rules last for one hand, so each of them starts somewhere along the way.
+            if (begun := fresh & (late | bool(config.random_rules))).any():
+                games[begun, TOTALS : TOTALS + players] = drawn_totals(self.rules, late[begun], rng)
         openings = np.zeros(len(games), OPENING)
         openings["deck"] = UNSET
         openings["dealer"] = np.where(fresh, UNSET, games[:, DEALER])
@@ -142,14 +146,6 @@ class RolloutCollector:
         tables.start(tables.rows, openings)
         tables.data["hands_played"] = games[:, HANDS_PLAYED]
         return tables
-
-    def _start_late(self, games: np.ndarray, fresh: np.ndarray, rng: np.random.Generator) -> None:
-        """Some new games take the totals of others that are near their end, so the totals are ones that play leads to."""
-        totals = games[:, TOTALS : TOTALS + self.rules.players]
-        late = np.flatnonzero(totals.max(axis=1) >= ENDGAME * self.rules.target_score)
-        starting = fresh & (rng.random(len(games)) < self.context.config.endgame_share)
-        if len(late):
-            totals[starting] = totals[rng.choice(late, starting.sum())]
 
     def _move_on(self, games: np.ndarray, tables: Tables) -> None:
         players, data = self.rules.players, tables.data

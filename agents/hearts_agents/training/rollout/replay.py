@@ -35,6 +35,8 @@ class ReplayBuffer(nn.Module):
 
     def add(self, rollout: Rollout, seats: np.ndarray | None = None) -> None:
         """Keep the rollout's decisions, or only those of the seats that are true in `seats`, `[hands, players]`."""
+        if rollout.context.config.random_rules:
+            raise HeartsError("a replay buffer holds the hands of one variant, so it cannot learn from random_rules")
         hands = rollout.hands
         if seats is not None:
             if np.shape(seats) != hands.draws.shape:

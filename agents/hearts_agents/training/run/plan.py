@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from hearts_agents.cores import cores
 from hearts_agents.importing import Classes, user_path
 from hearts_agents.neural.agent import check_fit
+from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.checkpoint import load_checkpoint
 from hearts_agents.specs import imports_code, weights_of
 from hearts_agents.training.guarded import default_options
@@ -20,7 +22,7 @@ from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config
 from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, read_config, rules_as_settings
 from hearts_agents.training.state import TrainerState
-from hearts_env import HeartsError
+from hearts_env import HeartsError, Rules
 
 MAX_DEFAULT_THREADS = 4  # Beyond this, each worker's part of a minibatch is too small; use torchrun.
 # What may change when a run is resumed: how it is run and watched, not what it learns from.
@@ -115,7 +117,7 @@ def _starting(settings: dict[str, Any], network: Classes) -> Plan:
     """A starting checkpoint brings its architecture, and its rules unless others are given."""
     config = checked_config(settings)
     source = config.init or config.exploit
-    path = source and weights_of(source, config.game_rules)
+    path = source and weights_of(source, partial(_table_wanted, config), config.episode)
     if not source or not path:
         if config.init:
             raise HeartsError(f"init must be a checkpoint, a run folder or a shipped model, and {source!r} is none")
@@ -123,16 +125,25 @@ def _starting(settings: dict[str, Any], network: Classes) -> Plan:
     header, policy = load_checkpoint(path, network)
     rules = {} if "rules" in settings else rules_as_settings(header.rules)
     settings = rules | settings | {"rule_changes": rules.get("rule_changes", {}) | config.rule_changes}
-    check_fit(source, policy, header.rules, checked_config(settings).game_rules())
+    played = checked_config(settings).game_rules()
+    check_fit(source, policy, header.rules, played)
+    if isinstance(policy, AnyRulesNetwork) and not config.random_rules:
+        policy = policy.for_rules(played)
     shape = header.architecture.model_dump(exclude_none=True)
-    if misfit := _misfit(config, settings, shape, source):
+    if misfit := _misfit(config, settings, shape, source, header.any_rules):
         if config.init:
             raise HeartsError(misfit)
         return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
     return Plan(checked_config(shape | settings), weights=policy.state_dict())
 
 
-def _misfit(config: Config, settings: dict[str, Any], shape: dict[str, Any], source: str) -> str | None:
+def _table_wanted(config: Config) -> Rules | None:
+    return None if config.random_rules else config.game_rules()
+
+
+def _misfit(config: Config, settings: dict[str, Any], shape: dict[str, Any], source: str, any_rules: bool) -> str | None:
+    if config.random_rules and not any_rules:
+        return f"{source} is built for one size of table, so it cannot start a run on random_rules"
     if config.network and "network" not in shape:
         return f"{source} has the built-in network, so its weights cannot start {config.network}"
     for key in sorted(shape.keys() & settings.keys() - {"network"}):

@@ -23,6 +23,7 @@ Share = Annotated[float, Field(ge=0, le=100)]
 class Config(Architecture):
     rules: str = Field("standard", description="the preset to learn")
     rule_changes: dict[str, JsonValue] = Field({}, description="fields of the rules to change")
+    random_rules: float = Field(0.0, ge=0, le=1, description="share of batches that play rules drawn at random")
     episode: Episode = Field("hand", description="single hands, or whole games to the target score")
     reward: str = Field("margin", description="what each seat is paid; or your own, as file.py:function")
     margin_weight: float = Field(0.0, ge=0, le=100, description="of each hand's margin, added to the win reward")
@@ -80,6 +81,8 @@ class Config(Architecture):
             raise HeartsError(f'margin_weight adds the margin to reward = "win", and the reward is {self.reward!r}')
         if self.endgame_share and self.episode != "game":
             raise HeartsError('endgame_share starts games from late totals, so it needs episode = "game"')
+        if self.random_rules and self.network:
+            raise HeartsError("random_rules needs the built-in network, since the observation's size changes with them")
         return self
 
     def progress(self, hands: int, seconds: float) -> float:
