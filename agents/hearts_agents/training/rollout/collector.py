@@ -129,7 +129,7 @@ class RolloutCollector:
     def _deal(self, games: np.ndarray, rng: np.random.Generator) -> Tables:
         players, fresh = self.rules.players, games[:, HANDS_PLAYED] == 0
         games[fresh] = 0
-        games[fresh, TOTALS + players :] = self.league.draw_seating(rng, int(fresh.sum()))
+        games[fresh, TOTALS + players :] = self.league.draw_seating(rng, int(fresh.sum()), self.rules)
         config = self.context.config
         if config.episode == "game" and (config.endgame_share or config.random_rules):
             late = rng.random(len(games)) < config.endgame_share

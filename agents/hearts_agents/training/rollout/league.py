@@ -15,7 +15,7 @@ from hearts_agents.players import AgentSpec
 from hearts_agents.specs import load_for_tables
 from hearts_agents.training.rollout.opponents import SavedOpponent, held, network_of, recipe_of
 from hearts_agents.training.settings.config import Config
-from hearts_env import HeartsError
+from hearts_env import HeartsError, Rules
 
 LEAD_TEMPERATURE = 1.0  # Points a hand. A snapshot that leads by this much more is met e times as often.
 LEAD_MEMORY = 1000  # Hands over which a snapshot's lead is averaged.
@@ -47,7 +47,7 @@ class League:
         shares = np.array([own[0], *named.values(), own[1]])
         self._keeps_snapshots = own[1] > 0
         self._shares = shares
-        if config.mixed_teams and not self.rules.teams:
+        if config.mixed_teams and not (self.rules.teams or config.random_rules):
             raise HeartsError("mixed_teams needs rules with teams, such as partnership, and these have none")
         if config.mixed_teams and config.exploit:
             raise HeartsError("an exploiter fills a whole team; leave out mixed_teams")
@@ -67,13 +67,14 @@ class League:
             if (player := network_of(agent))
         }
 
-    def draw_seating(self, rng: np.random.Generator, tables: int) -> np.ndarray:
+    def draw_seating(self, rng: np.random.Generator, tables: int, rules: Rules | None = None) -> np.ndarray:
         """One agent fills each team, but at the tables with mixed teams, where each seat is drawn by itself."""
-        teams, team_of = np.unique(self.rules.teams or range(self.rules.players), return_inverse=True)
+        rules = rules or self.rules
+        teams, team_of = np.unique(rules.teams or range(rules.players), return_inverse=True)
         seating = self._draw_places(rng, tables, len(teams))[:, team_of]
         if self.config.mixed_teams:
             mixed = rng.random(tables) < self.config.mixed_teams
-            seating[mixed] = self._draw_places(rng, int(mixed.sum()), self.rules.players)
+            seating[mixed] = self._draw_places(rng, int(mixed.sum()), rules.players)
         if not self.snapshots:
             seating[seating == self.snapshot_index] = CALLER
         return seating
