@@ -1,0 +1,55 @@
+"""Inferring the hidden cards from the others' plays: a deal counts for more if the policy would have made them in it."""
+
+import numpy as np
+
+from hearts_agents import cancellation
+from hearts_agents.agent import TableAgent
+from hearts_env import View
+from hearts_env.kernels.jit import kernel
+from hearts_env.kernels.rules.bitboards import joined
+from hearts_env.kernels.rules.dealing import clear_hand, start_play
+from hearts_env.kernels.rules.legal import legal_actions
+from hearts_env.tables import Tables
+
+# The others may be strangers, and the belief has drawn on the same plays. Untempered, a few deals would get all weight.
+TEMPER = 0.5
+SLIPS = 0.1  # The share of plays that are taken to be random.
+
+
+def likely_deals(deals: Tables, view: View, policy: TableAgent, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows of so many deals, by systematic resampling. A likely one may repeat."""
+    fits = TEMPER * log_likelihoods(deals, view, policy)
+    bounds = np.exp(fits - fits.max()).cumsum()
+    return rng.permutation(bounds.searchsorted((rng.random() + np.arange(count)) * bounds[-1] / count))
+
+
+def log_likelihoods(deals: Tables, view: View, policy: TableAgent) -> np.ndarray:
+    """Of the other seats' plays so far, in each of these deals of the view's position."""
+    tables, fits = deals.take(deals.rows), np.zeros(len(deals))
+    _take_back_plays(deals.data, tables.data, tables.packed)
+    for seat, card in view.plays:
+        cancellation.check()
+        if seat != view.seat:
+            options = tables.masks(tables.rows).sum(axis=1)
+            free = tables.rows[options > 1]
+            chances = policy.probabilities_at(tables, free)[:, card]
+            fits[free] += np.log((1 - SLIPS) * chances + SLIPS / options[free])
+        tables.step(tables.rows, np.full(len(tables), card))
+    return fits
+
+
+@kernel
+def _take_back_plays(deals: np.ndarray, copies: np.ndarray, packed: np.ndarray) -> None:
+    """Leave the copies at the opening lead."""
+    rules = packed[0]
+    for row in range(len(deals)):
+        now, then = deals[row], copies[row]
+        clear_hand(then, rules)
+        then.pick_count = now.pick_count
+        for seat in range(rules.players):
+            then.passed[seat], then.passed_twice[seat] = now.passed[seat], now.passed_twice[seat]
+            then.hand[seat], then.hand_twice[seat] = joined(
+                now.hand[seat], now.hand_twice[seat], now.played[seat], now.played_twice[seat]
+            )
+        start_play(then, rules)
+        then.legal = legal_actions(then, rules)
