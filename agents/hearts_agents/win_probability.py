@@ -17,12 +17,15 @@ HORIZON = 40  # Hands. A game that is further from its end goes to whoever leads
 
 
 def win_probabilities(tables: Tables, totals: np.ndarray, luck: int, trials: int = TRIALS) -> np.ndarray:
-    """`[tables, players]`, from playing on with scores drawn from the hands just scored at `tables`."""
+    """`[tables, players]`, from playing on with scores drawn from the hands just scored at `tables`.
+
+    All totals meet the same runs of hands, so the difference between two is far less noisy than either.
+    """
     chances = np.zeros(totals.shape, np.float32)
     teams, totals = np.array(tables.rules.team_seats), np.ascontiguousarray(totals)
     scores = np.ascontiguousarray((tables.data["scores"] - tables.data["adjustments"])[:, teams[:, 0]])
-    stream, running = np.array([luck], np.uint64), np.empty(totals.shape[1], np.int64)
-    _play_on(tables.packed, totals, teams, scores, stream, trials, running, chances)
+    starts, running = np.random.SeedSequence(luck).generate_state(trials, np.uint64), np.empty(totals.shape[1], np.int64)
+    _play_on(tables.packed, totals, teams, scores, starts, np.empty(1, np.uint64), running, chances)
     return chances
 
 
@@ -32,15 +35,16 @@ def _play_on(
     totals: np.ndarray,
     teams: np.ndarray,
     scores: np.ndarray,
+    starts: np.ndarray,
     luck: np.ndarray,
-    trials: int,
     running: np.ndarray,
     chances: np.ndarray,
 ) -> None:
     """`scores` are by team, and each hand that is drawn gives them to the teams in a random turn."""
     rules = packed[0]
     for row in range(len(totals)):
-        for _ in range(trials):
+        for start in starts:
+            luck[0] = start
             for seat in range(rules.players):
                 running[seat] = totals[row, seat]
             best = sharing = 0
@@ -55,4 +59,4 @@ def _play_on(
                 if game_ends(rules, sharing, worst):
                     break
             for seat in range(rules.players):
-                chances[row, seat] += (running[seat] == best) / (sharing * trials)
+                chances[row, seat] += (running[seat] == best) / (sharing * len(starts))

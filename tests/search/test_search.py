@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_env import BatchEnv, Game, HeartsError, Rules
+from hearts_agents.search.inference import likely_deals, log_likelihoods
+from hearts_agents.training.rollout.random_rules import draw_rules
+from hearts_env import BatchEnv, Game, HeartsError, Rules, card_name
 from hearts_env.batch import tables_of
+from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
 from hearts_env.rules import PRESETS
 
 VARIANTS = [
@@ -75,3 +78,58 @@ def test_a_users_policy_that_fails_is_named(tmp_path):
         hearts_agents.evaluate(f"search@4+{tmp_path}/mine.py:Broken", "random", deals=1)
     with pytest.raises(HeartsError, match="play-outs start mid-hand"):
         hearts_agents.load(f"search+{tmp_path}/mine.py:Mindful")
+
+
+LOST_BY_DUCKING = [
+    "AC 5C 6C 3S 6S 2D 3D 4D 5D 2H 3H 4H 5H",
+    "2C 7C 8C 5S 7S 8S AS 6D 7D 8D 6H 7H 8H",
+    "3C 9C TC QS 9S TS JS 9D TD JD 9H TH JH",
+    "4C JC QC KC KS 4S 2S QD KD AD QH KH AH",
+]
+
+
+@pytest.mark.parametrize("spec", ["search", "search+expert-v1", "search+heuristic"])
+@pytest.mark.parametrize(("totals", "takes"), [([30, 60, 95, 46], True), ([46, 60, 95, 20], False), ([0] * 4, False)])
+def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(spec, totals, takes):
+    game = Game("standard", "game", seed=0, deal=LOST_BY_DUCKING, pass_offset=0, totals=totals)
+    for card in "2C 3C KC AC 3S 5S QS".split():
+        game.step(card)
+    assert (card_name(hearts_agents.load(spec, seed=0).act(game.view(3))) == "K♠") == takes
+
+
+@pytest.mark.parametrize(("totals", "choice"), [([10, 80, 50, 50], ADD_MOON), ([70, 80, 20, 50], SUBTRACT_MOON)])
+def test_it_adds_a_moon_only_if_that_wins(totals, choice):
+    suits = [range(start, start + 13) for start in range(0, 52, 13)]
+    game = Game("standard", "game", deal=suits, pass_offset=0, totals=totals)
+    while game.view(0).phase != "moon":
+        game.step(game.legal_actions()[0])
+    assert hearts_agents.load("search+random", seed=0).act(game.view(0)) == choice
+
+
+def error_in_placing_cards(others, weighed):
+    """The Brier score of where the sampled deals put the hidden cards, in each of some hands."""
+    expert, others, errors = hearts_agents.load("expert-v1"), hearts_agents.load(others), []
+    for seed in range(16):
+        game = Game(seed=seed)
+        while game.turn != 0 or len(game.view(0).plays) < 24:
+            game.step((others if game.turn else expert).act(game.view(game.turn)))
+        view = game.view(0)
+        deals = tables_of(BatchEnv.from_view(view, 120, expert.belief(view), seed))
+        rows = likely_deals(deals, view, expert, 400, np.random.default_rng(0)) if weighed else deals.rows
+        held = (deals.data["hand"][rows, :4, None] >> np.arange(52) & 1).mean(axis=0)
+        errors.append(np.square(held - [np.isin(range(52), game.view(seat).hand) for seat in range(4)]).sum())
+    return np.mean(errors)
+
+
+def test_the_others_plays_tell_where_the_cards_lie_and_a_strangers_do_not_mislead():
+    assert error_in_placing_cards("expert-v1", True) < 0.93 * error_in_placing_cards("expert-v1", False)
+    assert error_in_placing_cards("ducker", True) < 1.04 * error_in_placing_cards("ducker", False)
+
+
+def test_the_others_plays_can_be_replayed_in_every_sampled_deal_of_any_rules():
+    rng, policy = np.random.default_rng(0), hearts_agents.load("heuristic")
+    for seed in range(25):
+        for game, _ in positions(draw_rules(rng, {}), seed, every=23):
+            if (view := game.view(game.turn)).plays:
+                deals = tables_of(BatchEnv.from_view(view, 8, seed=0))
+                assert (log_likelihoods(deals, view, policy) <= view.rules.players * np.log(2) + 1e-9).all()

@@ -1,7 +1,6 @@
 """Playing choices out, in deals that fit what a seat knows. Nothing but a view comes in."""
 
 import dataclasses
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,23 +10,21 @@ from hearts_agents.agent import TableAgent
 from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
-from hearts_agents.expert import shipped_model
 from hearts_agents.importing import Classes
 from hearts_agents.margins import margins
 from hearts_agents.players import AgentSpec, spec_name
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.looking_ahead import sampled_deals
+from hearts_agents.search.winning import win_chances
 from hearts_agents.specs import load
 from hearts_agents.view_agent import at_tables
-from hearts_agents.win_probability import win_probabilities
 from hearts_env import HeartsError, Rules, View
 from hearts_env.batch import tables_of
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.kernels.rules.table import NOBODY, RUNNING
-from hearts_env.tables import Tables, streams
+from hearts_env.kernels.rules.table import NOBODY
+from hearts_env.tables import Tables
 
 SCRIPT_SPEED = 8  # A scripted policy gets so many times the deals that a network does, in about the same time.
-TYPICAL_HANDS, GAME_TRIALS = 400, 32  # The rest of a game is drawn from so many hands, so often for each play-out.
 
 
 class Policy(NamedTuple):
@@ -38,7 +35,7 @@ class Policy(NamedTuple):
 
     @classmethod
     def load(cls, spec: AgentSpec | None, rules: Rules, network: Classes = None) -> "Policy":
-        spec = strongest_agent(rules) if spec is None else spec
+        spec = "expert" if spec is None else spec
         agent, name = load(spec, 0, network=network), spec_name(spec)
         if hasattr(agent, "reset"):
             raise HeartsError(f"analysis cannot use {name}: it has reset(), and play-outs start mid-hand")
@@ -49,15 +46,6 @@ class Policy(NamedTuple):
     @property
     def speed(self) -> int:
         return SCRIPT_SPEED if isinstance(self.agent, ScriptedAgent) else 1
-
-
-@functools.lru_cache(maxsize=16)
-def strongest_agent(rules: Rules) -> str:
-    try:
-        shipped_model(rules)
-    except HeartsError:
-        return "heuristic"
-    return "expert"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,12 +79,7 @@ class PlayOuts:
     @property
     def win_chances(self) -> np.ndarray:
         """Of the seat's team, whose members each have a share of the win."""
-        rules, data = self.tables.rules, self.tables.data
-        totals, going_on = data["totals"][:, : rules.players], data["outcome"] == RUNNING
-        lowest = totals == totals.min(axis=1, keepdims=True)
-        chances = lowest / lowest.sum(axis=1, keepdims=True)
-        chances[going_on] = win_probabilities(_typical_hands(rules), totals[going_on], self.luck, GAME_TRIALS)
-        return chances[:, rules.team_of(self.seat)].sum(axis=1).reshape(-1, self.actions)
+        return win_chances(self.tables, self.seat, "expert", self.luck).reshape(-1, self.actions)
 
     def _margin(self, points: np.ndarray) -> np.ndarray:
         return margins(points.astype(float), self.tables.rules)[:, self.seat].reshape(-1, self.actions)
@@ -117,12 +100,3 @@ def estimate(samples: np.ndarray) -> tuple[float, float]:
     """The mean over two or more deals, and the half-width of its 95% interval."""
     mean, ci95 = mean_and_ci95(samples, np.ones(len(samples)))
     return mean, ci95 or 0.0
-
-
-@functools.lru_cache(maxsize=16)
-def _typical_hands(rules: Rules) -> Tables:
-    tables = Tables(TYPICAL_HANDS, rules)
-    tables.seed(streams(0, TYPICAL_HANDS))
-    tables.start(tables.rows)
-    Policy.load(None, rules).agent.play_on(tables, tables.rows)
-    return tables

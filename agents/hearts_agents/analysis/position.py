@@ -29,7 +29,7 @@ def analyse(
 ) -> Analysis:
     """Play each real choice out in the same sampled deals, with `policy` in every seat.
 
-    The policy is `expert`, or `heuristic` for rules that have none. Unless `deals` is given, it takes under a second.
+    The policy is `expert` unless given. Unless `deals` is given, it takes under a second.
     """
     choices = action_groups(view)
     if not choices:

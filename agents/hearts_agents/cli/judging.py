@@ -81,7 +81,7 @@ class MatchFlags:
 @dataclasses.dataclass(kw_only=True)
 class PlayOutFlags:
     policy: Agent = None
-    """Who plays every seat in the play-outs; expert unless given, or heuristic for rules that have none."""
+    """Who plays every seat in the play-outs; expert unless given."""
     network: Networks = dataclasses.field(default_factory=list)
     """The class of that checkpoint's own network, as module:Class or file.py:Class."""
     seed: Annotated[int, shown_as("N")] = 0

@@ -7,9 +7,13 @@ from hearts_agents.agent import AgentError, TableAgent
 from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec, load_player, prefix_of, spec_name
+from hearts_agents.scripted import ScriptedAgent
+from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
+from hearts_agents.search.winning import may_end_the_game, win_chances
 from hearts_agents.view_agent import at_tables
-from hearts_env import HeartsError, Rules, View
+from hearts_env import BatchEnv, HeartsError, Rules, View
+from hearts_env.batch import tables_of
 from hearts_env.errors import whole_number
 from hearts_env.tables import Tables
 
@@ -17,10 +21,13 @@ DEFAULT_BUDGET = 400
 MAX_BUDGET = 100_000
 FIRST_ROUND = 1 / 3  # Of the budget. The rest goes to the candidates that are not yet clearly behind.
 CLEARLY_BEHIND = 1.2  # Standard errors.
+DEALS_WEIGHED = 1.5  # For each that is kept.
+# In a game. A point is worth about 1% of a close one to 100, and the margin still counts once the game is decided.
+POINTS_FOR_A_WIN, MARGIN_SHARE = 80.0, 0.2
 
 
 class Search(TableAgent):
-    """Plays for the margin of the current hand. `budget` is the play-outs for one decision."""
+    """Plays for the margin in a single hand, and to win in a whole game. `budget` is the play-outs for one decision."""
 
     tables_at_once, draws = 6, True
 
@@ -67,24 +74,30 @@ class Search(TableAgent):
         return actions
 
     def _decide(self, view: View, seed: int) -> int:
-        if view.phase == "moon":
-            return self.policy.act(view)
         policy = at_tables(self.policy)
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
-        actions, priors = candidates(policy, view)
+        # A policy may never think of the card that keeps a lost game going.
+        actions, priors = candidates(policy, view, unlikely_too=view.phase != "pass" and may_end_the_game(view))
         if len(actions) == 1:
             return int(actions[0])
         first = max(int(self.budget * FIRST_ROUND / len(actions)), 1)
         player = BatchPlayer(policy, seed)
-        worlds = sampled_deals(view, first + max(self.budget - first * len(actions), 0) // 2, policy, player, seed)
+        worlds, order = _deals(view, first + max(self.budget - first * len(actions), 0) // 2, policy, player, seed)
+        unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
+        later_players = "expert" if policy.thread_safe and not isinstance(policy, ScriptedAgent) else "heuristic"
 
         def play_out(games: np.ndarray, actions: np.ndarray) -> np.ndarray:
-            """`[games, actions]`: the seat's margin, when all seats follow the policy after that action."""
+            """`[games, actions]`: what each is worth in points of `standard`, if all seats then follow the policy."""
             cancellation.check()
-            forks = worlds.take(games.repeat(len(actions)))
-            forks.step(np.tile(actions, len(games)))
-            return player.play_out(forks)[:, view.seat].reshape(len(games), len(actions))
+            distinct, places = np.unique(order[games], return_inverse=True)
+            forks = worlds.take(distinct.repeat(len(actions)))
+            forks.step(np.tile(actions, len(distinct)))
+            worth = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
+            if view.episode == "game":
+                chances = win_chances(tables_of(forks), view.seat, later_players, seed)
+                worth = MARGIN_SHARE * worth + POINTS_FOR_A_WIN * chances
+            return worth.reshape(-1, len(actions))[places]
 
         worth = play_out(np.arange(first), actions) + priors
         behind = worth[:, [worth.mean(axis=0).argmax()]] - worth
@@ -94,3 +107,11 @@ class Search(TableAgent):
             later = play_out(first + np.arange(more), actions[close]) + priors[close]
             actions, worth = actions[close], np.vstack([worth[:, close], later])
         return int(actions[worth.mean(axis=0).argmax()])
+
+
+def _deals(view: View, count: int, policy: TableAgent, player: BatchPlayer, seed: int) -> tuple[BatchEnv, np.ndarray]:
+    """Sampled deals, and which `count` of them to play out. Only a network's probabilities can weigh the others' plays."""
+    if view.phase != "play" or not view.plays or policy.belief(view) is None:
+        return sampled_deals(view, count, policy, player, seed), np.arange(count)
+    worlds = sampled_deals(view, round(DEALS_WEIGHED * count), policy, player, seed)
+    return worlds, likely_deals(tables_of(worlds), view, policy, count, np.random.default_rng(seed))

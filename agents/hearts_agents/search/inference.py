@@ -11,9 +11,9 @@ from hearts_env.kernels.rules.dealing import clear_hand, start_play
 from hearts_env.kernels.rules.legal import legal_actions
 from hearts_env.tables import Tables
 
-# The others may be strangers, and the belief has drawn on the same plays. Untempered, a few deals would get all weight.
-TEMPER = 0.5
-SLIPS = 0.1  # The share of plays that are taken to be random.
+TEMPER = 0.45  # The belief has drawn on the same plays. Untempered, a few deals would get all the weight.
+# A seat may play much as the policy does, or be a stranger whose plays say nothing. These are their shares of random plays.
+SLIPS = np.array([0.05, 1.0])
 
 
 def likely_deals(deals: Tables, view: View, policy: TableAgent, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -25,17 +25,17 @@ def likely_deals(deals: Tables, view: View, policy: TableAgent, count: int, rng:
 
 def log_likelihoods(deals: Tables, view: View, policy: TableAgent) -> np.ndarray:
     """Of the other seats' plays so far, in each of these deals of the view's position."""
-    tables, fits = deals.take(deals.rows), np.zeros(len(deals))
+    tables, fits = deals.take(deals.rows), np.zeros((len(deals), view.rules.players, len(SLIPS)))
     _take_back_plays(deals.data, tables.data, tables.packed)
     for seat, card in view.plays:
         cancellation.check()
         if seat != view.seat:
-            options = tables.masks(tables.rows).sum(axis=1)
-            free = tables.rows[options > 1]
-            chances = policy.probabilities_at(tables, free)[:, card]
-            fits[free] += np.log((1 - SLIPS) * chances + SLIPS / options[free])
+            options = tables.masks(tables.rows).sum(axis=1, keepdims=True)
+            free = np.flatnonzero(options > 1)
+            chances = policy.probabilities_at(tables, free)[:, [card]]
+            fits[free, seat] += np.log((1 - SLIPS) * chances + SLIPS / options[free])
         tables.step(tables.rows, np.full(len(tables), card))
-    return fits
+    return np.logaddexp.reduce(fits, axis=2).sum(axis=1)
 
 
 @kernel

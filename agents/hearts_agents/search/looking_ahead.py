@@ -15,8 +15,8 @@ SCRIPT_BONUS = 0.4  # Points for the choice of a policy that gives none.
 LEAST_BELIEF = 1e-4  # So that a belief that is sure and wrong rules out no deal.
 
 
-def candidates(policy: TableAgent, view: View) -> tuple[np.ndarray, np.ndarray]:
-    """One action for each real choice that is worth a look, and its head start in points."""
+def candidates(policy: TableAgent, view: View, unlikely_too: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """One action for each real choice that is worth a look, and its head start in points of `standard`."""
     choices = action_groups(view)[::-1]
     actions = np.array([equals[-1] for equals in choices])
     if len(actions) == 1:
@@ -26,6 +26,8 @@ def candidates(policy: TableAgent, view: View) -> tuple[np.ndarray, np.ndarray]:
     chances = np.array([by_action[list(equals)].sum() for equals in choices])
     if np.count_nonzero(by_action) == 1 or np.ptp(by_action[list(view.legal_actions)]) == 0:
         return actions, SCRIPT_BONUS * chances  # A script, which ranks nothing.
+    if unlikely_too:
+        return actions, PRIOR_WEIGHT * np.log(np.maximum(chances, LEAST_CHANCE))
     best = np.argsort(-chances)[:MOST_CANDIDATES]
     best = best[chances[best] >= LEAST_CHANCE * chances.sum()]
     return actions[best], PRIOR_WEIGHT * np.log(chances[best])

@@ -63,7 +63,7 @@ def paid(variant: Variant, hands: Hands, reward: Reward | RewardFn, luck: int) -
     if variant.episode == "hand":
         return seats, rewards
     totals, running = tables.data["totals"][:, : variant.rules.players], tables.data["outcome"] == RUNNING
-    was, now = win_probabilities(tables, hands.totals, luck), win_probabilities(tables, totals, luck // 2)
+    was, now = win_probabilities(tables, hands.totals, luck), win_probabilities(tables, totals, luck)
     return seats, _at_the_end(seats, (np.where(running[:, None], now, rewards.sum(axis=1)) - was) * WIN_SCALE)
 
 

@@ -1,0 +1,38 @@
+"""The chance of winning the game, once a hand has been played out."""
+
+import functools
+
+import numpy as np
+
+from hearts_agents.players import load_player
+from hearts_agents.view_agent import at_tables
+from hearts_agents.win_probability import win_probabilities
+from hearts_env import Rules, View
+from hearts_env.kernels.rules.table import RUNNING
+from hearts_env.tables import Tables, streams
+
+TYPICAL_HANDS, TRIALS = 400, 200  # The rest of a game is drawn from so many hands, so often for each play-out.
+
+
+def win_chances(tables: Tables, seat: int, players: str, luck: int) -> np.ndarray:
+    """For the seat's team at each table, if later hands go as they do between built-in `players`."""
+    rules, going_on = tables.rules, tables.data["outcome"] == RUNNING
+    totals = tables.data["totals"][:, : rules.players]
+    lowest = totals == totals.min(axis=1, keepdims=True)
+    chances = lowest / lowest.sum(axis=1, keepdims=True)
+    distinct, places = np.unique(totals[going_on], axis=0, return_inverse=True)
+    chances[going_on] = win_probabilities(_typical_hands(rules, players), distinct, luck, TRIALS)[places.ravel()]
+    return chances[:, rules.team_of(seat)].sum(axis=1)
+
+
+def may_end_the_game(view: View) -> bool:
+    return view.episode == "game" and max(view.totals) + view.rules.moon_points >= view.rules.target_score
+
+
+@functools.lru_cache(maxsize=16)
+def _typical_hands(rules: Rules, players: str) -> Tables:
+    tables = Tables(TYPICAL_HANDS, rules)
+    tables.seed(streams(0, TYPICAL_HANDS))
+    tables.start(tables.rows)
+    at_tables(load_player(players)).play_on(tables, tables.rows)
+    return tables
