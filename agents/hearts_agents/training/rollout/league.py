@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from hearts_agents.agent import Agent, TableAgent
 from hearts_agents.importing import Classes
 from hearts_agents.lineup import CALLER
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.network import Network
 from hearts_agents.players import AgentSpec
-from hearts_agents.specs import load_for_tables
+from hearts_agents.specs import load, load_for_tables
 from hearts_agents.training.rollout.opponents import SavedOpponent, held, network_of, recipe_of
+from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError, Rules
 
@@ -40,6 +42,8 @@ class League:
             kept = (saved or {}).get(spec)
             # A user's class may have state, so each batch makes it anew, with a seed: that keeps resuming exact.
             agent = load_for_tables(kept.agent(spec, network) if kept else spec, self.rules, network=network)
+            if config.random_rules:
+                _check_on_random_rules(load(agent, 0, network=network), config)
             self._named.append(agent)
             if recipe := kept.recipe if kept else recipe_of(agent):
                 self._recipes[spec] = recipe
@@ -121,3 +125,10 @@ class League:
     def add_snapshot(self, policy: Network, hands: int, lead: float = 0.0) -> Snapshot:
         self.snapshots.append(Snapshot(NeuralAgent(copy.deepcopy(policy).eval(), self.rules, "snapshot"), hands, lead))
         return self.snapshots[-1]
+
+
+def _check_on_random_rules(agent: Agent, config: Config) -> None:
+    """So that an opponent made for one table is refused before the run, and not in the middle of it."""
+    if isinstance(agent, TableAgent):
+        for rng in np.random.default_rng(0).spawn(20):
+            agent.check_rules(draw_rules(rng, config.rule_changes))
