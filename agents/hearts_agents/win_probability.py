@@ -24,7 +24,10 @@ def win_probabilities(tables: Tables, totals: np.ndarray, luck: int, trials: int
     chances = np.zeros(totals.shape, np.float32)
     teams, totals = np.array(tables.rules.team_seats), np.ascontiguousarray(totals)
     scores = np.ascontiguousarray((tables.data["scores"] - tables.data["adjustments"])[:, teams[:, 0]])
-    starts, running = np.random.SeedSequence(luck).generate_state(trials, np.uint64), np.empty(totals.shape[1], np.int64)
+    starts, running = (
+        np.random.SeedSequence(luck).generate_state(trials, np.uint64),
+        np.empty(totals.shape[1], np.int64),
+    )
     _play_on(tables.packed, totals, teams, scores, starts, np.empty(1, np.uint64), running, chances)
     return chances
 

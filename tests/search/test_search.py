@@ -9,7 +9,7 @@ from hearts_agents.search.inference import likely_deals, log_likelihoods
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, card_name
 from hearts_env.batch import tables_of
-from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
+from hearts_env.cards import ADD_MOON, SUBTRACT_MOON, parse_cards
 from hearts_env.rules import PRESETS
 
 VARIANTS = [
@@ -92,7 +92,7 @@ LOST_BY_DUCKING = [
 @pytest.mark.parametrize(("totals", "takes"), [([30, 60, 95, 46], True), ([46, 60, 95, 20], False), ([0] * 4, False)])
 def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(spec, totals, takes):
     game = Game("standard", "game", seed=0, deal=LOST_BY_DUCKING, pass_offset=0, totals=totals)
-    for card in "2C 3C KC AC 3S 5S QS".split():
+    for card in parse_cards("2C 3C KC AC 3S 5S QS"):
         game.step(card)
     assert (card_name(hearts_agents.load(spec, seed=0).act(game.view(3))) == "K♠") == takes
 

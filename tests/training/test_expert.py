@@ -1,9 +1,11 @@
 import hashlib
 
+import numpy as np
 import pytest
 
 import hearts_agents
 from hearts_agents.expert import MODELS
+from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import PRESETS
 
@@ -14,14 +16,34 @@ def test_the_expert_beats_heuristic_in_every_preset(preset):
     assert result.margin > result.ci95
 
 
-def test_asking_for_an_expert_that_is_not_shipped_says_how_to_train_one():
+@pytest.mark.parametrize("players", range(3, 11))
+def test_the_expert_beats_heuristic_at_any_table(players):
+    rules = draw_rules(np.random.default_rng([1, players]), {"players": players}, preset_share=0)
+    (result,) = hearts_agents.evaluate("expert", "heuristic", rules=rules, deals=3000 // players**2, threads=1).results
+    assert result.margin > 0
+
+
+@pytest.mark.parametrize(
+    "odd", [{"card_points": dict.fromkeys(range(52), 0)}, {"removed": range(1, 49), "pass_count": 1}]
+)
+def test_the_expert_plays_rules_unlike_any_that_it_trained_on(odd):
+    game, expert = Game(Rules(**odd, max_hands=2), "game", seed=0), hearts_agents.load("expert")
+    while not game.done:
+        assert expert.probabilities(view := game.view(game.turn)).sum() == pytest.approx(1)
+        game.step(expert.act(view))
+
+
+def test_expert_v1_refuses_rules_that_it_has_no_model_for():
     game = Game(Rules.preset("cancellation", players=9), seed=0)
-    with pytest.raises(HeartsError, match="train one with `hearts train"):
-        hearts_agents.load("expert").act(game.view(game.turn))
+    with pytest.raises(HeartsError, match="expert-v1 has no model for these rules; expert plays any"):
+        hearts_agents.load("expert-v1").act(game.view(game.turn))
 
 
-def test_the_weights_of_expert_v1_are_pinned_and_small():
+def test_the_weights_of_expert_v1_are_pinned():
     """People publish against it. New weights get a new name: do not edit the digest."""
     weights = b"".join(path.read_bytes() for path in sorted(MODELS.glob("*.safetensors")))
     assert hashlib.sha256(weights).hexdigest()[:16] == "995d115fd2bbc1eb"
-    assert len(weights) < 15e6
+
+
+def test_the_shipped_weights_are_small():
+    assert sum(path.stat().st_size for path in MODELS.rglob("*.safetensors")) < 25e6

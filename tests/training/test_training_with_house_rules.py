@@ -39,6 +39,8 @@ def test_whole_games_are_learned_under_every_house_rule_at_once(tmp_path):
 
 
 def test_an_exploiter_is_measured_as_a_team(tmp_path, capfd):
-    settings = flags(rules="partnership", exploit="ducker", hands=32, final_deals=5, evaluations=1, out=tmp_path / "run")
+    settings = flags(
+        rules="partnership", exploit="ducker", hands=32, final_deals=5, evaluations=1, out=tmp_path / "run"
+    )
     assert main(["train", "exploit", *settings]) == 0
     assert "partnership rules, a team of 2 against another, 5 duplicate deals" in capfd.readouterr().out

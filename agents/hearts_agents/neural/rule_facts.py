@@ -24,7 +24,9 @@ class Wiring(NamedTuple):
 
 def card_values(rules: Rules) -> Tensor:
     """`[4, 13]`, scaled so that a deck's penalties come to the usual 26. A card that is removed has none."""
-    return torch.tensor([cost * (card in rules.deck) for card, cost in enumerate(rules.points)]).view(4, 13) / _unit(rules)
+    return torch.tensor([cost * (card in rules.deck) for card, cost in enumerate(rules.points)]).view(4, 13) / _unit(
+        rules
+    )
 
 
 def rule_facts(rules: Rules) -> Tensor:
@@ -43,7 +45,12 @@ def rule_facts(rules: Rules) -> Tensor:
         *(rules.opening_lead == "any_club", rules.opening_lead == "dealer_left"),
     ]
     scoring = [
-        *(2 * (rules.moon == "off"), rules.moon_needs_bonus, rules.sun, max(rules.no_trick_bonus / _unit(rules) / 5, -4)),
+        *(
+            2 * (rules.moon == "off"),
+            rules.moon_needs_bonus,
+            rules.sun,
+            max(rules.no_trick_bonus / _unit(rules) / 5, -4),
+        ),
         *(queen / 6.5 - 2, hearts.sum() / 6.5 - 2, hearts.std(), (penalties.sum() - queen - hearts.sum()) / 6.5),
         *(values.clamp(max=0).sum() / 10, 2 * (rules.points[13 * HEARTS + 6] > 1), penalties.max() / 6.5 - 2),
     ]

@@ -110,7 +110,7 @@ class Search(TableAgent):
 
 
 def _deals(view: View, count: int, policy: TableAgent, player: BatchPlayer, seed: int) -> tuple[BatchEnv, np.ndarray]:
-    """Sampled deals, and which `count` of them to play out. Only a network's probabilities can weigh the others' plays."""
+    """Sampled deals, and which `count` of them to play out. Only a network can weigh the others' plays."""
     if view.phase != "play" or not view.plays or policy.belief(view) is None:
         return sampled_deals(view, count, policy, player, seed), np.arange(count)
     worlds = sampled_deals(view, round(DEALS_WEIGHED * count), policy, player, seed)

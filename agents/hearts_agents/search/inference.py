@@ -1,4 +1,4 @@
-"""Inferring the hidden cards from the others' plays: a deal counts for more if the policy would have made them in it."""
+"""Inferring the hidden cards from the others' plays: a deal counts for more if the policy would make them in it."""
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from hearts_env.kernels.rules.legal import legal_actions
 from hearts_env.tables import Tables
 
 TEMPER = 0.45  # The belief has drawn on the same plays. Untempered, a few deals would get all the weight.
-# A seat may play much as the policy does, or be a stranger whose plays say nothing. These are their shares of random plays.
-SLIPS = np.array([0.05, 1.0])
+SLIPS = np.array([0.05, 1.0])  # Shares of random plays: a seat is much like the policy, or else a stranger.
 
 
 def likely_deals(deals: Tables, view: View, policy: TableAgent, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_agents.agent import Agent, probabilities
-from hearts_agents.analysis.play_outs import strongest_agent
 from hearts_agents.evaluation.matches.entrants import Entrant
 from hearts_agents.importing import Classes
 from hearts_agents.specs import load
@@ -20,7 +19,7 @@ STAND_IN_NOTE = "No expert is shipped for these rules, so heuristic stands in"
 
 def usual_agent(rules: Rules) -> tuple[str, str | None]:
     """The best built-in for these rules, and what to tell the person if it is not `expert`."""
-    agent = strongest_agent(rules)
+    agent = "expert"
     return agent, None if agent == "expert" else STAND_IN_NOTE
 
 

@@ -16,7 +16,11 @@ def drawn_totals(rules: Rules, late: np.ndarray, rng: np.random.Generator) -> np
     tables, player = Tables(len(late), rules, "game"), ScriptedAgent("heuristic")
     tables.seed(rng.bit_generator.random_raw((len(late), 2)))
     tables.start(rows := tables.rows)
-    totals, drawn, fitting = tables.data["totals"][:, : rules.players], np.zeros((len(late), rules.players), int), 0 * rows
+    totals, drawn, fitting = (
+        tables.data["totals"][:, : rules.players],
+        np.zeros((len(late), rules.players), int),
+        0 * rows,
+    )
     for _ in range(MOST_HANDS):
         fits = ~late[rows] | (totals[rows].max(axis=1) >= ENDGAME * rules.target_score)
         fitting[rows] += fits

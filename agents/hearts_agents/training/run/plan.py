@@ -141,7 +141,9 @@ def _table_wanted(config: Config) -> Rules | None:
     return None if config.random_rules else config.game_rules()
 
 
-def _misfit(config: Config, settings: dict[str, Any], shape: dict[str, Any], source: str, any_rules: bool) -> str | None:
+def _misfit(
+    config: Config, settings: dict[str, Any], shape: dict[str, Any], source: str, any_rules: bool
+) -> str | None:
     if config.random_rules and not any_rules:
         return f"{source} is built for one size of table, so it cannot start a run on random_rules"
     if config.network and "network" not in shape:
