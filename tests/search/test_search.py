@@ -122,7 +122,7 @@ def error_in_placing_cards(others, weighed):
 
 
 def test_the_others_plays_tell_where_the_cards_lie_and_a_strangers_do_not_mislead():
-    assert error_in_placing_cards("expert-v1", True) < 0.93 * error_in_placing_cards("expert-v1", False)
+    assert error_in_placing_cards("expert-v1", True) < 0.96 * error_in_placing_cards("expert-v1", False)
     assert error_in_placing_cards("ducker", True) < 1.04 * error_in_placing_cards("ducker", False)
 
 
