@@ -76,8 +76,9 @@ def play_out(env):
     return steps
 
 
-def margin(totals, seat):
-    return (sum(totals) - totals[seat]) / (len(totals) - 1) - totals[seat]
+def margin(game, seat):
+    others = [total for other, total in enumerate(game.totals) if other not in game.rules.team_of(seat)]
+    return sum(others) / len(others) - game.totals[seat]
 
 
 def styles(hand):

@@ -61,7 +61,7 @@ def test_it_plays_the_game_that_the_same_agents_play_by_hand(rules, episode):
     assert over
     assert env.game.history == game.history
     assert tuple(info["totals"]) == game.totals
-    assert earned == pytest.approx(margin(game.totals, seat), abs=1e-3)
+    assert earned == pytest.approx(margin(game, seat), abs=1e-3)
 
 
 @pytest.mark.parametrize("reward", ["points", "trick", "win"])

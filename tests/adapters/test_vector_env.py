@@ -84,7 +84,7 @@ def test_rewards_add_up_to_each_recorded_game(tmp_path):
     saved = list(read_games(tmp_path / "games.jsonl"))
     assert {game.players.index("learner") for game in saved} == {0, 1, 2, 3}
     assert max(len(game.hands) for game in saved) > 1
-    recorded = [margin(game.totals, game.players.index("learner")) for game in saved]
+    recorded = [margin(game, game.players.index("learner")) for game in saved]
     assert sorted(finished) == pytest.approx(sorted(recorded), abs=1e-3)
 
 

@@ -14,7 +14,7 @@ from hearts_env.rules import PRESETS
 
 HAND, PLAYS = "KS 7S 4D 9D JD 2H 5H 9H QH 3C 8C TC", "0:2C 1:AC 2:9C 3:KC"
 SUITS = [range(13 * suit, 13 * suit + 13) for suit in range(4)]
-NO_EXPERT = [Rules(card_points={"QS": 5}, pass_count=2), Rules.preset("cancellation", players=10)]
+OWN_RULES = [Rules(card_points={"QS": 5}, pass_count=2), Rules.preset("cancellation", players=10)]
 
 
 def moon_choice(totals):
@@ -24,7 +24,7 @@ def moon_choice(totals):
     return view
 
 
-@pytest.mark.parametrize("rules", [*map(Rules.preset, PRESETS), *NO_EXPERT])
+@pytest.mark.parametrize("rules", [*map(Rules.preset, PRESETS), *OWN_RULES])
 def test_every_real_choice_is_valued_in_every_variant(rules):
     game, rng = Game(rules, "game", seed=2), random.Random(2)
     last = rules.players * (rules.pass_count + rules.hand_size) - 1
@@ -36,7 +36,7 @@ def test_every_real_choice_is_valued_in_every_variant(rules):
             margins = [choice.margin for choice in found.choices]
             assert margins == sorted(margins, reverse=True)
             assert all(0 <= choice.win_chance <= 1 for choice in found.choices)
-            assert found.policy == ("heuristic" if rules in NO_EXPERT else "expert")
+            assert found.policy == "expert"
         game.step(rng.choice(game.legal_actions()))
 
 

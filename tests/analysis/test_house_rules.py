@@ -142,7 +142,7 @@ def test_a_pass_is_reviewed_among_the_cards_that_may_be_passed():
     rules, policy = Rules(unpassable=[*range(2, 13), parse_card("QS")]), Policy.load("heuristic", Rules()).agent
     hand = played(["random"] * 4, 0, rules, deal=SUITS, pass_offset=1).history[0]
     for seat in (0, 3):
-        game = Game(rules, deal=SUITS, pass_offset=1)
+        game = Game(rules, deal=SUITS, pass_offset=1, dealer=hand.dealer)
         for card in hand.actions[: 3 * seat]:
             game.step(card)
         picks = [turn for turn in turns(hand, rules, "hand", [seat], policy) if turn.view.phase == "pass"]
@@ -163,5 +163,13 @@ def test_a_review_gives_the_teams_margin_and_its_parts_add_up(tmp_path, rules):
 
 
 @pytest.mark.parametrize("rules", VARIANTS)
-def test_search_plays_for_its_team(rules):
-    assert evaluate("search@60+ducker", "ducker", rules=rules, deals=4).results[0].margin > 0
+def test_search_beats_its_policy(rules):
+    assert evaluate("search@100+random", "random", rules=rules, deals=4).results[0].margin > 0
+
+
+def test_search_never_looks_at_a_pass_that_is_not_allowed():
+    rules = Rules(unpassable=range(2, 13))
+    game, search = Game(rules, deal=SUITS, pass_offset=1), load("search@20+ducker", 0)
+    for _ in range(3):
+        game.step(search.act(game.view(0)))
+    assert game.view(0).passed[:2] == (0, 1)

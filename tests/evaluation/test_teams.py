@@ -111,10 +111,10 @@ def test_an_agent_that_is_its_own_partner_scores_as_it_does_alone(rules):
 
 
 def test_a_users_partner_has_its_own_seats_and_is_not_on_the_agents_clock():
-    found = [evaluate("ducker", "random", rules=TWO_TRIOS, partner=own, deals=2) for own in (Remembers, Lowest)]
+    found = [evaluate("ducker", "random", rules=TWO_TRIOS, partner=own(), deals=2) for own in (Remembers, Lowest)]
     assert found[0].results == found[1].results
     slow = Watched(pause=0.004)
-    assert evaluate(Lowest, "ducker", rules=PARTNERSHIP, partner=slow, deals=1).seconds_per_move < 0.001
+    assert evaluate(Lowest(), "ducker", rules=PARTNERSHIP, partner=slow, deals=1).seconds_per_move < 0.001
     assert len(slow.threads) == 1
 
 
@@ -202,7 +202,7 @@ def test_a_partners_rules_are_played_if_the_agent_has_none():
     class Trained(Lowest):
         rules = SIDE_BY_SIDE
 
-    assert evaluate("ducker", "random", partner=Trained, deals=1).rules == SIDE_BY_SIDE
+    assert evaluate("ducker", "random", partner=Trained(), deals=1).rules == SIDE_BY_SIDE
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def sampled_deals(view: View, count: int, policy: TableAgent, player: BatchPlaye
         return BatchEnv.from_view(view, count, None if belief is None else np.maximum(belief, LEAST_BELIEF), seed)
     # From the deal, so that the seats before this one pass as the policy would, and not at random.
     hand = tuple(sorted(view.hand + view.passed))
-    legal = tuple(sorted(set(hand))) if view.seat == 0 else ()
+    legal = tuple(sorted(set(hand).difference(view.rules.unpassable) or set(hand))) if view.seat == 0 else ()
     dealt = dataclasses.replace(view, turn=0, pick_count=0, hand=hand, passed=(), legal_actions=legal)
     worlds = BatchEnv.from_view(dealt, count, seed=seed)
     for _ in range(view.seat * view.rules.pass_count):
