@@ -167,9 +167,10 @@ def test_search_beats_its_policy(rules):
     assert evaluate("search@100+random", "random", rules=rules, deals=4).results[0].margin > 0
 
 
-def test_search_never_looks_at_a_pass_that_is_not_allowed():
-    rules = Rules(unpassable=range(2, 13))
+def test_a_pass_that_has_run_out_of_passable_cards_is_searched():
+    rules = Rules(unpassable=range(12))
     game, search = Game(rules, deal=SUITS, pass_offset=1), load("search@20+ducker", 0)
-    for _ in range(3):
-        game.step(search.act(game.view(0)))
-    assert game.view(0).passed[:2] == (0, 1)
+    for card in ("AC", "5C"):
+        assert analyse(game.view(0), deals=4).choices
+        game.step(card)
+    assert search.act(game.view(0)) in game.legal_actions()

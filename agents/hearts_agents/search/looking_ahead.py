@@ -45,6 +45,6 @@ def sampled_deals(view: View, count: int, policy: TableAgent, player: BatchPlaye
     worlds = BatchEnv.from_view(dealt, count, seed=seed)
     for _ in range(view.seat * view.rules.pass_count):
         worlds.step(player.act(worlds))
-    for card in view.passed:
+    for card in sorted(view.passed, key=lambda card: card in view.rules.unpassable):
         worlds.step(np.full(count, card))
     return worlds
