@@ -1,4 +1,4 @@
-"""An agent's margin over `heuristic` in randomly drawn variants, none of them a preset. docs/expert.md gives the results.
+"""An agent's margin over `heuristic` in randomly drawn variants. docs/expert.md gives the results.
 
 python benchmarks/random_rules.py expert --variants 20 --deals 400
 """

@@ -22,11 +22,11 @@ _V1_PRESETS = ("standard", "three_player", "five_player", "omnibus", "black_mari
 def shipped_model(rules: Rules | None, version: int = NEWEST) -> Path:
     """A model for one preset copes with other limits on leads, passes and the target. Without rules, one for any."""
     alike = [name for name in _V1_PRESETS if rules and _essentials(Rules.preset(name)) == _essentials(rules)]
-    if version > 1 and alike != ["standard"]:
-        return MODELS / "v2" / "any_rules_hands.safetensors"
-    if not alike:
+    if alike:
+        return MODELS / f"{alike[0]}.safetensors"
+    if version == 1:
         raise HeartsError("expert-v1 has no model for these rules; expert plays any")
-    return MODELS / f"{alike[0]}.safetensors"
+    return MODELS / "v2" / "any_rules_hands.safetensors"
 
 
 def _essentials(rules: Rules) -> tuple[object, ...]:

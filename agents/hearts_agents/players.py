@@ -53,7 +53,8 @@ def load_player(spec: AgentSpec, seed: int | None = None, network: Classes = Non
         return NeuralAgent.from_path(user_path(text), seed=seed, network=network)
     if tidy_name(text).partition("@")[0].rstrip("+") == "sampled":
         raise HeartsError("sampled needs a policy to draw from, as in sampled+expert or sampled@0.5+runs/mine")
-    raise HeartsError(f"{text!r} is no built-in agent, checkpoint, run folder or class; {suggestion(text, BUILT_IN)}")
+    names = [name.replace("_", "-") for name in BUILT_IN]
+    raise HeartsError(f"{text!r} is no built-in agent, checkpoint, run folder or class; {suggestion(text, names)}")
 
 
 def sampled(policy: Agent, prefix: Prefix, seed: int | None) -> Sampled:

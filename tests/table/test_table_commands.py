@@ -80,13 +80,12 @@ def test_house_rules_in_the_terminal(hearts):
     assert (status, kitty in out, "Team A (human, shooter 2, shooter 4) against Team B" in out) == (0, True, True)
 
 
-def test_heuristic_stands_in_where_there_is_no_expert(hearts):
+def test_the_expert_sits_in_under_any_rules(hearts):
     status, out, _ = hearts(
         "play", "--terminal", "--rules", "cancellation", "--set", "players=9", "card_points={JD=-10}"
     )
     assert status == 0
-    assert "heuristic stands in" in out
-    assert "Pass 3 to heuristic 1" in out
+    assert "Pass 3 to expert 1" in out
     assert "Points: a heart 1, J♦ -10, Q♠ 13." in out
 
 

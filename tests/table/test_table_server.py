@@ -116,7 +116,7 @@ def test_each_card_of_a_hand_gets_a_frame(rules):
 
 def test_the_expert_sits_in_and_gives_the_hints_by_default():
     session, expert = Session(Rules(target_score=50), Company(), seed=0), load("expert")
-    assert (session.players, session.note) == (["human", "expert", "expert", "expert"], None)
+    assert session.players == ["human", "expert", "expert", "expert"]
     session.act(session.hint()["actions"])
     while session.view.phase == "play":
         hint = session.hint()

@@ -29,7 +29,8 @@ def test_the_expert_beats_heuristic_at_any_table(players):
 def test_the_expert_plays_rules_unlike_any_that_it_trained_on(odd):
     game, expert = Game(Rules(**odd, max_hands=2), "game", seed=0), hearts_agents.load("expert")
     while not game.done:
-        assert expert.probabilities(view := game.view(game.turn)).sum() == pytest.approx(1)
+        view = game.view(game.turn)
+        assert expert.probabilities(view).sum() == pytest.approx(1)
         game.step(expert.act(view))
 
 

@@ -33,7 +33,7 @@ def random_network(rules, shape):
 def positions(rules, games, every):
     """Observations, and masks with an action for each choice, through one hand of each game."""
     batch = BatchEnv(games, rules, "game", observation="features", seed=0)
-    step = batch.reset(totals=[range(0, 9 * rules.players, 9)] * games)
+    step = batch.reset(totals=[[9 * rules.team_of(seat)[0] for seat in range(rules.players)]] * games)
     for turn in range(rules.players * (rules.hand_size + rules.pass_count)):
         if turn % every == 0:
             yield step.observation, (batch.action_groups() == np.arange(54)).astype(np.int8)

@@ -162,7 +162,7 @@ class LearnerSeats:
 
     def _draw_seats(self, rows: np.ndarray) -> np.ndarray:
         if len(self._seats_ahead) < len(rows):  # A call costs as much as a thousand draws, which come out the same.
-            self._seats_ahead = np.append(
+            self._seats_ahead: np.ndarray = np.append(
                 self._seats_ahead, self._rng.integers(self.rules.players, size=len(self.seats))
             )
         seats, self._seats_ahead = self._seats_ahead[: len(rows)], self._seats_ahead[len(rows) :]

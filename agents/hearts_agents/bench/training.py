@@ -22,7 +22,7 @@ class MLP(nn.Sequential):
         layers = nn.Linear(size, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU()
         super().__init__(*layers, nn.Linear(hidden, ACTIONS + 1))
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         out = super().forward(observations)
         return out[:, :ACTIONS], out[:, ACTIONS]
 

@@ -93,6 +93,4 @@ def _play(host: Host, flags: Flags) -> None:
         from hearts_agents.table.apps import play_app
         from hearts_agents.table.server import serve
 
-        if host.session.note:
-            print(f"{host.session.note}.")
         serve(play_app(host), flags.port, not flags.no_browser)

@@ -58,7 +58,7 @@ def rule_facts(rules: Rules) -> Tensor:
         *(min(max(math.log2(rules.target_score / (100 * _unit(rules))), -3), 3), rules.ties == "play_on"),
         *(rules.moon == "add", rules.moon == "subtract", bool(rules.exact_totals)),
     ]
-    return torch.tensor([float(fact) for fact in table + play + scoring + game])
+    return torch.tensor([*table, *play, *scoring, *game], dtype=torch.float32)
 
 
 def wirings(rules: Rules) -> dict[str, Wiring]:

@@ -14,14 +14,6 @@ from hearts_env import HeartsError, Rules, View, action_groups
 from hearts_env.cards import ACTIONS
 from hearts_env.illegal_actions import read_action
 
-STAND_IN_NOTE = "No expert is shipped for these rules, so heuristic stands in"
-
-
-def usual_agent(rules: Rules) -> tuple[str, str | None]:
-    """The best built-in for these rules, and what to tell the person if it is not `expert`."""
-    agent = "expert"
-    return agent, None if agent == "expert" else STAND_IN_NOTE
-
 
 class Advice(NamedTuple):
     chances: dict[int, float]  # By legal action.

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 
 from hearts_agents.importing import Classes
-from hearts_agents.table.advice import Adviser, usual_agent
+from hearts_agents.table.advice import Adviser
 from hearts_agents.table.frames import (
     Json,
     Labels,
@@ -19,7 +19,7 @@ from hearts_agents.table.frames import (
 )
 from hearts_agents.table.news import hand_summary, result
 from hearts_agents.table.tricks import whole_tricks
-from hearts_agents.table.variants import built_ins
+from hearts_agents.table.variants import OPPONENTS
 from hearts_env import Game, HeartsError, View, action_groups
 from hearts_env.history import FinishedHand
 from hearts_env.records import SavedGame
@@ -29,9 +29,8 @@ from hearts_env.records.saved import Replay
 class GameReview:
     def __init__(self, saved: SavedGame, agents: Sequence[str], network: Classes, labels: Labels | None = None) -> None:
         self.saved, self._network = saved, network
-        usual, self.note = ("", None) if agents else usual_agent(saved.rules)
-        self.agents = list(agents) or [usual]
-        others = [name for name in reversed(built_ins(saved.rules)) if name not in self.agents]
+        self.agents = list(agents) or ["expert"]
+        others = [name for name in reversed(OPPONENTS) if name not in self.agents]
         # The page asks the first at once. These two are slow to answer, or to compile.
         self._built_ins = sorted(others, key=("search", "heuristic-v2").__contains__)
         self._labels = labels or Labels([*saved.players, *agents])
@@ -58,7 +57,6 @@ class GameReview:
             "built_ins": self._built_ins,  # They are numbered on from the agents.
             "tricks": [trick_json(saved.rules, trick) for trick in whole_tricks(saved.rules, played.plays)],
             "summary": hand_summary(saved.rules, names, played) if isinstance(played, FinishedHand) else None,
-            "note": self.note,
             "result": result(saved.rules, names, saved.totals, saved.truncated) if saved.done else None,
         }
 

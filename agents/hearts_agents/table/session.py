@@ -10,7 +10,7 @@ from hearts_agents.agent import AgentError
 from hearts_agents.importing import Classes
 from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.specs import load_for_tables
-from hearts_agents.table.advice import Adviser, usual_agent
+from hearts_agents.table.advice import Adviser
 from hearts_agents.table.frames import (
     Json,
     Labels,
@@ -57,15 +57,14 @@ class Session:
         if len(company.opponents) > len(rivals):
             seats = f"{rules.players} players{' and a partner' * len(partner)}"
             raise HeartsError(f"{len(company.opponents)} opponents are too many for {seats}")
-        usual, note = usual_agent(rules)
-        specs = list(company.opponents) or [usual]
+        specs = list(company.opponents) or ["expert"]
         seating = [
             rivals.index(seat) % len(specs) if seat in rivals else len(specs) for seat in range(1, rules.players)
         ]
         specs += partner
-        self.rules, self.company, self.note = rules, company, None if company.opponents else note
+        self.rules, self.company = rules, company
         self.players = ["human", *(specs[index] for index in seating)]
-        self._labels = Labels([*specs, company.hinter or usual])
+        self._labels = Labels([*specs, company.hinter or "expert"])
         self.names = seat_names([YOU, *self.players[1:]], self._labels)
         self.history: list[FinishedHand] = []
         self._sheet: list[Json] = []
@@ -73,7 +72,7 @@ class Session:
 
         self.tables = tables = self._dealt(seed)
         self._table, self._deal = tables.data[0], self._hands()
-        # One that the person named is checked now. The usual one waits for the first hint, since torch is slow to load.
+        # One that the person named is checked now. The expert waits for the first hint, since torch is slow to load.
         self._adviser = Adviser(company.hinter, rules, company.network) if company.hinter else None
         self._hint: Json | None = None
         self._lineup = Lineup(tables, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
@@ -103,7 +102,6 @@ class Session:
         return game_facts(self.rules, "game", self.names, list(self._sheet), view.totals) | {
             "frame": frame(view, self.names),
             "summary": hand_summary(self.rules, self.names, self.history[-1]) if view.phase == "done" else None,
-            "note": self.note,
             "failure": self.failure,
             "result": result(self.rules, self.names, view.totals, view.truncated) if ended else None,
             "can_save": bool(self.history or self.failure),
@@ -139,7 +137,7 @@ class Session:
         """The adviser's move with its probabilities, or its whole pass."""
         view = self._on_turn()
         if self._hint is None:
-            self._adviser = self._adviser or Adviser(usual_agent(self.rules)[0], self.rules)
+            self._adviser = self._adviser or Adviser("expert", self.rules)
             trial, codes = self.tables.take(self.tables.rows), []
             for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
                 advice = advice_json(self._adviser.advice(trial.view(0, PERSON)))

@@ -77,7 +77,6 @@ class TerminalGame:
         rules = self._session.rules
         partner = partners(rules, self._names, PERSON)
         opening = [
-            self._session.note,
             card_values(rules),
             *house_rules(rules).values(),
             partner and f"{partner}.",
@@ -179,8 +178,6 @@ class TerminalGame:
 def print_replay(review: GameReview, only_hand: int | None = None) -> None:
     """Every move of a game or of one hand, each beside what every chosen agent would have done."""
     console = plain_console()
-    if review.note:
-        console.print(review.note)
     for rule in house_rules(review.saved.rules).values():
         console.print(rule)
     for number in [only_hand] if only_hand else range(1, len(review.saved.all_hands) + 1):

@@ -4,7 +4,6 @@ import dataclasses
 from collections.abc import Collection
 from typing import Any, Literal, get_args
 
-from hearts_agents.table.advice import usual_agent
 from hearts_agents.table.rule_book import card_values, house_rules
 from hearts_env import Rules
 from hearts_env.render.position import rules_name
@@ -79,12 +78,6 @@ def chosen_rules(
     return dataclasses.replace(rules, **fields)
 
 
-def built_ins(rules: Rules) -> list[BuiltIn]:
-    """Those that can play these rules."""
-    has_expert = usual_agent(rules)[0] == "expert"
-    return [name for name in OPPONENTS if has_expert or name not in ("expert", "search")]
-
-
 def menu(first: Rules) -> dict[str, Any]:
     return {
         "variants": {name: _offer(first, name, sizes) for name, sizes in table_sizes(first).items()},
@@ -100,7 +93,7 @@ def _offer(first: Rules, variant: str, sizes: list[int]) -> dict[str, Any]:
     own = ["The rules from the command line.", *(words[field] for field in words if field not in SWITCHES)]
     return {
         "description": DESCRIPTIONS.get(variant, " ".join([*own, card_values(first)])),
-        "opponents": {size: built_ins(chosen_rules(first, variant, size, first.target_score)) for size in sizes},
+        "sizes": sizes,
         "has_teams": bool(rules.teams),
         "target_score": (Rules.preset(variant) if variant in PRESETS else first).target_score,
         "house_rules": {switch: words[switch] for switch in SWITCHES if switch in words},  # Those that would matter.

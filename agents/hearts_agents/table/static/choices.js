@@ -61,7 +61,7 @@ export function drawVerdict(hand, move, analysis) {
   byId("verdict-text").replaceChildren(verdictOn(hand, move, analysis));
   byId("choice-table").classList.toggle("in-a-game", hand.episode === "game");
   const method = policy && `${policy} played each choice out in ${counted(deals, "deal")}; the verdict has deals of its own.`;
-  byId("note").textContent = failure ?? [method, hand.note].join(" ");
+  byId("note").textContent = failure ?? method ?? "";
   for (const row of rows()) {
     const choice = forRow(row, choices);
     row.classList.toggle("best", Boolean(choice) && choice === choices[0]);

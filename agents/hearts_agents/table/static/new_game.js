@@ -27,8 +27,7 @@ function offerVariant(houseRules, opponent, partner) {
   variant = menu.variants[byId("variant").value];
   if (variant.target_score !== before.target_score) byId("target").value = variant.target_score;
   byId("variant-note").textContent = variant.description;
-  byId("players").replaceChildren(...Object.keys(variant.opponents).map((size) =>
-    new Option(size, size, false, Number(size) === game.names.length)));
+  byId("players").replaceChildren(...variant.sizes.map((size) => new Option(size, size, false, size === game.names.length)));
   byId("partner-row").hidden = !variant.has_teams;
   byId("switches").replaceChildren(...Object.entries(variant.house_rules).map(([value, words]) =>
     make("label", "", Object.assign(make("input"), { type: "checkbox", value, checked: houseRules.includes(value) }), words)));
@@ -36,16 +35,12 @@ function offerVariant(houseRules, opponent, partner) {
 }
 
 function offerAgents(opponent, partner) {
-  const able = variant.opponents[byId("players").value];
   for (const [id, wanted, named] of [["opponents", opponent, menu.named], ["partner", partner, menu.named_partner]]) {
-    const options = menu.opponents.map(({ name, level }) => {
-      const option = new Option(`${level}: ${name}${able.includes(name) ? "" : " (not for these rules)"}`, name);
-      return Object.assign(option, { disabled: !able.includes(name) });
-    });
+    const options = menu.opponents.map(({ name, level }) => new Option(`${level}: ${name}`, name));
     if (named.length) options.unshift(new Option(`As named: ${named.join(", ")}`, NAMED));
     else if (id === "partner") options.unshift(new Option("As the opponents", NAMED));
     byId(id).replaceChildren(...options);
-    byId(id).value = wanted === NAMED || able.includes(wanted) ? wanted : able.includes("expert") ? "expert" : able.at(-1);
+    byId(id).value = options.some(({ value }) => value === wanted) ? wanted : "expert";
   }
   describeOpponents();
 }
@@ -56,9 +51,7 @@ function describeOpponents() {
 }
 
 export function onNewGame(start) {
-  const agents = () => [byId("opponents").value, byId("partner").value];
-  byId("variant").addEventListener("change", () => offerVariant(ticked(), ...agents()));
-  byId("players").addEventListener("change", () => offerAgents(...agents()));
+  byId("variant").addEventListener("change", () => offerVariant(ticked(), byId("opponents").value, byId("partner").value));
   byId("opponents").addEventListener("change", describeOpponents);
   byId("new-form").addEventListener("submit", (event) => {
     event.preventDefault();

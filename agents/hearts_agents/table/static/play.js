@@ -45,7 +45,6 @@ function draw(gathering = false) {
     game.retry && `A retry of ${actionNames(game.retry.actions)}: it does not count`,
     ...frame.facts,
     frame.leftovers.length > 0 && `${game.has_kitty ? "Kitty" : "Leftovers"}: ${actionNames(frame.leftovers)}`,
-    frame.hand_number === 1 && !frame.last_trick && game.note,
   ]);
   if (game.retry) byId("facts").prepend(button("Back to the game", resume, "fact"));
   byId("review").disabled = !game.sheet.length;
