@@ -77,7 +77,7 @@ def test_the_definition_of_the_games_is_pinned():
 def test_all_of_its_games_are_pinned_by_their_cards_and_by_the_scripted_opponents_play():
     found = evaluate("heuristic-v2", "heuristic", rules=GAMES.rules, seed=GAMES.seed, games=GAMES.deals).results[0]
     played = np.column_stack([found.deal_hands, np.rint(2 * found.deal_margins * found.deal_hands)])
-    assert hashlib.sha256(played.astype("<i8").tobytes()).hexdigest()[:16] == "PIN"
+    assert hashlib.sha256(played.astype("<i8").tobytes()).hexdigest()[:16] == "049dbd50acd086af"
 
 
 def test_its_score_is_the_share_of_games_won_with_an_interval_over_duplicate_games(tmp_path):
