@@ -28,7 +28,6 @@ from hearts_env.kernels.rules.table import (
     seat_after,
     seat_from,
 )
-from hearts_env.kernels.rules.teams import same_team
 
 Places: TypeAlias = Any  # A record of dtype PLACES.
 
@@ -56,16 +55,6 @@ def write_pile(out: np.ndarray, start: int, once: int, twice: int) -> None:
 def wrapped(seat: int, players: int) -> Any:
     """A seat that may have gone once round the table. It is unsigned, which spares a test at each use as an index."""
     return np.uint64(seat & 3 if players == 4 else seat - players if seat >= players else seat)
-
-
-@inlined
-def write_by_seat(out: np.ndarray, at: int, values: np.ndarray, seat: int, players: int, scale: float) -> int:
-    if players == 4:
-        write_four(out, at, values, seat, scale)
-    else:
-        for step in range(players):
-            put(out, at + step, np.float32(values[wrapped(seat + step, players)]) * scale + np.float32(0))
-    return at + players
 
 
 @inlined
@@ -103,10 +92,12 @@ def write_cards(table: Table, seat: int, players: int, out: np.ndarray) -> int:
 
 @inlined
 def write_points(table: Table, rules: PackedRules, seat: int, players: int, out: np.ndarray, at: int) -> None:
-    at = write_by_seat(out, at, table.penalty, seat, players, rules.per_penalty)
-    at = write_by_seat(out, at, table.bonus, seat, players, -rules.per_bonus)
-    at = write_by_seat(out, at, table.tricks, seat, players, rules.per_trick)
-    write_by_seat(out, at, table.totals, seat, players, rules.per_total)
+    for step in range(players):
+        other = wrapped(seat + step, players)
+        put(out, at + step, np.float32(table.penalty[other]) * rules.per_penalty)
+        put(out, at + players + step, np.float32(-table.bonus[other]) * rules.per_bonus)
+        put(out, at + 2 * players + step, np.float32(table.tricks[other]) * rules.per_trick)
+        put(out, at + 3 * players + step, np.float32(table.totals[other]) * rules.per_total)
 
 
 @inlined
@@ -134,7 +125,11 @@ def has_extras(places: Places) -> bool:
 @inlined
 def write_summary(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     if rules.players == 4:  # The usual table gets its loops unrolled.
-        write_points(table, rules, seat, 4, out, write_cards(table, seat, 4, out))
+        at = write_cards(table, seat, 4, out)  # Then as `write_points` does, for all seats at once.
+        write_four(out, at, table.penalty, seat, rules.per_penalty)
+        write_four(out, at + 4, table.bonus, seat, -rules.per_bonus)
+        write_four(out, at + 8, table.tricks, seat, rules.per_trick)
+        write_four(out, at + 12, table.totals, seat, rules.per_total)
     else:
         write_any_summary(table, rules, seat, out)
     if has_extras(places):
@@ -173,7 +168,8 @@ def write_any_compact(table: Table, rules: PackedRules, places: Places, seat: in
 
 @helper
 def write_extras(table: Table, rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
-    for place in range(places.totals + rules.players, len(out)):
+    after_the_piles = places.totals + rules.players if places.leftovers == ABSENT else places.first_taker
+    for place in range(after_the_piles, len(out)):
         put(out, place, 0)
     if rules.decks == 2:
         write_second_deck(table, rules, places, seat, out)
@@ -206,9 +202,10 @@ def write_leftovers(table: Table, rules: PackedRules, places: Places, seat: int,
 @helper
 def write_teams(rules: PackedRules, places: Places, seat: int, out: np.ndarray) -> None:
     for row in range(rules.players):
+        team = rules.team_mask[wrapped(seat + row, rules.players)]
+        from_seat = (team | team << rules.players) >> seat
         for column in range(rules.players):
-            together = same_team(rules, seat_after(rules, seat, row), seat_after(rules, seat, column))
-            put(out, places.teams + row * rules.players + column, together)
+            put(out, places.teams + row * rules.players + column, from_seat >> column & 1)
 
 
 @helper
