@@ -52,7 +52,7 @@ def test_batch_ppo_credits_each_choice_with_its_seats_margin(monkeypatch, tmp_pa
     for saved in read_games(record):
         for game, action in saved.moves():
             if len(hearts_env.action_groups(view := game.view(game.turn))) > 1:
-                expected[hearts_env.encode(view, "features").tobytes()] = action, margin(saved.totals, view.seat)
+                expected[hearts_env.encode(view, "features").tobytes()] = action, margin(saved, view.seat)
     stored = [expected.pop(row.tobytes()) for row in rollout["states"][:, : batch.layout.size].numpy()]
     assert not expected
     assert rollout["actions"].tolist() == [action for action, _ in stored]

@@ -141,7 +141,7 @@ def test_torchrl(monkeypatch, record, without_ray):
     # Each decision's target is its own seat's margin, and every seat makes a quarter of a hand's decisions.
     targets = np.concatenate([decisions["value_target"].ravel() for decisions in minibatches]) * example.REWARD_SCALE
     recorded = [
-        margin(game.totals, seat)
+        margin(game, seat)
         for game in read_games(record)
         for seat in range(4)
         for _ in range(len(game.hands[0].actions) // 4)

@@ -143,7 +143,7 @@ def test_an_agent_that_fails_is_named_and_leaves_the_batch_playable():
         (lambda: BatchAgent("expert").act(midway(), [24]), "no game 24"),
         (lambda: BatchAgent("expert").act(Game()), "needs a BatchEnv"),
         (lambda: BatchAgent("expert").act(BatchEnv(2)), "call reset"),
-        (lambda: BatchAgent("expert").act(midway(rules=Rules(card_points={"2C": 5}))), "no expert is shipped"),
+        (lambda: BatchAgent("expert-v1").act(midway(rules=Rules(card_points={"2C": 5}))), "has no model"),
         (lambda: BatchAgent("heuristic").values(midway()), "heuristic has no critic"),
         (lambda: BatchAgent("sampled@0+expert"), "must be above 0"),
         (lambda: BatchAgent("sampled@nan+expert"), "must be above 0"),
