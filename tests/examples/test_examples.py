@@ -55,7 +55,7 @@ def spy(monkeypatch, owner, name, look):
 
 
 def learners_margins(record):
-    return [margin(game.totals, game.players.index("learner")) for game in read_games(record)]
+    return [margin(game, game.players.index("learner")) for game in read_games(record)]
 
 
 def assert_legal(masks, actions):

@@ -38,7 +38,7 @@ def play_by_the_mask_in_info(wrapped):
 def assert_plays_a_hand(wrapped, size):
     paid, observation = play_by_the_mask_in_info(wrapped)
     assert wrapped.unwrapped.game.done
-    assert paid == pytest.approx([margin(wrapped.unwrapped.game.totals, seat) for seat in range(4)], abs=1e-4)
+    assert paid == pytest.approx([margin(wrapped.unwrapped.game, seat) for seat in range(4)], abs=1e-4)
     assert observation.shape == (size,)
 
 
@@ -115,7 +115,7 @@ def test_numpy_to_torch(mode, tmp_path):
         if mode == "Disabled" and terminated.any():
             observations, _ = envs.reset(options={"reset_mask": terminated})
     assert len(paid) >= 6
-    assert paid == pytest.approx([margin(game.totals, 0) for game in read_games(tmp_path / "games.jsonl")], abs=1e-4)
+    assert paid == pytest.approx([margin(game, 0) for game in read_games(tmp_path / "games.jsonl")], abs=1e-4)
 
 
 @pytest.mark.parametrize(("mode", "shape"), [("Disabled", "dict"), ("SameStep", "flat")])
@@ -134,6 +134,6 @@ def test_torchrls_gym_wrapper(mode, shape, tmp_path, recwarn):
     ends = after[after["done"].squeeze(-1)]
     saved = list(read_games(tmp_path / "games.jsonl"))
     assert len(saved) >= 6
-    assert ends["reward"].flatten().tolist() == pytest.approx([margin(game.totals, 0) for game in saved], abs=1e-4)
+    assert ends["reward"].flatten().tolist() == pytest.approx([margin(game, 0) for game in saved], abs=1e-4)
     # The last observation is the finished hand's, not the next one's.
     assert torch.all(ends["observation"][:, native.layout.slices["played"]].sum(dim=1) == 52)
