@@ -16,18 +16,18 @@ TRIALS = 400
 HORIZON = 40  # Hands. A game that is further from its end goes to whoever leads by then.
 
 
-def win_probabilities(tables: Tables, totals: np.ndarray, luck: int, trials: int = TRIALS) -> np.ndarray:
+def win_probabilities(
+    tables: Tables, totals: np.ndarray, luck: int, trials: int = TRIALS, groups: int = 1
+) -> np.ndarray:
     """`[tables, players]`, from playing on with scores drawn from the hands just scored at `tables`.
 
-    All totals meet the same runs of hands, so the difference between two is far less noisy than either.
+    The totals in each of so many equal `groups` meet the same runs of hands, so their differences are less noisy.
     """
     chances = np.zeros(totals.shape, np.float32)
     teams, totals = np.array(tables.rules.team_seats), np.ascontiguousarray(totals)
     scores = np.ascontiguousarray((tables.data["scores"] - tables.data["adjustments"])[:, teams[:, 0]])
-    starts, running = (
-        np.random.SeedSequence(luck).generate_state(trials, np.uint64),
-        np.empty(totals.shape[1], np.int64),
-    )
+    starts = np.random.SeedSequence(luck).generate_state(groups * trials, np.uint64).reshape(groups, trials)
+    running = np.empty(totals.shape[1], np.int64)
     _play_on(tables.packed, totals, teams, scores, starts, np.empty(1, np.uint64), running, chances)
     return chances
 
@@ -46,7 +46,7 @@ def _play_on(
     """`scores` are by team, and each hand that is drawn gives them to the teams in a random turn."""
     rules = packed[0]
     for row in range(len(totals)):
-        for start in starts:
+        for start in starts[row * len(starts) // len(totals)]:
             luck[0] = start
             for seat in range(rules.players):
                 running[seat] = totals[row, seat]
@@ -62,4 +62,4 @@ def _play_on(
                 if game_ends(rules, sharing, worst):
                     break
             for seat in range(rules.players):
-                chances[row, seat] += (running[seat] == best) / (sharing * len(starts))
+                chances[row, seat] += (running[seat] == best) / (sharing * starts.shape[1])

@@ -174,3 +174,10 @@ def test_a_pass_that_has_run_out_of_passable_cards_is_searched():
         assert analyse(game.view(0), deals=4).choices
         game.step(card)
     assert search.act(game.view(0)) in game.legal_actions()
+
+
+def test_the_interval_of_a_win_chance_covers_the_luck_of_the_later_hands():
+    view = moon_choice(Rules(), [70, 20, 30, 40])
+    found = [analyse(view, deals=20, seed=seed, policy="heuristic").choices[0] for seed in range(40)]
+    truth = np.mean([choice.win_chance for choice in found])
+    assert sum(abs(choice.win_chance - truth) < choice.win_chance_ci95 for choice in found) >= 34

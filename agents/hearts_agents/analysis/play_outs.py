@@ -79,7 +79,7 @@ class PlayOuts:
     @property
     def win_chances(self) -> np.ndarray:
         """Of the seat's team, whose members each have a share of the win."""
-        return win_chances(self.tables, self.seat, "expert", self.luck).reshape(-1, self.actions)
+        return win_chances(self.tables, self.actions, self.seat, "expert", self.luck)
 
     def _margin(self, points: np.ndarray) -> np.ndarray:
         return margins(points.astype(float), self.tables.rules)[:, self.seat].reshape(-1, self.actions)

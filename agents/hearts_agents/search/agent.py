@@ -95,8 +95,8 @@ class Search(TableAgent):
             forks.step(np.tile(actions, len(distinct)))
             worth = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
             if view.episode == "game":
-                chances = win_chances(tables_of(forks), view.seat, later_players, seed)
-                worth = MARGIN_SHARE * worth + POINTS_FOR_A_WIN * chances
+                chances = win_chances(tables_of(forks), len(actions), view.seat, later_players, seed + int(games[0]))
+                worth = MARGIN_SHARE * worth + POINTS_FOR_A_WIN * chances.ravel()
             return worth.reshape(-1, len(actions))[places]
 
         worth = play_out(np.arange(first), actions) + priors

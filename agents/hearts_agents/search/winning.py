@@ -11,18 +11,20 @@ from hearts_env import Rules, View
 from hearts_env.kernels.rules.table import RUNNING
 from hearts_env.tables import Tables, streams
 
-TYPICAL_HANDS, TRIALS = 400, 200  # The rest of a game is drawn from so many hands, so often for each play-out.
+TYPICAL_HANDS, TRIALS = 400, 32  # The rest of a game is drawn from so many hands, so often for each play-out.
 
 
-def win_chances(tables: Tables, seat: int, players: str, luck: int) -> np.ndarray:
-    """For the seat's team at each table, if later hands go as they do between built-in `players`."""
-    rules, going_on = tables.rules, tables.data["outcome"] == RUNNING
+def win_chances(tables: Tables, actions: int, seat: int, players: str, luck: int) -> np.ndarray:
+    """`[deals, actions]`, for the seat's team, if later hands go as they do between built-in `players`.
+
+    Each deal has later hands of its own, so that an interval over the deals covers their luck too.
+    """
+    rules, ended = tables.rules, tables.data["outcome"] != RUNNING
     totals = tables.data["totals"][:, : rules.players]
-    lowest = totals == totals.min(axis=1, keepdims=True)
-    chances = lowest / lowest.sum(axis=1, keepdims=True)
-    distinct, places = np.unique(totals[going_on], axis=0, return_inverse=True)
-    chances[going_on] = win_probabilities(_typical_hands(rules, players), distinct, luck, TRIALS)[places.ravel()]
-    return chances[:, rules.team_of(seat)].sum(axis=1)
+    chances = win_probabilities(_typical_hands(rules, players), totals, luck, TRIALS, len(tables) // actions)
+    lowest = totals[ended] == totals[ended].min(axis=1, keepdims=True)
+    chances[ended] = lowest / lowest.sum(axis=1, keepdims=True)
+    return chances[:, rules.team_of(seat)].sum(axis=1, dtype=float).reshape(-1, actions)
 
 
 def may_end_the_game(view: View) -> bool:
