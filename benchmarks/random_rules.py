@@ -9,6 +9,7 @@ import numpy as np
 import tyro
 
 from hearts_agents import evaluate
+from hearts_agents.evaluation.report.wording import with_interval
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import HeartsError, Rules
 
@@ -20,7 +21,8 @@ def main(agent: str, /, against: str = "heuristic", variants: int = 20, deals: i
         rules = draw_rules(rng, {}, preset_share=0)
         (result,) = evaluate(agent, against, rules=rules, deals=deals, seed=seed, threads=1).results
         changes = rules.changes_from(Rules()).keys() - {"players"}
-        print(f"{result.margin:+6.2f} ± {result.ci95:.2f}  {rules.players:2} players;", *sorted(changes), flush=True)
+        margin = with_interval(result.margin, result.ci95)
+        print(f"{margin:>13}  {rules.players:2} players;", *sorted(changes), flush=True)
 
 
 if __name__ == "__main__":
