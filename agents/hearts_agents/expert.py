@@ -1,5 +1,6 @@
-"""The shipped networks, as agents that pick among them by the rules in play."""
+"""The shipped networks, as agents that pick among them by the game in play."""
 
+import dataclasses
 import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,35 +8,37 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hearts_agents.agent import TableAgent
+from hearts_agents.certain_losses import without_certain_losses
 from hearts_env import HeartsError, Rules, View
+from hearts_env.kernels.rules.table import pack_rules
 from hearts_env.tables import Tables
+from hearts_env.view import Episode
 
 if TYPE_CHECKING:
     from hearts_agents.neural.agent import NeuralAgent
 
 NEWEST = 2
-EXPERTS = {"expert": NEWEST, "expert_v1": 1}  # A numbered name never changes its play.
+EXPERTS = {"expert": NEWEST, "expert_v1": 1, "expert_v2": 2}  # A numbered name never changes its play.
 MODELS = Path(__file__).with_name("models")
 _V1_PRESETS = ("standard", "three_player", "five_player", "omnibus", "black_maria", "cancellation")
+_STANDARD = Rules()
+_GAME_MODEL = MODELS / "v2" / "standard_games.safetensors"
+EARLY = 60  # While the highest total is under this, a game to 100 is played much as a longer one is.
 
 
-def shipped_model(rules: Rules | None, version: int = NEWEST) -> Path:
+@functools.lru_cache(maxsize=64)
+def shipped_model(rules: Rules | None, episode: Episode = "hand", version: int = NEWEST) -> Path:
     """A model for one preset copes with other limits on leads, passes and the target. Without rules, one for any."""
     alike = [name for name in _V1_PRESETS if rules and _essentials(Rules.preset(name)) == _essentials(rules)]
-    if alike:
-        return MODELS / f"{alike[0]}.safetensors"
-    if version == 1:
+    if version == 2:
+        return MODELS / "v2" / f"{'standard' if 'standard' in alike else 'any_rules'}_{episode}s.safetensors"
+    if not alike:
         raise HeartsError("expert-v1 has no model for these rules; expert plays any")
-    return MODELS / "v2" / "any_rules_hands.safetensors"
+    return MODELS / f"{alike[0]}.safetensors"
 
 
 def _essentials(rules: Rules) -> tuple[object, ...]:
     return rules.players, rules.deck, rules.points, rules.moon == "off", rules.no_trick_bonus, rules.team_size
-
-
-@functools.lru_cache(maxsize=64)
-def _expert_for(rules: Rules, version: int) -> "NeuralAgent":
-    return _loaded(shipped_model(rules, version))
 
 
 @functools.cache
@@ -54,16 +57,46 @@ class Expert(TableAgent):
         self.version = version
 
     def check_rules(self, rules: Rules) -> None:
-        _expert_for(rules, self.version)
+        self._for_hands(rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return _expert_for(tables.rules, self.version).act_at(tables, rows)
+        player, tables, rows = self._seated(tables, rows)
+        return player.act_at(tables, rows)
 
     def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        return _expert_for(tables.rules, self.version).probabilities_at(tables, rows, temperature)
+        player, tables, rows = self._seated(tables, rows)
+        return player.probabilities_at(tables, rows, temperature)
 
     def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return _expert_for(tables.rules, self.version).values_at(tables, rows)
+        return self._for_hands(tables.rules).values_at(tables, rows)
 
     def belief(self, view: View) -> np.ndarray | None:
-        return _expert_for(view.rules, self.version).belief(view)
+        return self._for_hands(view.rules).belief(view)
+
+    def _for_hands(self, rules: Rules) -> "NeuralAgent":
+        return _loaded(shipped_model(rules, "hand", self.version))
+
+    def _seated(self, tables: Tables, rows: np.ndarray) -> tuple["NeuralAgent", Tables, np.ndarray]:
+        model = shipped_model(tables.rules, tables.episode, self.version)
+        if self.version > 1 and tables.episode == "game":
+            tables, rows = without_certain_losses(tables, rows)
+        if model == _GAME_MODEL and tables.rules.target_score != _STANDARD.target_score:
+            tables = _as_games_to_100(tables, rows)
+            rows = tables.rows
+        return _loaded(model), tables, rows
+
+
+def _as_games_to_100(tables: Tables, rows: np.ndarray) -> Tables:
+    """Copies with the same gaps between the totals and, near the end, the same way left to go."""
+    games = tables.take(rows)
+    games.rules = _to_100(tables.rules)
+    games.packed = pack_rules(games.rules)
+    totals = games.data["totals"][:, : games.rules.players]
+    highest, spread = totals.max(axis=1), np.ptp(totals, axis=1)
+    totals += np.maximum(_STANDARD.target_score - tables.rules.target_score, spread.clip(max=EARLY) - highest)[:, None]
+    return games
+
+
+@functools.lru_cache(maxsize=16)
+def _to_100(rules: Rules) -> Rules:
+    return dataclasses.replace(rules, target_score=_STANDARD.target_score, exact_totals={})

@@ -12,6 +12,7 @@ from hearts_agents.players import BUILT_IN, AgentSpec, load_player, prefix_of, s
 from hearts_agents.search.agent import DEFAULT_BUDGET, Search
 from hearts_env import Rules
 from hearts_env.errors import tidy_name
+from hearts_env.view import Episode
 
 
 def load(spec: AgentSpec, seed: int | None = None, *, network: Classes = None) -> Agent:
@@ -62,11 +63,11 @@ def imports_code(spec: str) -> bool:
     return names_a_class(innermost(spec))
 
 
-def weights_of(spec: str, rules: Callable[[], Rules | None]) -> Path | None:
-    """The checkpoint or run folder whose policy a spec plays, if any. Only a shipped model depends on the rules."""
+def weights_of(spec: str, rules: Callable[[], Rules | None], episode: Episode) -> Path | None:
+    """The checkpoint or run folder whose policy a spec plays, if any. Only a shipped model depends on the game."""
     if prefix := prefix_of(spec):
-        return weights_of(prefix.policy, rules) if prefix.kind == "sampled" else None
+        return weights_of(prefix.policy, rules, episode) if prefix.kind == "sampled" else None
     if tidy_name(spec) in EXPERTS:
-        return shipped_model(rules(), EXPERTS[tidy_name(spec)])
+        return shipped_model(rules(), episode, EXPERTS[tidy_name(spec)])
     path = user_path(spec)
     return path if tidy_name(spec) not in BUILT_IN and path.exists() else None

@@ -85,7 +85,8 @@ def test_the_totals_decide_a_moon_choice():
 
 def test_level_totals_give_each_seat_a_quarter_of_the_games():
     views = [Game(episode="game", seed=seed).view(0) for seed in range(40)]
-    chances = [choice.win_chance for view in views for choice in analyse(view, deals=8, policy="heuristic").choices]
+    analyses = [analyse(view, seed, deals=8, policy="heuristic") for seed, view in enumerate(views)]
+    chances = [choice.win_chance for analysis in analyses for choice in analysis.choices]
     assert np.mean(chances) == pytest.approx(0.25, abs=0.03)
 
 

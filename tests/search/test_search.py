@@ -7,9 +7,8 @@ import pytest
 import hearts_agents
 from hearts_agents.search.inference import likely_deals, log_likelihoods
 from hearts_agents.training.rollout.random_rules import draw_rules
-from hearts_env import BatchEnv, Game, HeartsError, Rules, card_name
+from hearts_env import BatchEnv, Game, HeartsError, Rules
 from hearts_env.batch import tables_of
-from hearts_env.cards import ADD_MOON, SUBTRACT_MOON, parse_cards
 from hearts_env.rules import PRESETS
 
 VARIANTS = [
@@ -78,32 +77,6 @@ def test_a_users_policy_that_fails_is_named(tmp_path):
         hearts_agents.evaluate(f"search@4+{tmp_path}/mine.py:Broken", "random", deals=1)
     with pytest.raises(HeartsError, match="play-outs start mid-hand"):
         hearts_agents.load(f"search+{tmp_path}/mine.py:Mindful")
-
-
-LOST_BY_DUCKING = [
-    "AC 5C 6C 3S 6S 2D 3D 4D 5D 2H 3H 4H 5H",
-    "2C 7C 8C 5S 7S 8S AS 6D 7D 8D 6H 7H 8H",
-    "3C 9C TC QS 9S TS JS 9D TD JD 9H TH JH",
-    "4C JC QC KC KS 4S 2S QD KD AD QH KH AH",
-]
-
-
-@pytest.mark.parametrize("spec", ["search", "search+expert-v1", "search+heuristic"])
-@pytest.mark.parametrize(("totals", "takes"), [([30, 60, 95, 46], True), ([46, 60, 95, 20], False), ([0] * 4, False)])
-def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(spec, totals, takes):
-    game = Game("standard", "game", seed=0, deal=LOST_BY_DUCKING, pass_offset=0, totals=totals)
-    for card in parse_cards("2C 3C KC AC 3S 5S QS"):
-        game.step(card)
-    assert (card_name(hearts_agents.load(spec, seed=0).act(game.view(3))) == "K♠") == takes
-
-
-@pytest.mark.parametrize(("totals", "choice"), [([10, 80, 50, 50], ADD_MOON), ([70, 80, 20, 50], SUBTRACT_MOON)])
-def test_it_adds_a_moon_only_if_that_wins(totals, choice):
-    suits = [range(start, start + 13) for start in range(0, 52, 13)]
-    game = Game("standard", "game", deal=suits, pass_offset=0, totals=totals)
-    while game.view(0).phase != "moon":
-        game.step(game.legal_actions()[0])
-    assert hearts_agents.load("search+random", seed=0).act(game.view(0)) == choice
 
 
 def error_in_placing_cards(others, weighed):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_agents.expert import MODELS
+from hearts_agents.expert import MODELS, shipped_model
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import PRESETS
@@ -40,10 +40,23 @@ def test_expert_v1_refuses_rules_that_it_has_no_model_for():
         hearts_agents.load("expert-v1").act(game.view(game.turn))
 
 
-def test_the_weights_of_expert_v1_are_pinned():
-    """People publish against it. New weights get a new name: do not edit the digest."""
-    weights = b"".join(path.read_bytes() for path in sorted(MODELS.glob("*.safetensors")))
-    assert hashlib.sha256(weights).hexdigest()[:16] == "995d115fd2bbc1eb"
+@pytest.mark.parametrize(("folder", "digest"), [(MODELS, "995d115fd2bbc1eb"), (MODELS / "v2", "2c63f4b2342f700d")])
+def test_the_weights_of_each_version_are_pinned(folder, digest):
+    """People publish against them. New weights get a new name: do not edit a digest."""
+    weights = b"".join(path.read_bytes() for path in sorted(folder.glob("*.safetensors")))
+    assert hashlib.sha256(weights).hexdigest()[:16] == digest
+
+
+def test_expert_is_v2_and_beats_v1():
+    same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=1500, threads=1).results
+    assert same.margin == same.ci95 == 0
+    assert older.margin > older.ci95
+
+
+@pytest.mark.parametrize("preset", ["three_player", "five_player", "omnibus", "black_maria", "cancellation"])
+def test_v2_has_a_model_of_its_own_wherever_v1_has(preset):
+    assert shipped_model(Rules.preset(preset), version=1).parent == MODELS
+    assert shipped_model(Rules.preset(preset), version=2).parent == MODELS / "v2"
 
 
 def test_the_shipped_weights_are_small():

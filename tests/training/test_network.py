@@ -56,8 +56,8 @@ def midway(rules="standard", games=40, observation="features"):
 
 @pytest.mark.parametrize("rules", ["standard", "cancellation"])
 def test_the_plain_module_gives_the_agents_probabilities_and_values(rules):
-    (batch, observations, masks), player = midway(rules), hearts_agents.BatchAgent("expert")
-    network = hearts_agents.load(shipped_model(batch.rules)).policy
+    (batch, observations, masks), player = midway(rules), hearts_agents.BatchAgent("expert-v1")
+    network = hearts_agents.load(shipped_model(batch.rules, version=1)).policy
     logits, values = network(observations, masks, torch.from_numpy(batch.state()))
     assert logits.softmax(1).detach().numpy() == pytest.approx(player.probabilities(batch), abs=1e-4)
     assert values.detach().numpy() * batch.rules.moon_points / 2 == pytest.approx(player.values(batch), abs=1e-3)

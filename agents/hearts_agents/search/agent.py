@@ -5,12 +5,13 @@ import numpy as np
 from hearts_agents import cancellation
 from hearts_agents.agent import AgentError, TableAgent
 from hearts_agents.batch_player import BatchPlayer
+from hearts_agents.certain_losses import loses_for_certain
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec, load_player, prefix_of, spec_name
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
-from hearts_agents.search.winning import may_end_the_game, win_chances
+from hearts_agents.search.winning import in_points, may_end_the_game, win_chances
 from hearts_agents.view_agent import at_tables
 from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.batch import tables_of
@@ -22,8 +23,7 @@ MAX_BUDGET = 100_000
 FIRST_ROUND = 1 / 3  # Of the budget. The rest goes to the candidates that are not yet clearly behind.
 CLEARLY_BEHIND = 1.2  # Standard errors.
 DEALS_WEIGHED = 1.5  # For each that is kept.
-# In a game. A point is worth about 1% of a close one to 100, and the margin still counts once the game is decided.
-POINTS_FOR_A_WIN, MARGIN_SHARE = 80.0, 0.2
+MARGIN_SHARE = 0.2  # In a game, so that the margin still counts once it is decided.
 
 
 class Search(TableAgent):
@@ -77,8 +77,11 @@ class Search(TableAgent):
         policy = at_tables(self.policy)
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
-        # A policy may never think of the card that keeps a lost game going.
-        actions, priors = candidates(policy, view, unlikely_too=view.phase != "pass" and may_end_the_game(view))
+        # A policy may never think of the card that keeps a lost game going, and a few play-outs may miss its worth.
+        late = view.phase != "pass" and may_end_the_game(view)
+        actions, priors = candidates(policy, view, unlikely_too=late)
+        if late and (spared := ~loses_for_certain(view)[actions]).any():
+            actions, priors = actions[spared], priors[spared]
         if len(actions) == 1:
             return int(actions[0])
         first = max(int(self.budget * FIRST_ROUND / len(actions)), 1)
@@ -96,7 +99,7 @@ class Search(TableAgent):
             worth = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
             if view.episode == "game":
                 chances = win_chances(tables_of(forks), len(actions), view.seat, later_players, seed + int(games[0]))
-                worth = MARGIN_SHARE * worth + POINTS_FOR_A_WIN * chances.ravel()
+                worth = MARGIN_SHARE * worth + in_points(chances).ravel()
             return worth.reshape(-1, len(actions))[places]
 
         worth = play_out(np.arange(first), actions) + priors

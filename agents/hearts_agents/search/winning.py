@@ -12,6 +12,8 @@ from hearts_env.kernels.rules.table import RUNNING
 from hearts_env.tables import Tables, streams
 
 TYPICAL_HANDS, TRIALS = 400, 32  # The rest of a game is drawn from so many hands, so often for each play-out.
+POINTS_FOR_LOG_ODDS = 15.0  # In a close game to 100, that makes a point worth about 1% of the win.
+LEAST_DOUBT = 0.02
 
 
 def win_chances(tables: Tables, actions: int, seat: int, players: str, luck: int) -> np.ndarray:
@@ -25,6 +27,12 @@ def win_chances(tables: Tables, actions: int, seat: int, players: str, luck: int
     lowest = totals[ended] == totals[ended].min(axis=1, keepdims=True)
     chances[ended] = lowest / lowest.sum(axis=1, keepdims=True)
     return chances[:, rules.team_of(seat)].sum(axis=1, dtype=float).reshape(-1, actions)
+
+
+def in_points(chances: np.ndarray) -> np.ndarray:
+    """Points move the log-odds of winning, so a last small chance is worth far more of them than 1% of a close game."""
+    best = chances.mean(axis=0).max()
+    return chances * POINTS_FOR_LOG_ODDS / max(best * (1 - best), LEAST_DOUBT)
 
 
 def may_end_the_game(view: View) -> bool:

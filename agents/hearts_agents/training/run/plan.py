@@ -117,7 +117,7 @@ def _starting(settings: dict[str, Any], network: Classes) -> Plan:
     """A starting checkpoint brings its architecture, and its rules unless others are given."""
     config = checked_config(settings)
     source = config.init or config.exploit
-    path = source and weights_of(source, partial(_table_wanted, config))
+    path = source and weights_of(source, partial(_table_wanted, config), config.episode)
     if not source or not path:
         if config.init:
             raise HeartsError(f"init must be a checkpoint, a run folder or a shipped model, and {source!r} is none")

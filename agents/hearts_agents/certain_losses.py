@@ -1,0 +1,66 @@
+"""Action masking for whole games: the last seat to a trick is spared the cards that lose the game on the spot.
+
+A policy that has learned never to take Q♠ does not explore it, so it cannot learn the rare times when it must.
+"""
+
+import numpy as np
+
+from hearts_agents.scripted.v2.endings import is_lost
+from hearts_agents.scripted.v2.reading import read_mind, read_table
+from hearts_env import View
+from hearts_env.kernels.intrinsics.bits import highest
+from hearts_env.kernels.jit import helper, kernel
+from hearts_env.kernels.rules.bitboards import holds, joined, only
+from hearts_env.kernels.rules.table import NO_CARD, NOBODY, PLAYING, PackedRules, Table
+from hearts_env.tables import Tables
+
+
+def without_certain_losses(tables: Tables, rows: np.ndarray) -> tuple[Tables, np.ndarray]:
+    """The tables and rows to choose at: copies with fewer legal cards, if any card is ruled out."""
+    losing = np.zeros(len(rows), np.int64)
+    _find_losing_cards(tables.data, tables.packed, rows, losing)
+    if not losing.any():
+        return tables, rows
+    copies = tables.take(rows)
+    copies.data["legal"] &= ~losing
+    return copies, copies.rows
+
+
+def loses_for_certain(view: View) -> np.ndarray:
+    """Whether each action is ruled out."""
+    known = Tables.of_view(view)
+    spared, rows = without_certain_losses(known, known.rows)
+    return known.masks(rows)[0] > spared.masks(rows)[0]
+
+
+@kernel
+def _find_losing_cards(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, losing: np.ndarray) -> None:
+    rules = packed[0]
+    for place in range(len(rows)):
+        table = tables[rows[place]]
+        if table.phase != PLAYING or table.trick_size != rules.players - 1:
+            continue
+        reading, rest, cards = read_table(table, rules, read_mind(table, rules)), table.legal, 0
+        while rest:
+            card = highest(rest)
+            rest ^= only(card)
+            taker = _taker(table, rules, card)
+            points = table.penalty_at_stake + table.bonus_at_stake + rules.points[card]
+            if taker != NOBODY and not _keeps_own_moon(reading.side & reading.moon_side, taker, points):
+                cards |= only(card) * is_lost(table, rules, reading, taker, points)
+        losing[place] = cards * (cards != table.legal)
+
+
+@helper
+def _taker(table: Table, rules: PackedRules, card: int) -> int:
+    trick, cancelled = joined(table.trick, table.cancelled, only(card), 0)
+    top = highest(trick & ~cancelled & table.led)
+    for seat in range(rules.players):
+        if top != NO_CARD and top == (card if seat == table.turn else table.trick_card[seat]):
+            return seat
+    return NOBODY
+
+
+@helper
+def _keeps_own_moon(shooters: int, taker: int, points: int) -> bool:
+    return shooters != 0 and (points == 0 or holds(shooters, taker))
