@@ -170,9 +170,9 @@ def test_sampled_play_draws_each_choice_by_its_tempered_probability(policy, temp
 
 def test_sampled_play_is_seeded_in_evaluations_and_envs():
     def margin(spec, threads=1):
-        return hearts_agents.evaluate(spec, "expert", deals=300, threads=threads).results[0].margin
+        return hearts_agents.evaluate(spec, "expert-v1", deals=300, threads=threads).results[0].margin
 
-    assert margin("sampled@5+expert") == margin("sampled@5+expert", threads=2) < -2
+    assert margin("sampled@5+expert-v1") == margin("sampled@5+expert-v1", threads=2) < -2
 
     def rewards(opponents):
         envs = gymnasium.make_vec("hearts_env/Hearts-v0", 8, opponents=opponents)
