@@ -82,7 +82,7 @@ def test_the_kitty_is_shown_when_the_hand_ends(visit):
 
 
 def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
-    rules = dataclasses.replace(ALL_MOONS, sun=True, target_score=2, exact_totals={2: 1})
+    rules = dataclasses.replace(ALL_MOONS, sun=True, target_score=2, exact_totals={2: 0})
     for seed in range(200):
         host = Host(rules, SCRIPTED, seed)
         while (view := host.session.view).phase in ("pass", "play"):
@@ -93,8 +93,8 @@ def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
     assert page.inner_text("#status") == "You shot the sun!"
     page.get_by_role("button", name="+2 to the others").click()
     assert stage(page) == "done"
-    assert page.locator("#sheet tbody td").all_inner_texts() == ["1", "☀\ufe0e 0", "1\n2 → 1", "1\n2 → 1"]
-    assert "random landed exactly on 2, which becomes 1." in page.inner_text("#scores-note")
+    assert page.locator("#sheet tbody td").all_inner_texts() == ["1", "☀\ufe0e 0", "0\n2 → 0", "0\n2 → 0"]
+    assert "random landed exactly on 2, which becomes 0." in page.inner_text("#scores-note")
     assert page.locator("#scores-dialog").get_by_role("button", name="Next hand").is_visible()
     assert page.inner_text("#headline") == "Custom rules · hand 1, to 2"
 
