@@ -13,7 +13,7 @@ from hearts_env.tables import Tables, streams
 
 TYPICAL_HANDS, TRIALS = 400, 32  # The rest of a game is drawn from so many hands, so often for each play-out.
 POINTS_FOR_LOG_ODDS = 15.0  # In a close game to 100, that makes a point worth about 1% of the win.
-LEAST_DOUBT = 0.02
+LEAST_DOUBT = 0.02  # So that one lucky play-out in a decided game is not worth any number of points.
 
 
 def win_chances(tables: Tables, actions: int, seat: int, players: str, luck: int) -> np.ndarray:
