@@ -88,8 +88,9 @@ def error_in_placing_cards(others, weighed):
             game.step((others if game.turn else expert).act(game.view(game.turn)))
         view = game.view(0)
         deals = tables_of(BatchEnv.from_view(view, 120, expert.belief(view), seed))
-        rows = likely_deals(deals, view, expert, 400, np.random.default_rng(0)) if weighed else deals.rows
-        held = (deals.data["hand"][rows, :4, None] >> np.arange(52) & 1).mean(axis=0)
+        rows, logs = likely_deals(deals, view, expert, 400, np.random.default_rng(0)) if weighed else (deals.rows, None)
+        held = deals.data["hand"][rows, :4, None] >> np.arange(52) & 1
+        held = np.average(held, axis=0, weights=np.exp(logs) if weighed else None)
         errors.append(np.square(held - [np.isin(range(52), game.view(seat).hand) for seat in range(4)]).sum())
     return np.mean(errors)
 

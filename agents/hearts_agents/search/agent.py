@@ -11,6 +11,7 @@ from hearts_agents.players import AgentSpec, load_player, prefix_of, spec_name
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
+from hearts_agents.search.race import Race
 from hearts_agents.search.winning import in_points, may_end_the_game, win_chances
 from hearts_agents.view_agent import at_tables
 from hearts_env import BatchEnv, HeartsError, Rules, View
@@ -20,14 +21,13 @@ from hearts_env.tables import Tables
 
 DEFAULT_BUDGET = 400
 MAX_BUDGET = 100_000
-FIRST_ROUND = 1 / 3  # Of the budget. The rest goes to the candidates that are not yet clearly behind.
-CLEARLY_BEHIND = 1.2  # Standard errors.
+FIRST_ROUND = 200  # Play-outs, or a third of the budget if that is less. Each later round has twice the last one's.
 DEALS_WEIGHED = 1.5  # For each that is kept.
 MARGIN_SHARE = 0.2  # In a game, so that the margin still counts once it is decided.
 
 
 class Search(TableAgent):
-    """Plays for the margin in a single hand, and to win in a whole game. `budget` is the play-outs for one decision."""
+    """Plays for the margin in a single hand, and to win in a whole game. `budget` limits a decision's play-outs."""
 
     tables_at_once, draws = 6, True
 
@@ -79,42 +79,42 @@ class Search(TableAgent):
             return view.legal_actions[0]
         # A policy may never think of the card that keeps a lost game going, and a few play-outs may miss its worth.
         late = view.phase != "pass" and may_end_the_game(view)
-        actions, priors = candidates(policy, view, unlikely_too=late)
+        actions, head_starts = candidates(
+            policy, view, "all" if late else "likely" if view.phase == "pass" else "first"
+        )
         if late and (spared := ~loses_for_certain(view)[actions]).any():
-            actions, priors = actions[spared], priors[spared]
+            actions, head_starts = actions[spared], head_starts[spared]
         if len(actions) == 1:
             return int(actions[0])
-        first = max(int(self.budget * FIRST_ROUND / len(actions)), 1)
-        player = BatchPlayer(policy, seed)
-        worlds, order = _deals(view, first + max(self.budget - first * len(actions), 0) // 2, policy, player, seed)
-        unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
-        later_players = "expert" if policy.thread_safe and not isinstance(policy, ScriptedAgent) else "heuristic"
 
-        def play_out(games: np.ndarray, actions: np.ndarray) -> np.ndarray:
-            """`[games, actions]`: what each is worth in points of `standard`, if all seats then follow the policy."""
-            cancellation.check()
-            distinct, places = np.unique(order[games], return_inverse=True)
-            forks = worlds.take(distinct.repeat(len(actions)))
-            forks.step(np.tile(actions, len(distinct)))
-            worth = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
-            if view.episode == "game":
-                chances = win_chances(tables_of(forks), len(actions), view.seat, later_players, seed + int(games[0]))
-                worth = MARGIN_SHARE * worth + in_points(chances).ravel()
-            return worth.reshape(-1, len(actions))[places]
-
-        worth = play_out(np.arange(first), actions) + priors
-        behind = worth[:, [worth.mean(axis=0).argmax()]] - worth
-        close = behind.mean(axis=0) <= CLEARLY_BEHIND * behind.std(axis=0) / first**0.5
-        more = (self.budget - worth.size) // close.sum()
-        if close.sum() > 1 and more > 0:
-            later = play_out(first + np.arange(more), actions[close]) + priors[close]
-            actions, worth = actions[close], np.vstack([worth[:, close], later])
-        return int(actions[worth.mean(axis=0).argmax()])
+        infers, rng = policy.belief(view) is not None, np.random.default_rng(seed)
+        # Play-outs of a pass are the longest, and seldom improve on a network's.
+        left = self.budget // view.rules.pass_count if infers and view.phase == "pass" else self.budget
+        race, size = Race(actions, head_starts), min(self.budget // 3, FIRST_ROUND)
+        while True:
+            count = max((size if left >= 2 * size else left) // len(race.actions), 1)
+            left, size = left - count * len(race.actions), 2 * size
+            player = BatchPlayer(policy, luck := int(rng.integers(2**62)))
+            if infers and view.phase == "play" and view.plays:
+                deals = sampled_deals(view, round(DEALS_WEIGHED * count), policy, player, luck)
+                kept, log_weights = likely_deals(tables_of(deals), view, policy, count, rng)
+            else:
+                deals = sampled_deals(view, count, policy, player, luck)
+                kept, log_weights = np.arange(count), np.zeros(count)
+            forks = deals.take(kept.repeat(len(race.actions)))
+            forks.step(np.tile(race.actions, len(kept)))
+            race.add(_worth(forks, len(race.actions), view, policy, player, luck), log_weights)
+            if len(race.actions) == 1 or left < len(race.actions):
+                return race.leader
 
 
-def _deals(view: View, count: int, policy: TableAgent, player: BatchPlayer, seed: int) -> tuple[BatchEnv, np.ndarray]:
-    """Sampled deals, and which `count` of them to play out. Only a network can weigh the others' plays."""
-    if view.phase != "play" or not view.plays or policy.belief(view) is None:
-        return sampled_deals(view, count, policy, player, seed), np.arange(count)
-    worlds = sampled_deals(view, round(DEALS_WEIGHED * count), policy, player, seed)
-    return worlds, likely_deals(tables_of(worlds), view, policy, count, np.random.default_rng(seed))
+def _worth(forks: BatchEnv, actions: int, view: View, policy: TableAgent, player: BatchPlayer, luck: int) -> np.ndarray:
+    """`[deals, actions]`, in points of `standard`, if all seats follow the policy from here."""
+    cancellation.check()
+    unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
+    margins = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
+    if view.episode == "hand":
+        return margins.reshape(-1, actions)
+    later_players = "expert" if policy.thread_safe and not isinstance(policy, ScriptedAgent) else "heuristic"
+    chances = win_chances(tables_of(forks), actions, view.seat, later_players, luck)
+    return MARGIN_SHARE * margins.reshape(-1, actions) + in_points(chances)

@@ -15,11 +15,15 @@ TEMPER = 0.45  # The belief has drawn on the same plays. Untempered, a few deals
 SLIPS = np.array([0.05, 1.0])  # Shares of random plays: a seat is much like the policy, or else a stranger.
 
 
-def likely_deals(deals: Tables, view: View, policy: TableAgent, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The rows of so many deals, by systematic resampling. A likely one may repeat."""
+def likely_deals(
+    deals: Tables, view: View, policy: TableAgent, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of at most so many deals, by systematic resampling, and log-weights that any two calls can share."""
     fits = TEMPER * log_likelihoods(deals, view, policy)
     bounds = np.exp(fits - fits.max()).cumsum()
-    return rng.permutation(bounds.searchsorted((rng.random() + np.arange(count)) * bounds[-1] / count))
+    step = bounds[-1] / count
+    rows, repeats = np.unique(bounds.searchsorted((rng.random() + np.arange(count)) * step), return_counts=True)
+    return rows, np.log(repeats * step) + fits.max()
 
 
 def log_likelihoods(deals: Tables, view: View, policy: TableAgent) -> np.ndarray:

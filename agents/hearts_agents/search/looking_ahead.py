@@ -1,6 +1,7 @@
 """What to play out, and in which deals. Search and analysis share these."""
 
 import dataclasses
+from typing import Literal
 
 import numpy as np
 
@@ -10,13 +11,19 @@ from hearts_env import BatchEnv, View, action_groups
 from hearts_env.tables import Tables
 
 MOST_CANDIDATES, LEAST_CHANCE = 4, 0.005  # Of a policy that gives probabilities.
-PRIOR_WEIGHT = 0.3  # Points for each unit of the policy's log-probability.
+PRIOR_WEIGHT = 0.2  # Points for each unit of the policy's log-probability.
+NO_CHANCE = 1e-15  # The least that a probability counts as.
 SCRIPT_BONUS = 0.4  # Points for the choice of a policy that gives none.
 LEAST_BELIEF = 1e-4  # So that a belief that is sure and wrong rules out no deal.
 
 
-def candidates(policy: TableAgent, view: View, unlikely_too: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """One action for each real choice that is worth a look, and its head start in points of `standard`."""
+def candidates(
+    policy: TableAgent, view: View, wanted: Literal["likely", "first", "all"] = "likely"
+) -> tuple[np.ndarray, np.ndarray]:
+    """One action for each real choice that is worth a look, and its head start in points of `standard`.
+
+    "first" takes the policy's first few however unlikely they are: in its worst mistakes, a network is often sure.
+    """
     choices = action_groups(view)[::-1]
     actions = np.array([equals[-1] for equals in choices])
     if len(actions) == 1:
@@ -26,11 +33,12 @@ def candidates(policy: TableAgent, view: View, unlikely_too: bool = False) -> tu
     chances = np.array([by_action[list(equals)].sum() for equals in choices])
     if np.count_nonzero(by_action) == 1 or np.ptp(by_action[list(view.legal_actions)]) == 0:
         return actions, SCRIPT_BONUS * chances  # A script, which ranks nothing.
-    if unlikely_too:
+    if wanted == "all":
         return actions, PRIOR_WEIGHT * np.log(np.maximum(chances, LEAST_CHANCE))
     best = np.argsort(-chances)[:MOST_CANDIDATES]
-    best = best[chances[best] >= LEAST_CHANCE * chances.sum()]
-    return actions[best], PRIOR_WEIGHT * np.log(chances[best])
+    if wanted == "likely":
+        best = best[chances[best] >= LEAST_CHANCE * chances.sum()]
+    return actions[best], PRIOR_WEIGHT * np.log(np.maximum(chances[best], NO_CHANCE))
 
 
 def sampled_deals(view: View, count: int, policy: TableAgent, player: BatchPlayer, seed: int) -> BatchEnv:
