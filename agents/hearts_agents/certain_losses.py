@@ -5,10 +5,10 @@ A policy that has learned never to take Q♠ does not explore it, so it cannot l
 
 import numpy as np
 
-from hearts_agents.scripted.v2.endings import is_lost
-from hearts_agents.scripted.v2.reading import read_mind, read_table
+from hearts_agents.scripted.v2.endings import outlook
+from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table, running_total
 from hearts_env import View
-from hearts_env.kernels.intrinsics.bits import highest
+from hearts_env.kernels.intrinsics.bits import highest, lowest
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import holds, joined, only
 from hearts_env.kernels.rules.table import NO_CARD, NOBODY, PLAYING, PackedRules, Table
@@ -47,8 +47,20 @@ def _find_losing_cards(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray,
             taker = _taker(table, rules, card)
             points = table.penalty_at_stake + table.bonus_at_stake + rules.points[card]
             if taker != NOBODY and not _keeps_own_moon(reading.side & reading.moon_side, taker, points):
-                cards |= only(card) * is_lost(table, rules, reading, taker, points)
+                cards |= only(card) * _is_lost(table, rules, reading, taker, points)
         losing[place] = cards * (cards != table.legal)
+
+
+@helper
+def _is_lost(table: Table, rules: PackedRules, reading: Reading, taker: int, points: int) -> bool:
+    """The game must end, and the points that are left are too few to bring every rival level."""
+    ends, own, rival = outlook(table, rules, reading, taker, points)
+    needed = 0
+    for seat in range(rules.players):
+        if seat == lowest(rules.team_mask[seat]) and not holds(reading.side, seat):
+            needed += max(0, own - running_total(table, rules, seat) - points * holds(rules.team_mask[seat], taker))
+    can_jump = rules.exact_count > 0  # Then one point may be worth many.
+    return ends and (own > rival or (not can_jump and needed > max(0, reading.left - max(0, points))))
 
 
 @helper

@@ -33,7 +33,7 @@ def shipped_model(rules: Rules | None, episode: Episode = "hand", version: int =
     if version == 2:
         return MODELS / "v2" / f"{'standard' if 'standard' in alike else 'any_rules'}_{episode}s.safetensors"
     if not alike:
-        raise HeartsError("expert-v1 has no model for these rules; expert plays any")
+        raise HeartsError(f"expert-v1 has no model for {'these' if rules else 'random'} rules; expert plays any")
     return MODELS / f"{alike[0]}.safetensors"
 
 
@@ -52,9 +52,9 @@ class Expert(TableAgent):
     name = "expert"
     version = 1  # Of one that was pickled before there was another.
 
-    def __init__(self, seed: int | None = None, version: int = NEWEST) -> None:
+    def __init__(self, seed: int | None = None, name: str = "expert") -> None:
         super().__init__(seed)
-        self.version = version
+        self.version, self.name = EXPERTS[name], name.replace("_", "-")
 
     def check_rules(self, rules: Rules) -> None:
         self._for_hands(rules)

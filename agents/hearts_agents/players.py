@@ -42,7 +42,7 @@ def load_player(spec: AgentSpec, seed: int | None = None, network: Classes = Non
     if isinstance(spec, str) and tidy_name(text) in _SCRIPTED:
         return ScriptedAgent(_SCRIPTED[tidy_name(text)], seed)
     if isinstance(spec, str) and tidy_name(text) in EXPERTS:
-        return Expert(seed, EXPERTS[tidy_name(text)])
+        return Expert(seed, tidy_name(text))
     if (prefix := prefix_of(spec)) and prefix.kind == "sampled":
         return sampled(load_player(prefix.policy, seed, network), prefix, seed)
     if names_a_class(text):
@@ -53,6 +53,8 @@ def load_player(spec: AgentSpec, seed: int | None = None, network: Classes = Non
         return NeuralAgent.from_path(user_path(text), seed=seed, network=network)
     if tidy_name(text).partition("@")[0].rstrip("+") == "sampled":
         raise HeartsError("sampled needs a policy to draw from, as in sampled+expert or sampled@0.5+runs/mine")
+    if tidy_name(text).startswith("search@"):
+        raise HeartsError(f"search's budget must be a whole number in plain digits, as in search@2000, not {text!r}")
     names = [name.replace("_", "-") for name in BUILT_IN]
     raise HeartsError(f"{text!r} is no built-in agent, checkpoint, run folder or class; {suggestion(text, names)}")
 

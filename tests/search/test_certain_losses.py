@@ -1,9 +1,14 @@
-import numpy as np
+import dataclasses
 
-from hearts_agents.certain_losses import without_certain_losses
+import numpy as np
+import pytest
+
+from hearts_agents import load
+from hearts_agents.certain_losses import loses_for_certain, without_certain_losses
 from hearts_agents.training.rollout.random_rules import draw_rules
-from hearts_env import BatchEnv
+from hearts_env import BatchEnv, Game
 from hearts_env.batch import tables_of
+from hearts_env.cards import parse_cards
 from hearts_env.kernels.rules.table import ENDED, NOBODY
 
 
@@ -43,6 +48,15 @@ def test_a_card_that_is_ruled_out_loses_the_game_unless_there_is_a_moon():
         assert batch.rules.ties == "play_on" or (tables.data["outcome"] == ENDED)[plain].all()
         checked += plain.sum()
     assert checked > 2000
+
+
+@pytest.mark.parametrize(("totals", "ruled"), [([93, 93, 92, 95], "JH"), ([93, 94, 92, 95], "")])
+def test_a_card_loses_if_the_points_left_could_catch_any_rival_but_not_all(totals, ruled):
+    game, expert = Game("standard", "game", 45, totals=[86, 88, 91, 95], pass_offset=0), load("expert-v2")
+    for _ in range(39):
+        game.step(expert.act(game.view(game.turn)))
+    view = dataclasses.replace(game.view(3), totals=tuple(totals))
+    assert np.flatnonzero(loses_for_certain(view)).tolist() == list(parse_cards(ruled))
 
 
 def test_the_hidden_cards_have_no_say_in_what_is_ruled_out():

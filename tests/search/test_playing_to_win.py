@@ -30,7 +30,9 @@ def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(spec, totals, ta
 
 
 def test_search_gives_up_more_points_for_a_last_chance_than_in_a_close_game():
-    close, nearly_lost = (np.diff(in_points(np.array([[best - 0.02, best]]))).item() for best in (0.25, 0.02))
+    close, nearly_lost = (
+        np.diff(in_points(np.array([[best - 0.02, best]]), np.ones(1))).item() for best in (0.25, 0.02)
+    )
     assert close == pytest.approx(1.6)
     assert nearly_lost == pytest.approx(15)
 

@@ -1,14 +1,17 @@
 import dataclasses
 import random
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import hearts_agents
+from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.search.inference import likely_deals, log_likelihoods
 from hearts_agents.training.rollout.random_rules import draw_rules
-from hearts_env import BatchEnv, Game, HeartsError, Rules
+from hearts_env import BatchEnv, Game, HeartsError, Rules, View
 from hearts_env.batch import tables_of
+from hearts_env.cards import parse_cards
 from hearts_env.rules import PRESETS
 
 VARIANTS = [
@@ -64,9 +67,30 @@ def test_search_beats_a_weak_policy():
     assert result.margin > result.ci95
 
 
+def test_search_stops_a_moon_with_a_card_that_its_policy_has_ruled_out():
+    plays = "2:2C QC 9C TC JS KH KS AS TS JC QH 3S 5S 8C AC 6S 5C 4C 7C 6C 5H QD 7H TH 9H 4H KC 6H 8H"
+    view = View.parse("5D 9D JD KD 3H JH", plays=plays, pass_offset=2, passed="TC QS KS", received="7C JC 9D")
+    (jack,) = parse_cards("JH")
+    assert hearts_agents.load("expert-v2").probabilities(view)[jack] < 1e-6
+    assert {hearts_agents.load("search+expert-v2", seed=seed).act(view) for seed in range(5)} == {jack}
+
+
+@pytest.mark.parametrize("spec", ["search@60", "search@900", "search@60+heuristic"])
+def test_no_decision_takes_more_play_outs_than_the_budget(spec):
+    agent, spent = hearts_agents.load(spec, seed=0), []
+    for game, _ in positions("standard", 1, every=5):
+        with mock.patch.object(BatchPlayer, "play_out", autospec=True, side_effect=BatchPlayer.play_out) as play_out:
+            agent.act(game.view(game.turn))
+        spent.append(sum(call.args[1].games for call in play_out.call_args_list))
+    assert agent.budget / 4 < max(spent) <= agent.budget
+
+
 def test_a_wrong_budget_is_refused():
     with pytest.raises(HeartsError, match="budget must be a whole number from 1 to 100,000"):
         hearts_agents.load("search@0+heuristic")
+    for spec in ("search@1e3", "search@1,000+heuristic", "search@-1"):
+        with pytest.raises(HeartsError, match="budget must be a whole number in plain digits"):
+            hearts_agents.load(spec)
 
 
 def test_a_users_policy_that_fails_is_named(tmp_path):

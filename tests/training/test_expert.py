@@ -47,6 +47,12 @@ def test_the_weights_of_each_version_are_pinned(folder, digest):
     assert hashlib.sha256(weights).hexdigest()[:16] == digest
 
 
+def test_a_loaded_expert_is_reported_by_its_version():
+    names = ["expert", "expert-v1", "expert-v2"]
+    found = hearts_agents.evaluate("ducker", [hearts_agents.load(name) for name in names], deals=2)
+    assert [result.opponent for result in found.results] == names
+
+
 def test_expert_is_v2_and_beats_v1():
     same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=1500, threads=1).results
     assert same.margin == same.ci95 == 0

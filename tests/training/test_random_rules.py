@@ -87,6 +87,12 @@ def test_its_checkpoint_plays_any_table_and_pickles(run):
         batch.step(actions)
 
 
+@pytest.mark.parametrize("table", [{"players": 7}, {"players": 8, "decks": 2}])
+def test_it_trains_for_one_size_of_table_with_nothing_else_set(table, tmp_path):
+    run = hearts_agents.train(**RANDOM, rule_changes=table, hands=32, out=tmp_path / "run")
+    assert load_checkpoint(run)[0].rules.players == table["players"]
+
+
 def test_its_policy_is_saved_as_it_is(run, tmp_path):
     assert same_weights(run, hearts_agents.save_checkpoint(hearts_agents.load(run).policy, tmp_path / "a.safetensors"))
 

@@ -68,7 +68,7 @@ def main(arguments: list[str]) -> None:
             check_report(user_path(name), figure)
     for caution in cautions(groups):
         print(f"hearts compare: warning: {printable(caution)}", file=sys.stderr)
-    with playing() as progress:
+    with playing(unit=f"{played.unit}s") as progress:
         found = play_groups(groups, opponents, partner, played, flags.record, flags.threads, progress)
     try:
         write_reports(

@@ -7,6 +7,7 @@ import tyro
 
 from hearts_agents.cli.judging import FLAG_STYLE, Agent, MatchFlags, Name, Words, joined, playing, show, shown_as
 from hearts_agents.evaluation import evaluate
+from hearts_agents.evaluation.benchmarks import find_benchmark
 from hearts_agents.evaluation.matches.entrants import Entrant, load_partner, trained_rules
 from hearts_agents.evaluation.outputs import check_apart
 from hearts_env import Rules
@@ -33,7 +34,8 @@ def main(arguments: list[str]) -> None:
     def trained() -> Rules:
         return trained_rules([Entrant.load(flags.agent, flags.network)], load_partner(flags.partner, flags.network))
 
-    with playing() as progress:
+    whole_games = find_benchmark(flags.benchmark).episode == "game" if flags.benchmark else flags.games is not None
+    with playing(unit="games" if whole_games else "deals") as progress:
         evaluation = evaluate(
             flags.agent,
             joined(flags.against),

@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> None:
     for name in (flags.csv, flags.html):  # Refuse a path now, and not after the tournament.
         if name is not None:
             check_report(user_path(name))
-    with playing() as progress:
+    with playing(unit=f"{played.unit}s") as progress:
         found = play_round_robin(participants, rival, played, flags.record, flags.threads, progress)
     try:
         write_reports((flags.csv, found.to_csv), (flags.html, found.to_html))

@@ -12,7 +12,7 @@ from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.search.race import Race
-from hearts_agents.search.winning import in_points, may_end_the_game, win_chances
+from hearts_agents.search.winning import may_end_the_game, win_chances
 from hearts_agents.view_agent import at_tables
 from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.batch import tables_of
@@ -27,7 +27,10 @@ MARGIN_SHARE = 0.2  # In a game, so that the margin still counts once it is deci
 
 
 class Search(TableAgent):
-    """Plays for the margin in a single hand, and to win in a whole game. `budget` limits a decision's play-outs."""
+    """Plays for the margin in a single hand, and to win in a whole game.
+
+    `budget` is the most play-outs for one decision, though each choice that is compared gets at least one.
+    """
 
     tables_at_once, draws = 6, True
 
@@ -70,7 +73,8 @@ class Search(TableAgent):
                 if self.thread_safe:  # No user's code is involved.
                     raise
                 cause = error.__cause__ or error if isinstance(error, AgentError) else error
-                raise AgentError(f"{self.name} failed in its policy: {type(cause).__name__}: {cause}", row) from cause
+                what = f"{self.name} failed in its policy: {type(cause).__name__}: {cause}"
+                raise AgentError(f"{what}\nThe policy may have been in a play-out, later in the hand.", row) from cause
         return actions
 
     def _decide(self, view: View, seed: int) -> int:
@@ -103,18 +107,20 @@ class Search(TableAgent):
                 kept, log_weights = np.arange(count), np.zeros(count)
             forks = deals.take(kept.repeat(len(race.actions)))
             forks.step(np.tile(race.actions, len(kept)))
-            race.add(_worth(forks, len(race.actions), view, policy, player, luck), log_weights)
+            race.add(*_outcomes(forks, len(race.actions), view, policy, player, luck), log_weights)
             if len(race.actions) == 1 or left < len(race.actions):
                 return race.leader
 
 
-def _worth(forks: BatchEnv, actions: int, view: View, policy: TableAgent, player: BatchPlayer, luck: int) -> np.ndarray:
-    """`[deals, actions]`, in points of `standard`, if all seats follow the policy from here."""
+def _outcomes(
+    forks: BatchEnv, actions: int, view: View, policy: TableAgent, player: BatchPlayer, luck: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points of `standard` and chances of winning, each `[deals, actions]`, if all seats follow the policy."""
     cancellation.check()
     unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
     margins = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
     if view.episode == "hand":
-        return margins.reshape(-1, actions)
+        return margins.reshape(-1, actions), np.zeros((forks.games // actions, actions))
     later_players = "expert" if policy.thread_safe and not isinstance(policy, ScriptedAgent) else "heuristic"
     chances = win_chances(tables_of(forks), actions, view.seat, later_players, luck)
-    return MARGIN_SHARE * margins.reshape(-1, actions) + in_points(chances)
+    return MARGIN_SHARE * margins.reshape(-1, actions), chances

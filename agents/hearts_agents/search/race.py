@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from hearts_agents.search.winning import in_points
+
 CLEARLY_BEHIND = 1.5  # Standard errors.
 
 
@@ -10,14 +12,16 @@ class Race:
 
     def __init__(self, actions: np.ndarray, head_starts: np.ndarray) -> None:
         self.actions, self.leader = actions, int(actions[head_starts.argmax()])
-        self._head_starts, self._worth, self._log_weights = head_starts, np.empty((0, len(actions))), np.empty(0)
+        self._head_starts, self._log_weights = head_starts, np.empty(0)
+        self._outcomes = np.empty((2, 0, len(actions)))
 
-    def add(self, worth: np.ndarray, log_weights: np.ndarray) -> None:
-        """What each action is worth in some more deals, `[deals, actions]`, and how much each deal counts."""
-        worth = np.vstack([self._worth, worth + self._head_starts])
+    def add(self, points: np.ndarray, win_chances: np.ndarray, log_weights: np.ndarray) -> None:
+        """What came of each action in some more deals, `[deals, actions]`, and how much each deal counts."""
+        outcomes = np.concatenate([self._outcomes, [points, win_chances]], axis=1)
         self._log_weights = np.concatenate([self._log_weights, log_weights])
         weights = np.exp(self._log_weights - self._log_weights.max())
         weights /= weights.sum()
+        worth = outcomes[0] + in_points(outcomes[1], weights) + self._head_starts
         best = (weights @ worth).argmax()
         gaps = worth[:, [best]] - worth
         behind, effective_deals = weights @ gaps, 1 / (weights @ weights)
@@ -25,4 +29,5 @@ class Race:
         if effective_deals >= 2:  # Fewer show nothing of the spread.
             close = behind <= CLEARLY_BEHIND * np.sqrt(weights @ (gaps - behind) ** 2 / (effective_deals - 1))
         self.leader = int(self.actions[best])
-        self.actions, self._head_starts, self._worth = self.actions[close], self._head_starts[close], worth[:, close]
+        self.actions, self._head_starts = self.actions[close], self._head_starts[close]
+        self._outcomes = outcomes[:, :, close]

@@ -29,9 +29,9 @@ def win_chances(tables: Tables, actions: int, seat: int, players: str, luck: int
     return chances[:, rules.team_of(seat)].sum(axis=1, dtype=float).reshape(-1, actions)
 
 
-def in_points(chances: np.ndarray) -> np.ndarray:
+def in_points(chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Points move the log-odds of winning, so a last small chance is worth far more of them than 1% of a close game."""
-    best = chances.mean(axis=0).max()
+    best = (weights @ chances).max()
     return chances * POINTS_FOR_LOG_ODDS / max(best * (1 - best), LEAST_DOUBT)
 
 

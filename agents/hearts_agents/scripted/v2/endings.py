@@ -11,6 +11,13 @@ from hearts_env.kernels.rules.teams import pooled, same_team
 @helper
 def is_lost(table: Table, rules: PackedRules, reading: Reading, taker: int, points: int) -> bool:
     """Whether, if a seat takes these points, only a moon can keep this hand from ending the game with a rival ahead."""
+    ends, own, rival = outlook(table, rules, reading, taker, points)
+    return ends and own > rival
+
+
+@helper
+def outlook(table: Table, rules: PackedRules, reading: Reading, taker: int, points: int) -> tuple[bool, int, int]:
+    """Barring a moon: whether the game must end, the side's least total, and the most that its best rival can have."""
     left, bonus_left = max(0, reading.left - max(0, points)), rules.bonus_points - table.bonus_at_stake * (points != 0)
     for seat in range(rules.players):
         bonus_left -= table.bonus[seat]
@@ -22,7 +29,7 @@ def is_lost(table: Table, rules: PackedRules, reading: Reading, taker: int, poin
         least, most = final_range(rules, total + bonus_left + rules.no_trick_bonus * no_tricks, total + left)
         ends |= least >= rules.target_score
         own, rival = (least, rival) if holds(reading.side, seat) else (own, min(rival, most))
-    return ends and own > rival
+    return ends, own, rival
 
 
 @helper

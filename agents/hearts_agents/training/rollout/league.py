@@ -131,4 +131,8 @@ def _check_on_random_rules(agent: Agent, config: Config) -> None:
     """So that an opponent made for one table is refused before the run, and not in the middle of it."""
     if isinstance(agent, TableAgent):
         for rng in np.random.default_rng(0).spawn(20):
-            agent.check_rules(draw_rules(rng, config.rule_changes))
+            rules = draw_rules(rng, config.rule_changes)
+            try:
+                agent.check_rules(rules)
+            except HeartsError as error:
+                raise HeartsError(f"random_rules needs opponents that play every variant: {error}") from None

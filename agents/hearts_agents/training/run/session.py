@@ -58,8 +58,9 @@ class Session:
             self.curves = Curves(self.folder.path / CURVES, trainer.hands)
             length = f"{config.hands:,} hands" if config.hands else f"{config.minutes:g} minutes"
             start = f"Resuming at {trainer.hands:,} hands" if trainer.hands else "Training"
+            rules = "random rules" if config.random_rules else config.rules
             self.display.say(
-                f"{start}: {config.algorithm} on {config.rules} for {length}, "
+                f"{start}: {config.algorithm} on {rules} for {length}, "
                 f"on {trainer.network.device} with {self.ranks.count} × {config.cores} threads, in {self.folder.path}"
             )
 

@@ -17,6 +17,7 @@ DEFAULT_MINUTES = 3.0
 REWARDS = ("margin", "points", "trick", "win")
 # They are found just as a user's is. Each has a config of the same name, which gives its defaults.
 ALGORITHMS = {name: f"hearts_agents.algorithms.{name}:{name.upper()}" for name in ("ppo", "mmd", "dmc", "dqn", "nfsp")}
+ANY_TABLE: dict[str, JsonValue] = {"leftovers": "first_trick", "opening_lead": "dealer_left"}
 Share = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -99,7 +100,13 @@ class Config(Architecture):
         return {self.exploit: 1.0} if self.exploit else self.opponents
 
     def game_rules(self) -> Rules:
-        return Rules.preset(self.rules, **self.rule_changes)
+        """With `random_rules`, only a table's size need be set: the preset bends to it."""
+        try:
+            return Rules.preset(self.rules, **self.rule_changes)
+        except HeartsError:
+            if not self.random_rules:
+                raise
+            return Rules.preset(self.rules, **(ANY_TABLE | self.rule_changes))
 
     def architecture(self) -> Architecture:
         return Architecture(**{name: getattr(self, name) for name in Architecture.model_fields})
