@@ -35,7 +35,7 @@ class MoonSearch:
         self.rng = np.random.default_rng(seed)
 
     def act(self, view: View) -> int:
-        options = [candidates(plan, view, "likely" if view.phase == "pass" else "first") for plan in self.plans]
+        options = [candidates(plan, view, "first") for plan in self.plans]
         actions, priors = (np.concatenate(part) for part in zip(*options, strict=True))
         if np.ptp(actions) == 0:
             return int(actions[0])

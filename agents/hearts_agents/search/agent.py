@@ -83,9 +83,7 @@ class Search(TableAgent):
             return view.legal_actions[0]
         # A policy may never think of the card that keeps a lost game going, and a few play-outs may miss its worth.
         late = view.phase != "pass" and may_end_the_game(view)
-        actions, head_starts = candidates(
-            policy, view, "all" if late else "likely" if view.phase == "pass" else "first"
-        )
+        actions, head_starts = candidates(policy, view, "all" if late else "first")
         if late and (spared := ~loses_for_certain(view)[actions]).any():
             actions, head_starts = actions[spared], head_starts[spared]
         if len(actions) == 1:

@@ -22,7 +22,7 @@ def candidates(
 ) -> tuple[np.ndarray, np.ndarray]:
     """One action for each real choice that is worth a look, and its head start in points of `standard`.
 
-    "first" takes the policy's first few however unlikely they are: in its worst mistakes, a network is often sure.
+    "first" takes the policy's first few plays, however unlikely: in its worst mistakes, a network is often sure.
     """
     choices = action_groups(view)[::-1]
     actions = np.array([equals[-1] for equals in choices])
@@ -36,7 +36,7 @@ def candidates(
     if wanted == "all":
         return actions, PRIOR_WEIGHT * np.log(np.maximum(chances, LEAST_CHANCE))
     best = np.argsort(-chances)[:MOST_CANDIDATES]
-    if wanted == "likely":
+    if wanted == "likely" or view.phase == "pass":
         best = best[chances[best] >= LEAST_CHANCE * chances.sum()]
     return actions[best], PRIOR_WEIGHT * np.log(np.maximum(chances[best], NO_CHANCE))
 
