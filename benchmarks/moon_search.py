@@ -1,7 +1,7 @@
 """An attack on `expert`: a search that plays for the moon, and knows just how its target defends.
 
 hearts train exploit --reward benchmarks/moon_search.py:moon_reward --hands 300000 --out runs/shooter
-python benchmarks/moon_search.py runs/shooter --bonus 0 --deals 300
+python benchmarks/moon_search.py runs/shooter --bonus 0 --deals 200
 """
 
 import sys
