@@ -10,9 +10,11 @@ from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.settings.code import Code
 from hearts_agents.training.settings.config import checked_config
 from hearts_agents.training.trainer import open_trainer
-from training_kit import TINY
+from hearts_env import BatchEnv
+from training_kit import SHORT, TINY, same_weights
 
-ON_THE_GPU = TINY | {"device": "cuda", "threads": 2, "quiet": True, "snapshot_hands": 1, "batch_hands": 16}
+SIZES = {name: TINY[name] for name in TINY.keys() - SHORT.keys()}
+ON_THE_GPU = SHORT | {"device": "cuda", "threads": 2, "quiet": True, "snapshot_hands": 1, "batch_hands": 16}
 MOST_WAITS = 300
 
 
@@ -48,7 +50,7 @@ class Compared(hearts_agents.PPO):
 
 
 def the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(folder):
-    for name, network in {"built-in": {}, "own": {"network": Plain}}.items():
+    for name, network in {"built-in": SIZES, "own": {"network": Plain}}.items():
         settings = ON_THE_GPU | network | {"algorithm": Compared, "minibatch": 4096, "keep_fraction": 0.5}
         curves = hearts_agents.read_curves(hearts_agents.train(**settings, hands=16, out=folder / name))
         assert curves["value"][curves["name"] == "compared"].min() > 400
@@ -57,16 +59,64 @@ def the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(folder):
 def the_baselines_train_and_a_run_moves_between_devices(folder):
     """NFSP is also DQN, and has the most to save."""
     for algorithm, devices in {"mmd": ["cuda"], "dmc": ["cuda"], "nfsp": ["cuda", "cpu", "cuda"]}.items():
-        settings = ON_THE_GPU | {"algorithm": algorithm, "out": folder / algorithm, "snapshot_share": 0}
+        settings = ON_THE_GPU | SIZES | {"algorithm": algorithm, "out": folder / algorithm, "snapshot_hands": 10_000}
         for stage, device in enumerate(devices, 1):
             run = hearts_agents.train(**settings | {"device": device}, hands=16 * stage, resume=stage > 1)
         assert [int(path.stem) for path in sorted(run.glob("checkpoints/*"))] == [16, 32, 48][: len(devices)]
 
 
+def whole_games_any_rules_and_double_dqn_train(folder):
+    kinds = {
+        "games": {"episode": "game", "reward": "win", "endgame_share": 0.5},
+        "any_rules": {"random_rules": 1},
+        "double": {"algorithm": "dqn", "algorithm_options": {"double": True}},
+    }
+    for name, kind in kinds.items():
+        settings = ON_THE_GPU | SIZES | kind | {"batch_hands": 4, "checkpoint_seconds": 0, "snapshot_hands": 10_000}
+        run = hearts_agents.train(**settings, hands=8, out=folder / name)
+        assert not same_weights(*run.glob("checkpoints/*"))
+
+
+class Tuned(hearts_agents.PPO):
+    def __init__(self, network, config):
+        super().__init__(network, config)
+        self.log_weight = torch.zeros(())
+        self.tuner = torch.optim.Adam([self.log_weight], lr=0.1)
+
+    def regulariser(self, batch, log_policy):
+        penalty, metrics = super().regulariser(batch, log_policy)
+        return penalty * self.log_weight.exp(), metrics
+
+    def after_updates(self, metrics):
+        self.log_weight.grad = torch.ones_like(self.log_weight)
+        self.tuner.step()
+        return {"log_weight": self.log_weight}
+
+
+def a_run_repeats_and_resumes_exactly_with_an_optimiser_of_its_own(folder):
+    settings = ON_THE_GPU | SIZES | {"algorithm": Tuned, "hands": 8, "batch_hands": 4}
+    whole = hearts_agents.train(**settings, out=folder / "whole")
+    hearts_agents.train(**settings, out=folder / "parts", callback=lambda *_: True)
+    assert same_weights(hearts_agents.train(**settings, out=folder / "parts", resume=True), whole)
+    curves = hearts_agents.read_curves(folder / "parts")
+    assert curves["value"][curves["name"] == "log_weight"].round(3).tolist() == [-0.1, -0.2]
+
+
+def the_networks_gradient_uses_nothing_that_cuda_adds_up_in_any_order():
+    """`torch.use_deterministic_algorithms` lists these."""
+    device, step = Ranks().device("cuda"), BatchEnv(4, observation="features", seed=0).reset()
+    outputs = hearts_agents.CardNetwork(**SIZES).to(device)(torch.tensor(step.observation).to(device))
+    waiting, names = [each.grad_fn for each in outputs], set()
+    while waiting:
+        names.add((node := waiting.pop()).name())
+        waiting += [before for before, _ in node.next_functions if before]
+    assert "IndexBackward0" in names
+    assert not names & {"IndexSelectBackward0", "GatherBackward0", "RepeatInterleaveBackward0"}
+
+
 def a_default_batch_seldom_waits_for_the_gpu(waits_in):
     """The first batch has the most steps that refresh SOAP's bases, and the second a snapshot at its tables."""
-    sizes = {name: TINY[name] for name in ("width", "suit_width", "card_width")}
-    config = checked_config(sizes | {"device": "cuda", "hands": 10**6, "threads": 2, "snapshot_hands": 1})
+    config = checked_config(SIZES | {"device": "cuda", "hands": 10**6, "threads": 2, "snapshot_hands": 1})
     with open_trainer(config, Code({}), Ranks()) as trainer:
         waits = [waits_in(trainer.iterate) for _ in range(2)]
     print(f"blocking transfers in the first two batches: {waits}")

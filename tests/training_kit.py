@@ -13,21 +13,13 @@ import hearts_agents
 from hearts_agents.neural.checkpoint import load_checkpoint
 
 ROOT = Path(__file__).parents[1]
-TINY = {
-    "width": 8,
-    "suit_width": 4,
-    "card_width": 8,
-    "batch_hands": 32,
-    "minibatch": 512,
-    "threads": 1,
-    "device": "cpu",
-    "evaluations": 0,
-    "final_deals": 0,
-}
+SHORT = {"batch_hands": 32, "minibatch": 512, "threads": 1, "device": "cpu", "evaluations": 0, "final_deals": 0}
+TINY = SHORT | {"width": 8, "suit_width": 4, "card_width": 8}  # For the built-in network.
 OWN_NETWORK = """
 import os
 from pathlib import Path
 
+import torch
 from torch import nn
 
 Path(__file__).with_suffix(".imported").touch()
@@ -40,7 +32,7 @@ class Net(nn.Module):
         self.sound_calls = sound_calls
 
     def forward(self, observations):
-        self.sound_calls -= self.training
+        self.sound_calls -= torch.is_grad_enabled()
         out = self.head(self.body(observations).tanh()) * (1 if self.sound_calls >= 0 else float("nan"))
         return out[:, :54], out[:, 54]
 
@@ -51,9 +43,17 @@ class Misshapen(Net):
 """
 
 
+def tiny(**settings):
+    return (SHORT if "network" in settings or "init" in settings else TINY) | settings
+
+
+def train(out, **settings):
+    return hearts_agents.train(**tiny(**settings), out=out, quiet=True)
+
+
 def flags(**settings):
     words = []
-    for key, value in (TINY | settings).items():
+    for key, value in tiny(**settings).items():
         words += [f"--{key}", *map(str, value if isinstance(value, list) else [value])]
     return words
 
@@ -97,5 +97,5 @@ def first_batch(tmp_path, **settings):
             replay.add(rollout)
             seen.extend([rollout.part(0, 1), copy.deepcopy(self.network), replay])
 
-    hearts_agents.train(**TINY | settings, algorithm=Spy, hands=12, out=tmp_path / "run", quiet=True)
+    hearts_agents.train(**tiny(**settings), algorithm=Spy, hands=12, out=tmp_path / "run", quiet=True)
     return seen

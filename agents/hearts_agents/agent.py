@@ -51,6 +51,10 @@ class TableAgent(ABC):
         """`[rows, 54]`."""
         return np.eye(ACTIONS)[self.act_at(tables, rows)]
 
+    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        """The likeliest action."""
+        return self.probabilities_at(tables, rows).argmax(axis=1)
+
     def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         """The margin that its critic expects for the seat to act."""
         raise HeartsError(f"{self.name} has no critic; only a network has values")

@@ -1,7 +1,8 @@
 """How many cores this process may use."""
 
-import os
+import joblib
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within its affinity, and its container's quota."""
+    return joblib.cpu_count()

@@ -63,6 +63,8 @@ class Expert(TableAgent):
         player, tables, rows = self._seated(tables, rows)
         return player.act_at(tables, rows)
 
+    best_at = act_at
+
     def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         player, tables, rows = self._seated(tables, rows)
         return player.probabilities_at(tables, rows, temperature)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 SHORT, LONGEST = 24, 32  # Letters. Names up to the first stay as they are, and one beyond the second loses words.
-# `search+` or `sampled+`, then what is shortened, then a checkpoint's hands, in either way of writing them.
+# Prefixes such as `search+`, then what is shortened, then a checkpoint's hands, in either way of writing them.
 _SPEC = re.compile(
-    r"((?:(?:search|sampled)(?:@[^+]*)?\+)*)(.*?)(?:(@\d+)|[/\\]checkpoints[/\\]0*(\w+)\.safetensors|\.safetensors)?",
+    r"((?:(?:search|sampled|greedy)(?:@[^+]*)?\+)*)(.*?)(?:(@\d+)|[/\\]checkpoints[/\\]0*(\w+)\.safetensors|\.safetensors)?",
     re.IGNORECASE | re.DOTALL,
 )
 _WORD = re.compile(r"[^\W_]{1,12}(?:\.\d+)?[\W_]{0,3}|[\W_]{1,3}")

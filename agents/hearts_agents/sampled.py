@@ -1,4 +1,4 @@
-"""`sampled+SPEC`: drawing each move from a policy, instead of taking its best."""
+"""`sampled+SPEC` draws each move from a policy, and `greedy+SPEC` takes its likeliest."""
 
 import math
 
@@ -12,19 +12,12 @@ from hearts_env.kernels.rules.chance import draw_share
 from hearts_env.tables import Tables
 
 
-class Sampled(TableAgent):
-    """A temperature below 1 sharpens the policy, and one above 1 flattens it."""
+class Reweighted(TableAgent):
+    """Another agent's policy, played in another way."""
 
-    draws = True
-
-    def __init__(self, policy: Agent, policy_name: str, temperature: float = 1.0, seed: int | None = None) -> None:
+    def __init__(self, policy: Agent, policy_name: str, prefix: str, seed: int | None) -> None:
         super().__init__(seed)
-        if not 0 < temperature < math.inf:
-            raise HeartsError(
-                f"the temperature must be above 0, not {temperature:g}; {policy_name} alone plays its best"
-            )
-        self.policy, self.temperature = at_tables(policy, policy_name), temperature
-        self.name = f"sampled{f'@{temperature:g}' if temperature != 1 else ''}+{policy_name}"
+        self.policy, self.name = at_tables(policy, policy_name), f"{prefix}+{policy_name}"
         self.thread_safe = self.policy.thread_safe
         for shared in ("rules", "reset", "tables_at_once"):
             if hasattr(policy, shared):
@@ -33,19 +26,50 @@ class Sampled(TableAgent):
     def check_rules(self, rules: Rules) -> None:
         self.policy.check_rules(rules)
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        probabilities, actions = self.probabilities_at(tables, rows), np.empty(len(rows), np.int64)
-        _draw(tables.data, rows, probabilities, actions)
-        return actions
-
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        return self.policy.probabilities_at(tables, rows, temperature * self.temperature)
+    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return self.policy.best_at(tables, rows)
 
     def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         return self.policy.values_at(tables, rows)
 
     def belief(self, view: View) -> np.ndarray | None:
         return self.policy.belief(view)
+
+
+class Greedy(Reweighted):
+    def __init__(self, policy: Agent, policy_name: str, seed: int | None = None) -> None:
+        super().__init__(policy, policy_name, "greedy", seed)
+        self.draws = self.policy.draws  # A search's best move depends on the deals that it draws.
+
+    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return self.best_at(tables, rows)
+
+
+class Sampled(Reweighted):
+    """A temperature below 1 sharpens the policy, and one above 1 flattens it."""
+
+    draws = True
+
+    def __init__(self, policy: Agent, policy_name: str, temperature: float = 1.0, seed: int | None = None) -> None:
+        if not 0 < temperature < math.inf:
+            raise HeartsError(
+                f"the temperature must be above 0, not {temperature:g}; greedy+{policy_name} plays its best"
+            )
+        super().__init__(policy, policy_name, f"sampled{f'@{temperature:g}' if temperature != 1 else ''}", seed)
+        self.temperature = temperature
+
+    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return drawn(tables, rows, self.probabilities_at(tables, rows))
+
+    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+        return self.policy.probabilities_at(tables, rows, temperature * self.temperature)
+
+
+def drawn(tables: Tables, rows: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """An action at each table, by its own luck."""
+    actions = np.empty(len(rows), np.int64)
+    _draw(tables.data, rows, probabilities, actions)
+    return actions
 
 
 @kernel

@@ -27,6 +27,15 @@ def test_the_baselines_train_and_a_run_moves_between_devices(tmp_path):
     gpu_checks.the_baselines_train_and_a_run_moves_between_devices(tmp_path)
 
 
+def test_whole_games_any_rules_and_double_dqn_train(tmp_path):
+    gpu_checks.whole_games_any_rules_and_double_dqn_train(tmp_path)
+
+
+def test_a_run_repeats_and_resumes_exactly(tmp_path):
+    gpu_checks.the_networks_gradient_uses_nothing_that_cuda_adds_up_in_any_order()
+    gpu_checks.a_run_repeats_and_resumes_exactly_with_an_optimiser_of_its_own(tmp_path)
+
+
 def test_a_default_batch_seldom_waits_for_the_gpu():
     def waits_in(work):
         with warnings.catch_warnings(record=True) as caught:

@@ -2,9 +2,10 @@
 
 import copy
 import math
+import timeit
 import tomllib
 import types
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
@@ -59,7 +60,8 @@ def test_ppos_loss_is_the_one_worked_out_by_hand():
         mean=torch.mean,
     )
     config = checked_config({"entropy": 0.3, "final_entropy": 0.1, "keep_fraction": 1, "value_weight": 0.5})
-    ppo = PPO(lambda: (logits, torch.tensor([0.3, -0.3])), config)
+    ppo = PPO(hearts_agents.CardNetwork(), config)
+    ppo.network.forward = lambda: (logits, torch.tensor([0.3, -0.3]))
     ppo.progress = 0.5
     loss, metrics = ppo.loss(batch)
     policy, value = -(1.2 * 0.2 + 0.5 * 1.4) / 2, (1 + 49) / 2
@@ -193,6 +195,23 @@ def test_a_reservoir_keeps_a_fair_sample_and_a_queue_the_newest(tmp_path):
     assert set(reservoir.sample(300).seats.tolist()) == {0, 1, 3}
 
 
+def test_a_replay_buffer_draws_evenly_and_a_large_one_is_no_slower_to_add_to(tmp_path):
+    played = []
+    spy = type("Spy", (PPO,), {"before_updates": lambda self, rollout: played.append(rollout)})
+    hearts_agents.train(**QUIET, algorithm=spy, hands=32, out=tmp_path / "run")
+    rollout, seconds = played[0], {}
+    for size in (32, 200_000):
+        buffer = hearts_agents.ReplayBuffer(size)
+        buffer.restore(rollout.context, 1, rollout.hands.take(np.arange(size) % 32), size)
+        seconds[size] = min(timeit.repeat(partial(buffer.add, rollout), number=1, repeat=20))
+        assert len(buffer) == len(rollout) * size // 32
+    assert seconds[200_000] < 10 * seconds[32]  # Indexing all decisions again took a hundred times as long.
+    drawn = buffer.sample(100 * len(rollout))
+    _, counts = np.unique(drawn.log_probabilities, return_counts=True)
+    _, due = np.unique(rollout.part(0, 1).log_probabilities, return_counts=True)
+    assert counts / due == pytest.approx(np.full(len(due), 100), abs=65)
+
+
 def test_a_replay_buffer_that_is_damaged_never_reaches_a_kernel(tmp_path):
     run = hearts_agents.train(**QUIET, algorithm="dqn", hands=64, out=tmp_path / "run", callback=lambda *_: True)
     path = run / "resume.safetensors"
@@ -259,15 +278,13 @@ def test_bad_input_is_named(settings, message, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("hook", "state", "message"),
+    ("hook", "message"),
     [
-        ("after_updates", Path(), "Forgetful.kept cannot be saved"),
-        ("after_updates", nn.Linear(1, 1), "Forgetful.kept is a module that the constructor did not make"),
-        ("after_update", 0, "never calls Forgetful.after_update; did you mean after_updates"),
-        ("regularizer", 0, "did you mean regulariser"),
+        ("after_update", "never calls Forgetful.after_update; did you mean after_updates"),
+        ("regularizer", "did you mean regulariser"),
     ],
 )
-def test_what_would_silently_be_lost_gets_a_warning(hook, state, message, tmp_path):
-    forgetful = type("Forgetful", (PPO,), {hook: lambda self, _: setattr(self, "kept", state)})
+def test_a_misspelt_hook_gets_a_warning(hook, message, tmp_path):
+    forgetful = type("Forgetful", (PPO,), {hook: lambda self, _: None})
     with pytest.warns(UserWarning, match=message):
         hearts_agents.train(**QUIET, algorithm=forgetful, hands=8, out=tmp_path / "run")

@@ -8,7 +8,7 @@ import pytest
 from torch import nn
 
 import hearts_agents
-from hearts_agents.training.guarded import default_options
+from hearts_agents.training.building import default_options
 from hearts_agents.training.settings.config import ALGORITHMS, checked_config
 from training_kit import TINY
 

@@ -19,6 +19,8 @@ POSITIONS = {"observations": torch.zeros(2, 1), "masks": MASKS}
 class Constant(nn.Module):
     """Its action values are 1 and 3 everywhere, and the third action is illegal."""
 
+    has_value, is_stochastic = True, False
+
     def __init__(self):
         super().__init__()
         self.scores = nn.Parameter(torch.tensor([5.0, 7.0, 100.0]))

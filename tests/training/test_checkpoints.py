@@ -11,7 +11,7 @@ from hearts_agents.cli import main
 from hearts_agents.neural import storage
 from hearts_agents.neural.checkpoint import read_header, run_checkpoints
 from hearts_env import Game, HeartsError
-from training_kit import OWN_NETWORK, TINY, finish, start
+from training_kit import OWN_NETWORK, SHORT, finish, start
 
 FIXTURES = Path(__file__).with_name("format_1")
 
@@ -80,7 +80,7 @@ def test_a_run_folder_gets_no_code_imported(tmp_path):
         OWN_NETWORK + "class Bot:\n    def act(self, view): return view.legal_actions[0]\n"
     )
     named = {"network": f"{tmp_path}/mine.py:Net", "opponents": {f"{tmp_path}/mine.py:Bot": 0.5}}
-    run = hearts_agents.train(**TINY, **named, hands=8, out=tmp_path / "run")
+    run = hearts_agents.train(**SHORT, **named, hands=8, out=tmp_path / "run")
     with pytest.raises(HeartsError, match=r"mine.py:Bot', and code is never imported"):
         hearts_agents.train(out=run, resume=True, network=named["network"])
     assert hearts_agents.train(out=run, resume=True, **named) == run

@@ -1,6 +1,7 @@
 """Devices are chosen by what works."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -8,9 +9,10 @@ import pytest
 import torch
 
 import hearts_agents
+from hearts_agents.cores import cores
 from hearts_agents.training.settings.config import checked_config
 from hearts_env import HeartsError
-from training_kit import ROOT, TINY
+from training_kit import ROOT, SHORT, TINY
 
 # Torch's backend for devices written in Python counts as a GPU does: autograd starts a thread for it.
 BESIDE_AN_ACCELERATOR = """
@@ -29,15 +31,19 @@ import pathlib, gpu_checks, gpu_stand_in
 gpu_stand_in.install()
 gpu_checks.the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(pathlib.Path())
 gpu_checks.the_baselines_train_and_a_run_moves_between_devices(pathlib.Path())
+gpu_checks.whole_games_any_rules_and_double_dqn_train(pathlib.Path())
+gpu_checks.a_run_repeats_and_resumes_exactly_with_an_optimiser_of_its_own(pathlib.Path())
+gpu_checks.the_networks_gradient_uses_nothing_that_cuda_adds_up_in_any_order()
 gpu_checks.a_default_batch_seldom_waits_for_the_gpu(gpu_stand_in.waits_in)
 """
 ONE_DEVICE_IS_SLOW = """
-import time, hearts_agents, gpu_checks, gpu_stand_in
+import time, torch, hearts_agents, gpu_checks, gpu_stand_in
 
 
 class Slow(gpu_checks.Plain):
     def forward(self, observations):
-        time.sleep(2 * (self.training and observations.device.type == {slow!r}))
+        time.sleep(2 * (torch.is_grad_enabled() and observations.device.type == {slow!r}))
+        assert observations.device.type != {broken!r}
         return super().forward(observations)
 
 
@@ -80,7 +86,39 @@ def test_training_on_a_stand_in_for_a_gpu(tmp_path):
 
 
 @pretends
-@pytest.mark.parametrize(("slow", "chosen"), [("cpu", "pretend"), ("pretend", "cpu")])
-def test_auto_takes_the_faster_device(tmp_path, slow, chosen):
-    settings = TINY | {"device": "auto", "hands": 4, "batch_hands": 4, "opponents": {}}
-    assert f"on {chosen}" in run_alone(ONE_DEVICE_IS_SLOW.format(slow=slow, settings=settings), tmp_path).stderr
+@pytest.mark.parametrize(
+    ("slow", "broken", "chosen"), [("cpu", "", "pretend"), ("pretend", "", "cpu"), ("", "pretend", "cpu")]
+)
+def test_auto_takes_the_faster_device_that_works(tmp_path, slow, broken, chosen):
+    settings = SHORT | {"device": "auto", "hands": 4, "batch_hands": 4, "opponents": {}}
+    program = ONE_DEVICE_IS_SLOW.format(slow=slow, broken=broken, settings=settings)
+    assert f"on {chosen}" in run_alone(program, tmp_path).stderr
+
+
+def test_a_torch_without_distributed_trains(tmp_path):
+    program = f"""
+import os, torch, hearts_agents, hearts_env, torch._dynamo
+
+for name in [name for name in vars(torch.distributed) if name[:2] != "__"]:
+    delattr(torch.distributed, name)
+torch.distributed.is_available = lambda: False
+hearts_agents.train(**{TINY}, hands=8)
+os.environ["WORLD_SIZE"] = "2"
+try:
+    hearts_agents.train(**{TINY}, hands=8)
+except hearts_env.HeartsError as error:
+    print(error)
+"""
+    done = run_alone(program, tmp_path)
+    assert "Trained on 8 hands" in done.stderr
+    assert "built without torch.distributed" in done.stdout
+
+
+def test_the_count_of_cores_keeps_to_a_containers_quota():
+    """A mount namespace stands for the container, with half a core."""
+    contained = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    quota = "mount -t tmpfs none /sys/fs/cgroup && echo 50000 100000 > /sys/fs/cgroup/cpu.max"
+    if cores() < 2 or not shutil.which("unshare") or subprocess.run([*contained, quota]).returncode:
+        pytest.skip("needs two cores and a mount namespace")
+    count = f"{sys.executable} -c 'from hearts_agents.cores import cores; print(cores())'"
+    assert subprocess.check_output([*contained, f"{quota} && {count}"], text=True) == "1\n"

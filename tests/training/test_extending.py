@@ -13,8 +13,9 @@ from torch import nn
 import hearts_agents
 from hearts_agents.neural import storage
 from hearts_agents.neural.checkpoint import load_checkpoint
+from hearts_agents.training.settings.config import ALGORITHMS
 from hearts_env import BatchEnv, HeartsError
-from training_kit import OWN_NETWORK, ROOT, TINY, same_weights
+from training_kit import OWN_NETWORK, ROOT, SHORT, TINY, same_weights, tiny
 
 QUIET = TINY | {"quiet": True}
 
@@ -58,7 +59,7 @@ class Centralised(nn.Module):
 
 @pytest.mark.parametrize("observation", ["compact", "features"])
 def test_a_users_network_gets_masks_and_states_and_adds_its_own_loss(observation, tmp_path):
-    settings = QUIET | {"threads": 2, "network": Centralised, "observation": observation}
+    settings = SHORT | {"threads": 2, "network": Centralised, "observation": observation}
     run = hearts_agents.train(**settings, hands=320, out=tmp_path / "run")
     losses = curve(run, "loss/auxiliary")
     assert losses[-1] < 0.8 * losses[0]
@@ -82,14 +83,14 @@ def test_a_users_network_gets_masks_and_states_and_adds_its_own_loss(observation
 def test_a_networks_mistakes_are_named(forward, options, message, tmp_path):
     mine = type("Mine", (Centralised,), {"forward": forward})
     with pytest.raises(HeartsError, match=message):
-        hearts_agents.train(**QUIET, network=mine, network_options=options, hands=8, out=tmp_path / "run")
+        hearts_agents.train(**SHORT, network=mine, network_options=options, hands=8, out=tmp_path / "run")
 
 
 def test_several_own_networks_and_sampled_opponents_meet_in_a_league_that_resumes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(OWN_NETWORK)
-    hearts_agents.train(**QUIET, network="mine.py:Net", hands=8, out="plain")
-    hearts_agents.train(**QUIET, network=[Centralised, "mine.py:Net"], opponents={"plain": 0.3}, hands=8, out="central")
+    hearts_agents.train(**SHORT, network="mine.py:Net", hands=8, out="plain")
+    hearts_agents.train(**SHORT, network=[Centralised, "mine.py:Net"], opponents={"plain": 0.3}, hands=8, out="central")
     assert isinstance(load_checkpoint(Path("central"), Centralised)[1].module, Centralised)
     networks = ["hearts_agents:CardNetwork", "mine.py:Net", Centralised]
     settings = QUIET | {"network": networks, "opponents": {"plain": 0.3, "sampled@2+central": 0.3}, "hands": 96}
@@ -174,8 +175,10 @@ def test_the_manuals_recipes_run(recipe, tmp_path, monkeypatch):
     """Each by itself, with its training and evaluation cut short."""
     done, train, evaluate = [], hearts_agents.train, hearts_agents.evaluate
 
+    short = {"hands": 64, "evaluations": 1, "evaluation_deals": 2}
+
     def short_train(*config, minutes=None, **settings):
-        done.append(train(*config, **QUIET | settings | {"hands": 64, "evaluations": 1, "evaluation_deals": 2}))
+        done.append(train(*config, **tiny(**settings | short)))
         return done[-1]
 
     def short_evaluate(*agents, **settings):
@@ -188,3 +191,13 @@ def test_the_manuals_recipes_run(recipe, tmp_path, monkeypatch):
     exec(recipe, {"__name__": "recipe"})
     assert done
     assert len(recipe.splitlines()) < 40
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_manuals_network_and_reward_work_with_every_algorithm(algorithm, tmp_path):
+    names = {"__name__": "recipe"}
+    for recipe in RECIPES[1:3]:
+        exec(recipe.partition("run = ")[0], names)
+    own = {"network": names["Net"], "network_options": {"hidden": 16}, "reward": names["moon_bonus"]}
+    run = hearts_agents.train(**SHORT, **own, algorithm=algorithm, hands=64, out=tmp_path / "run")
+    assert load_checkpoint(run, names["Net"])[1].has_value

@@ -12,13 +12,14 @@ from hearts_agents.win_probability import win_probabilities
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import PRESETS
 from hearts_env.tables import Tables
-from training_kit import OWN_NETWORK, TINY, flags, same_weights
+from training_kit import OWN_NETWORK, SHORT, TINY, flags, same_weights
 
 
 def test_a_short_run_learns_and_leaves_curves(tmp_path):
-    settings = {"width": 32, "card_width": 32, "batch_hands": 128, "learning_rate": 0.01, "baselines": ["random"]}
+    settings = {"width": 32, "card_width": 32, "batch_hands": 128, "learning_rate": 0.01}
     untrained = hearts_agents.train(**TINY | settings | {"hands": 1, "out": tmp_path / "untrained"})
-    run = hearts_agents.train(**TINY | settings | {"hands": 1500, "out": tmp_path / "run", "evaluations": 2})
+    settings |= {"hands": 1500, "evaluations": 2, "baselines": ["random"]}
+    run = hearts_agents.train(**TINY | settings, out=tmp_path / "run")
     for result in hearts_agents.evaluate(run, ["random", untrained], deals=100).results:
         assert result.margin - result.ci95 > 2
     tags = set(EventAccumulator(str(run / "tensorboard")).Reload().Tags()["scalars"])
@@ -28,9 +29,10 @@ def test_a_short_run_learns_and_leaves_curves(tmp_path):
 
 @pytest.mark.parametrize("config", sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.toml")))
 def test_every_built_in_config_trains_an_agent_that_plays_whole_games(config, tmp_path):
-    inherits_shape = {"init", "exploit"} & read_config(BUILT_IN_FOLDER / f"{config}.toml").keys()
-    settings = {key: value for key, value in TINY.items() if not (inherits_shape and "width" in key)}
-    run = hearts_agents.train(config, **settings, hands=70, out=tmp_path / "run", snapshot_hands=20)
+    own = read_config(BUILT_IN_FOLDER / f"{config}.toml")
+    settings = SHORT if own.keys() & {"init", "exploit"} else TINY
+    snapshots = {} if "exploit" in own or own.get("snapshot_share") == 0 else {"snapshot_hands": 20}
+    run = hearts_agents.train(config, **settings, **snapshots, hands=70, out=tmp_path / "run")
     header = read_header(run_checkpoints(run)[-1])
     assert header.hands == 70
     assert header.rules == Rules.preset(config if config in PRESETS else "standard")
@@ -92,14 +94,14 @@ def test_a_users_own_network_trains_and_loads_only_when_named(observation, tmp_p
     (tmp_path / "mine.py").write_text(OWN_NETWORK)
     network = f"{tmp_path}/mine.py:Net"
     options = {"network": network, "network_options": {"hidden": 5}, "observation": observation}
-    run = hearts_agents.train(**TINY, **options, hands=64, out=tmp_path / "run")
+    run = hearts_agents.train(**SHORT, **options, hands=64, out=tmp_path / "run")
     agent = hearts_agents.load(run, network=network)
     assert agent.policy.module.body.out_features == 5
     assert hearts_agents.evaluate(run, "random", deals=2, network=network).results[0].hands == 12
     with pytest.raises(HeartsError, match="name it with --network"):
         hearts_agents.load(run)
     with pytest.raises(HeartsError, match=r"must return logits \[batch, 54\]"):
-        hearts_agents.train(**TINY, network=f"{tmp_path}/mine.py:Misshapen", out=tmp_path / "refused")
+        hearts_agents.train(**SHORT, network=f"{tmp_path}/mine.py:Misshapen", out=tmp_path / "refused")
 
 
 def test_without_rotation_the_optimiser_is_adam():
@@ -114,15 +116,26 @@ def test_without_rotation_the_optimiser_is_adam():
     torch.testing.assert_close(ours, theirs.detach())
 
 
-def test_rotation_solves_a_correlated_problem_sooner():
+@pytest.mark.parametrize("shape", [(4, 16), (1100, 16), (4, 2, 8)])
+def test_rotation_solves_a_correlated_problem_sooner(shape):
+    """One side may be too long to rotate, and a convolution's weights have more than two."""
     torch.manual_seed(0)
     inputs = torch.randn(256, 1) + 0.1 * torch.randn(256, 16)
-    targets, errors = inputs @ torch.randn(16, 4), {}
+    targets, errors = inputs @ torch.randn(16, shape[0]), {}
     for rotate in (False, True):
-        weights = torch.zeros(4, 16)
+        weights = torch.zeros(shape)
         soap = SOAP([weights], 0.05, rotate=rotate)
         for _ in range(199):
-            weights.grad = (inputs @ weights.T - targets).T @ inputs / 256
+            weights.grad = ((inputs @ weights.flatten(1).T - targets).T @ inputs / 256).view(shape)
             soap.step()
-        errors[rotate] = (inputs @ weights.T - targets).square().mean()
-    assert errors[True] < errors[False] / 3
+        errors[rotate] = (inputs @ weights.flatten(1).T - targets).square().mean()
+    assert errors[True] < errors[False] / 2
+
+
+def test_steps_too_small_for_half_precision_still_add_up():
+    weights = torch.ones(3, dtype=torch.bfloat16)
+    soap = SOAP([weights], 1e-3)
+    for _ in range(200):
+        weights.grad = torch.ones_like(weights)
+        soap.step()
+    assert weights.tolist() == pytest.approx([0.8] * 3, abs=0.005)

@@ -10,7 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import hearts_agents
 from hearts_agents.neural.checkpoint import read_header, run_checkpoints
 from hearts_env import HeartsError
-from training_kit import OWN_NETWORK, TINY, finish, flags, same_weights, start, wait_until
+from training_kit import OWN_NETWORK, SHORT, TINY, finish, flags, same_weights, start, wait_until
 
 # Everything that has state: whole games in progress, snapshots and their leads, a random opponent, two threads.
 BUSY = {
@@ -106,7 +106,7 @@ def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     (tmp_path / "mine.py").write_text(OWN_NETWORK)
     own = {"network": f"{tmp_path}/mine.py:Net", "network_options": {"sound_calls": 5}}
     with pytest.raises(HeartsError, match="loss is not finite after 32 hands"):
-        hearts_agents.train(**TINY, **own, hands=320, checkpoint_seconds=0, out=tmp_path / "run")
+        hearts_agents.train(**SHORT, **own, hands=320, checkpoint_seconds=0, out=tmp_path / "run")
     assert read_header(run_checkpoints(tmp_path / "run")[-1]).hands == 32
     assert all(
         weights.isfinite().all()
@@ -150,4 +150,4 @@ def test_an_opponent_stays_frozen_while_its_own_run_moves_on(tmp_path):
             **settings | {"evaluations": 2}, baselines=[f"{tmp_path}/mine.py:Broken"], out=tmp_path / "run"
         )
     (rival / "checkpoints/000000000099.safetensors").write_bytes(run_checkpoints(straight)[-1].read_bytes())
-    assert same_weights(hearts_agents.train(out=tmp_path / "run", resume=True, baselines=[]), straight)
+    assert same_weights(hearts_agents.train(out=tmp_path / "run", resume=True, baselines=[], evaluations=0), straight)

@@ -17,11 +17,25 @@ from training_kit import OWN_NETWORK, ROOT, finish, flags, same_weights, start, 
 WITNESS = """
 class Witness(Net):
     def forward(self, observations):
-        if self.training:
+        if torch.is_grad_enabled():
             weights = sum(parameter.sum().item() for parameter in self.parameters())
             with open(f"{Path(__file__).parent}/rank{os.environ['RANK']}.log", "a") as log:
                 print(os.getpid(), weights, observations[:, :52].nonzero()[:50, 1].sum().item(), file=log)
         return super().forward(observations)
+"""
+DIGESTS = """
+import hashlib, os, hearts_agents
+
+
+class Noting(hearts_agents.DQN):
+    def __init__(self, network, config):
+        super().__init__(network, config, tau=0.3)
+
+    def loss(self, batch):
+        weights = b"".join(each.numpy().tobytes() for each in self.state_dict().values())
+        with open(f"{os.getpid()}.digests", "a") as log:
+            print(hashlib.sha256(weights).hexdigest(), file=log)
+        return super().loss(batch)
 """
 
 
@@ -62,6 +76,23 @@ def test_ranks_share_weights_but_not_deals_and_survive_a_kill(tmp_path):
     assert code == 0, output
     assert "Resuming at" in output
     assert same_weights(killed / "run", straight / "run", f"{straight}/mine.py:Witness")
+
+
+def test_ranks_on_unlike_cpus_keep_the_same_weights(tmp_path):
+    (tmp_path / "mine.py").write_text(DIGESTS)
+    shared = os.environ | {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    shared["GLOO_SOCKET_IFNAME"] = socket.if_nameindex()[0][1]
+    settings = flags(hands=6 * 64, minibatch=128, threads=2, algorithm="mine.py:Noting", out="run")
+    options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    unlike = [{"RANK": "0"}, {"RANK": "1", "ATEN_CPU_CAPABILITY": "default", "MKL_CBWR": "COMPATIBLE"}]
+    ranks = [
+        subprocess.Popen([sys.executable, ROOT / "train.py", *settings], env=shared | own, **options) for own in unlike
+    ]
+    for code, output in [finish(rank) for rank in ranks]:
+        assert code == 0, output
+    logs = [path.read_text().split() for path in tmp_path.glob("*.digests")]
+    assert len(set(logs[0])) > 40  # Past a refresh of SOAP's bases.
+    assert logs == 4 * logs[:1]
 
 
 def test_every_rank_names_an_interface_that_one_of_them_lacks(tmp_path):

@@ -100,10 +100,11 @@ def test_a_killed_fork_ends_the_run_with_a_reason(tmp_path):
     assert not any(map(stat, forks))
 
 
-def test_ctrl_c_reaches_every_process_and_the_run_is_saved(tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGUSR1", "SIGUSR2"])
+def test_ctrl_c_or_a_schedulers_warning_reaches_every_process_and_the_run_is_saved(name, tmp_path):
     process, forks = running_with_forks(tmp_path / "run")
     for pid in (*forks, process.pid):
-        os.kill(pid, signal.SIGINT)
+        os.kill(pid, getattr(signal, name))
     code, output = finish(process)
     assert code == 0
     assert "Stopped and saved" in output

@@ -9,8 +9,7 @@ import numpy as np
 
 from hearts_agents.agent import TableAgent, probabilities
 from hearts_agents.players import AgentSpec, spec_name
-from hearts_agents.sampled import Sampled
-from hearts_agents.scripted import ScriptedAgent
+from hearts_agents.search import Search
 from hearts_agents.specs import load
 from hearts_env import Game, HeartsError, IllegalActionError, Rules, View, parse_card
 from hearts_env.cards import ACTIONS
@@ -126,7 +125,7 @@ class AgentBot(pyspiel.Bot):
         if sample and not hasattr(self.agent, "probabilities"):
             raise HeartsError(f"sample=True needs an agent with probabilities(view), and {self._name} has none")
         self._rng = np.random.default_rng(streams(seed, 1)[0]) if sample else None
-        self._mixed = sample or (isinstance(self.agent, ScriptedAgent | Sampled) and self.agent.draws)
+        self._mixed = sample or (getattr(self.agent, "draws", False) and not isinstance(self.agent, Search))
         self._in_episode = False
         self._announced: tuple[View, int] | None = None  # An agent that is asked again might choose another move.
 

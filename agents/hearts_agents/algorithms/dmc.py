@@ -12,6 +12,8 @@ from hearts_env.errors import number
 
 
 class DMC(Algorithm):
+    learns = "action_values"
+
     def __init__(self, network: Network, config: Config, epsilon: float = 0.1) -> None:
         super().__init__(network, config)
         self.epsilon = number("epsilon", epsilon, 0, 1)

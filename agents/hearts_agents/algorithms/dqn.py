@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from hearts_agents.algorithms.q_values import chosen, epsilon_greedy, q_values
-from hearts_agents.neural.network import Network
+from hearts_agents.neural.network import Learns, Network
 from hearts_agents.training.algorithm import Algorithm, Metrics
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
@@ -17,6 +17,8 @@ from hearts_env.errors import number, switch
 
 class DQN(Algorithm):
     """`epochs` is the replay ratio. After each rollout's updates, the target moves `tau` of the way to the network."""
+
+    learns: Learns = "action_values"
 
     def __init__(
         self,

@@ -15,6 +15,8 @@ from hearts_env.errors import number
 
 
 class MMD(PPO):
+    learns = "mixed_policy"
+
     def __init__(self, network: Network, config: Config, kl_weight: float = 0.05) -> None:
         super().__init__(network, config)
         self.kl_weight = number("kl_weight", kl_weight, 0, 100)

@@ -21,6 +21,8 @@ from hearts_env.errors import number
 class NFSP(DQN):
     """In each hand, a seat plays the best response with chance `eta`, and otherwise the average policy."""
 
+    learns = "mixed_policy"
+
     def __init__(
         self,
         network: Network,

@@ -1,6 +1,7 @@
 """Proximal policy optimisation (Schulman et al. 2017, arXiv:1707.06347), with GAE along each seat's own decisions."""
 
 import math
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -9,6 +10,7 @@ from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Algorithm, Metrics
 from hearts_agents.training.rollout.batch import Batch
 from hearts_agents.training.settings.config import Config
+from hearts_env import HeartsError
 
 CRITIC_NEED = 0.05  # A move that was certain teaches the policy nothing, but the critic still learns from it.
 LEAST_PRIORITY = 0.1  # Of the mean. It bounds the weight of a decision that is kept.
@@ -21,6 +23,19 @@ class PPO(Algorithm):
         super().__init__(network, config)
         if config.keep_fraction < 1:
             self.values_in_play = True
+        if network.is_stochastic:
+            raise HeartsError(
+                f"{network.label} draws random numbers in eval mode, so the policy that is scored is not the one that "
+                "played; give dropout training=self.training"
+            )
+
+    def train(self, mode: bool = True) -> Self:
+        """The ratio needs the policy as it played, so networks stay in `eval` mode, which turns dropout off."""
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, Network):
+                module.eval()
+        return self
 
     def loss(self, batch: Batch) -> tuple[Tensor, Metrics]:
         clip = self.config.clip

@@ -10,10 +10,13 @@ from hearts_agents.training.rollout.positions import Positions
 def q_values(network: Network, positions: Positions) -> Tensor:
     """`[N, 54]`, as a dueling network gives them: the value, plus each logit less the mean of the legal ones.
 
-    So the highest logit is the greedy move, which is how a checkpoint plays. No hidden card is read.
+    So the highest logit is the greedy move, which is how a checkpoint plays. No hidden card is read, so a
+    network that has no value without them gives its logits as they are.
     """
     masks = positions.masks
     logits, values = network(positions.observations, masks)
+    if not network.has_value:
+        return logits
     return logits + (values - (logits * masks).sum(1) / masks.sum(1))[:, None]
 
 

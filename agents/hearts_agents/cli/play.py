@@ -13,7 +13,7 @@ from hearts_agents.cli.judging import FLAG_STYLE, File, MatchFlags, Name, Networ
 from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
 from hearts_agents.table.host import Host
 from hearts_agents.table.session import Company
-from hearts_agents.training.run.signals import stop_signals
+from hearts_agents.training.signals import stop_signals
 from hearts_env import HeartsError, Rules
 
 

@@ -15,7 +15,8 @@ from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import load_checkpoint, points_per_value
 from hearts_agents.neural.choices import CHUNK, Choices
 from hearts_agents.neural.frozen import FrozenNetwork
-from hearts_agents.neural.network import LogitsFn, Network
+from hearts_agents.neural.network import Learns, LogitsFn, Network
+from hearts_agents.sampled import drawn
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError, Rules, View, observation_layout
 from hearts_env.kernels.rules.table import CHOOSING_MOON
@@ -23,23 +24,32 @@ from hearts_env.tables import Tables
 
 
 class NeuralAgent(TableAgent):
-    """Takes the choice that its policy rates highest. `rules` are those that it was trained on.
+    """Plays a network as `learns` says. `rules` are those that it was trained on.
 
     It plays from a copy of `fixed_policy`, whose weights must not change once it has moved.
     """
 
+    learns: Learns = "policy"
+
     def __init__(
-        self, policy: Network, rules: Rules, name: str, seed: int | None = None, value_scale: float | None = None
+        self,
+        policy: Network,
+        rules: Rules,
+        name: str,
+        seed: int | None = None,
+        value_scale: float | None = None,
+        learns: Learns = "policy",
     ) -> None:
         super().__init__(seed)
         self.fixed_policy, self.rules, self.name, self.value_scale = policy, rules, name, value_scale
+        self.learns, self.draws = learns, learns == "mixed_policy"
         # A policy that was trained on single hands has never been asked how to score a moon.
         self._moon_chooser = None if policy.reads_totals else ScriptedAgent("heuristic")
 
     @classmethod
     def from_path(cls, path: Path, seed: int | None = None, network: Classes = None) -> Self:
         header, policy = load_checkpoint(path, network)
-        return cls(policy, header.rules, str(path), seed, header.value_scale)
+        return cls(policy, header.rules, str(path), seed, header.value_scale, header.learns)
 
     @property
     def policy(self) -> Network:
@@ -79,6 +89,9 @@ class NeuralAgent(TableAgent):
         check_fit(self.name, self.fixed_policy, self.rules, rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return drawn(tables, rows, self.probabilities_at(tables, rows)) if self.draws else self.best_at(tables, rows)
+
+    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         network, rate = self._player(tables.rules)
         choices = Choices.at(tables, rows, network)
         actions = choices.best(choices.logits(rate))
@@ -88,6 +101,8 @@ class NeuralAgent(TableAgent):
         return actions
 
     def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+        if self.learns == "action_values":
+            return super().probabilities_at(tables, rows)
         network, rate = self._player(tables.rules)
         choices = Choices.at(tables, rows, network)
         probabilities = choices.probabilities(choices.logits(rate), temperature)

@@ -1,8 +1,8 @@
 """The settings that decide a network's shape. Importing this needs no torch, so configs are checked at once."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from hearts_env import HeartsError
 from hearts_env.layout import Observation
@@ -20,6 +20,14 @@ class Architecture(BaseModel):
     )
     network_options: dict[str, JsonValue] = Field({}, description="keyword arguments for your own network")
     observation: Observation = Field("summary", description="what your own network reads")
+
+    @model_validator(mode="after")
+    def _say_what_is_read(self) -> Self:
+        if self.network is None and (self.network_options or self.observation not in ("summary", "features")):
+            raise HeartsError("network_options and observation are for your own network, and no network is named")
+        read = "features" if self.network is None else "summary" if self.observation == "compact" else self.observation
+        object.__setattr__(self, "observation", read)
+        return self
 
 
 def checked_architecture(**settings: Any) -> Architecture:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from hearts_agents.neural.architecture import checked_architecture
 from hearts_agents.neural.belief import Belief
 from hearts_agents.neural.frozen import FrozenNetwork
-from hearts_agents.neural.network import ILLEGAL_LOGIT, LogitsFn, Network
+from hearts_agents.neural.network import ILLEGAL_LOGIT, LogitsFn, Network, widened
 from hearts_agents.neural.reader import TableReader
 from hearts_env import HeartsError, Rules, observation_layout
 from hearts_env.cards import ACTIONS
@@ -40,11 +40,11 @@ class CardScorer(nn.Module):
             asked, places = card_suits.unique_consecutive(return_inverse=True)
         else:
             asked, places = torch.arange(len(suits), device=suits.device), card_suits
-        suits, owners = suits.index_select(0, asked), asked // 4
+        suits, owners = _take(suits, asked), asked // 4
 
         def effect(of_table: nn.Linear, of_suit: nn.Linear) -> Tensor:
-            by_suit = of_table(embedding).index_select(0, owners)
-            return by_suit.addmm_(suits.to(by_suit), of_suit.weight.T.to(by_suit)).index_select(0, places)
+            by_suit = _take(of_table(embedding), owners)
+            return _take(by_suit.addmm_(suits.to(by_suit), of_suit.weight.T.to(by_suit)), places)
 
         shift, scale = effect(self.table_shift, self.suit_shift), effect(self.table_scale, self.suit_scale)
         mixed = (
@@ -104,7 +104,7 @@ class CardNetwork(Network):
         if states is not None:
             facts = self._rows(states, self.layout.state_size)[:, self.layout.slices["hidden_facts"]]
             critic.addmm_(facts.to(critic), self.critic_hidden.weight.T.to(critic))
-        values = self.value(self.critic(critic.relu_()).relu_())
+        values = widened(self.value(self.critic(critic.relu_()).relu_()))
         batch = observations.shape[:-1]
         return self._score(rows, masks, suits, embedding).view(*batch, ACTIONS), values.view(batch)
 
@@ -135,7 +135,7 @@ class CardNetwork(Network):
         if not isinstance(batch, Tensor) or batch.shape[-1:] != (size,):
             found = list(batch.shape) if isinstance(batch, Tensor) else type(batch).__name__
             raise HeartsError(f'CardNetwork reads tensors of [..., {size}] from observation="features", not {found}')
-        return batch.reshape(-1, size)
+        return batch.reshape(-1, size).to(self.scorer.logit.weight.dtype)
 
     def _inputs(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         slices = self.layout.slices
@@ -153,7 +153,8 @@ class CardNetwork(Network):
         choices = rows[:, self.layout.slices["choices"]].unflatten(1, (-1, CHOICE_SIZE))
         numbers = rows[:, self.layout.slices["choice_numbers"]]
         numbers = (numbers if masks is None else numbers * masks.reshape(-1, ACTIONS).bool()).long()
-        sharing = rows.new_zeros(len(rows), 1 + choices.shape[1]).scatter_add_(1, numbers, rows.new_ones(numbers.shape))
+        sharing = widened(rows.new_zeros(len(rows), 1 + choices.shape[1]))
+        sharing.scatter_add_(1, numbers, sharing.new_ones(numbers.shape))
         if rows.is_cpu:
             owners, places = sharing[:, 1:].nonzero(as_tuple=True)
         else:
@@ -163,12 +164,23 @@ class CardNetwork(Network):
         suit_numbers = torch.arange(4, dtype=cards.dtype, device=cards.device)
         card_suits = 4 * owners + (cards[:, MOON_FACTS : MOON_FACTS + 4] @ suit_numbers).long()
         scores = self.scorer(suits, embedding, cards, card_suits) - sharing[owners, places + 1].clamp(min=1).log()
-        return torch.full_like(sharing, ILLEGAL_LOGIT).index_put_((owners, places + 1), scores).gather(1, numbers)
+        by_choice = torch.full_like(sharing, ILLEGAL_LOGIT).index_put_((owners, places + 1), scores)
+        if rows.is_cpu:
+            return by_choice.gather(1, numbers)
+        return by_choice[torch.arange(len(rows), device=rows.device)[:, None], numbers]  # As in `_take`.
+
+
+def _take(rows: Tensor, index: Tensor) -> Tensor:
+    """The gradients of `index_select` and `gather` repeat exactly on a CPU, and that of indexing on CUDA."""
+    return rows.index_select(0, index) if rows.is_cpu else rows[index]
 
 
 def _choices_at(choices: Tensor, owners: Tensor, places: Tensor) -> Tensor:
-    """`choices[owners, places]`. Seen as rows that may start anywhere, they are copied whole, which is far quicker."""
-    if choices.requires_grad or choices.stride(2) != 1 or not len(owners):
+    """`choices[owners, places]`. Seen as rows that may start anywhere, they are copied whole, which is far quicker.
+
+    Only on a CPU, since another device may make that whole view dense first.
+    """
+    if not choices.is_cpu or choices.requires_grad or choices.stride(2) != 1 or not len(owners):
         return choices[owners, places]
     rows = choices.as_strided(
         ((len(choices) - 1) * choices.stride(0) + choices[0].numel() - CHOICE_SIZE + 1, CHOICE_SIZE), (1, 1)

@@ -9,14 +9,15 @@ import torch
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, PositiveFloat, ValidationError
 
 from hearts_agents.importing import Classes
+from hearts_agents.neural import checks
 from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.card_network import CardNetwork
-from hearts_agents.neural.network import Network
+from hearts_agents.neural.network import Learns, Network
 from hearts_agents.neural.own_classes import class_for
-from hearts_agents.neural.own_network import OwnNetwork
+from hearts_agents.neural.own_network import OwnNetwork, build_own_network
 from hearts_agents.neural.storage import check_format, read_json_header, read_tensors, write_tensors
-from hearts_env import HeartsError, Rules
+from hearts_env import HeartsError, Rules, observation_layout
 from hearts_env.layout import OBSERVATION_VERSION
 from hearts_env.view import Episode
 
@@ -42,6 +43,9 @@ class Header(BaseModel):
     seconds: float = 0
     seed: int = 0
     value_scale: PositiveFloat | None = None  # Points of margin for each unit of the critic's value, if it rates that.
+    algorithm: str | None = None
+    learns: Learns = "policy"
+    logits: list[float] | None = None  # Of a user's network at fixed positions, to check it by when it is loaded.
 
 
 def points_per_value(rules: Rules) -> float:
@@ -56,12 +60,35 @@ def build_network(header: Header, network: Classes = None, checkpoint: str = "th
         sizes = shape.model_dump(include={"width", "depth", "suit_width", "card_width"})
         return (AnyRulesNetwork if header.any_rules else CardNetwork)(header.rules, reads_totals=reads_totals, **sizes)
     made = class_for(shape.network, network, checkpoint)
-    return OwnNetwork(header.rules, reads_totals, made, shape.observation, shape.network_options)
+    layout = observation_layout(header.rules, shape.observation)
+    return build_own_network(made, shape.network_options, layout, reads_totals)
+
+
+def rebuilt_network(header: Header, weights: Mapping[str, torch.Tensor], network: Classes, checkpoint: str) -> Network:
+    """As a checkpoint gives it. Each time its first weights are others, and the user's seed is not disturbed."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.seed()
+        policy = build_network(header, network, checkpoint)
+    set_weights(policy, weights)
+    return policy.eval()
+
+
+def class_of(network: Network) -> type:
+    return type(network.module if isinstance(network, OwnNetwork) else network)
 
 
 def write_checkpoint(path: Path, header: Header, network: Network) -> None:
+    """What would not load as the same player is refused now, while its owner still has it."""
+    try:
+        rebuilt = rebuilt_network(header, network.state_dict(), class_of(network), str(path))
+        checks.check_rebuilt(network, rebuilt)
+    except HeartsError as error:
+        raise HeartsError(f"{path} would not load again: {error}") from error.__cause__
+    if header.architecture.network and not rebuilt.is_stochastic:
+        header = header.model_copy(update={"logits": checks.fingerprint(rebuilt)})
+    path.parent.mkdir(parents=True, exist_ok=True)
     stamp = {"kind": "checkpoint", "format_version": FORMAT_VERSION}
-    write_tensors(path, stamp | header.model_dump(mode="json"), network.state_dict())
+    write_tensors(path, stamp | header.model_dump(mode="json"), rebuilt.state_dict())
 
 
 def read_header(path: Path) -> Header:
@@ -95,16 +122,20 @@ def load_checkpoint(path: Path, network: Classes = None) -> tuple[Header, Networ
 def _load_file(path: Path, network: Classes) -> tuple[Header, Network]:
     header = read_header(path)
     try:
-        with torch.random.fork_rng(devices=[]):  # Loading an opponent must not disturb the user's seed.
-            policy = build_network(header, network, str(path))
-        set_weights(policy, read_tensors(path))
+        policy = rebuilt_network(header, read_tensors(path), network, str(path))
+        if header.logits and not checks.same_logits(header.logits, checks.fingerprint(policy)):
+            raise HeartsError(f"{policy.label} gives other logits than when it was saved; has its code changed?")
+        if header.architecture.network and not header.logits:
+            checks.check_rebuilt(policy, rebuilt_network(header, policy.state_dict(), class_of(policy), str(path)))
     except HeartsError as error:
         raise HeartsError(f"cannot load {path}: {error}") from error.__cause__
-    return header, policy.eval()
+    return header, policy
 
 
 def set_weights(policy: Network, weights: Mapping[str, torch.Tensor]) -> None:
     wanted, learned = policy.state_dict(), dict(policy.named_parameters())  # A mask may rightly be infinite.
+    own_names = {name.replace("_orig_mod.", ""): name for name in wanted}  # `torch.compile` adds that.
+    weights = {own_names.get(name.replace("_orig_mod.", ""), name): each for name, each in weights.items()}
     for name in sorted(wanted.keys() | weights.keys()):
         if name not in weights or name not in wanted:
             lacker = "the file" if name in wanted else "the network"

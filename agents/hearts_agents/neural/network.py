@@ -2,17 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hearts_env import Rules, observation_layout
 from hearts_env.layout import Layout
 
 ILLEGAL_LOGIT = -1e9  # Not −inf, which would make the entropy 0 × inf.
 # From observations and masks with one action for each choice, to `[batch, 54]` logits, of which only those count.
 LogitsFn: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# What a network's logits stand for. It plays a policy's best choice, draws from a mixed one, and is greedy on values.
+Learns: TypeAlias = Literal["policy", "mixed_policy", "action_values"]
 
 
 class Network(nn.Module, ABC):
@@ -22,10 +25,20 @@ class Network(nn.Module, ABC):
     auxiliary_name: str | None = None  # Of its own loss in the curves, if it has one.
     auxiliary_stride = 1  # Its own loss learns from one decision in so many.
     merges_equal_cards = False  # Whether it takes cards that amount to the same move as one choice.
+    has_value = True  # Whether its value, without states, depends on its weights.
+    is_stochastic = False  # Whether it draws random numbers in `eval` mode.
+
+    @property
+    def label(self) -> str:
+        return f"the network {type(self).__name__}"
 
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    def set_rules(self, rules: Rules) -> None:
+        """From now on, it reads the observations of these."""
+        self.layout = observation_layout(rules, self.layout.observation)
 
     @abstractmethod
     def forward(self, observations: Tensor, masks: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -65,6 +78,15 @@ class Network(nn.Module, ABC):
     def tensors(self, *arrays: np.ndarray) -> tuple[Tensor, ...]:
         device = self.device
         return tuple(upload(torch.from_numpy(array), device) for array in arrays)
+
+
+def widened(numbers: Tensor) -> Tensor:
+    """Half precision holds neither `ILLEGAL_LOGIT` nor a ratio of probabilities."""
+    return numbers.to(torch.promote_types(numbers.dtype, torch.float32))
+
+
+def uncompiled(module: nn.Module) -> nn.Module:
+    return getattr(module, "_orig_mod", module)
 
 
 def upload(tensor: Tensor, device: torch.device) -> Tensor:

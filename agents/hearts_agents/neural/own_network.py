@@ -1,18 +1,40 @@
 """A user's own `nn.Module`, which reads one of the environment's observations."""
 
+import copy
 import inspect
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from hearts_agents.blame import blamed, check_options
-from hearts_agents.neural.network import ILLEGAL_LOGIT, Network
-from hearts_env import HeartsError, Rules, observation_layout
+from hearts_agents.neural import checks
+from hearts_agents.neural.network import ILLEGAL_LOGIT, Network, widened
+from hearts_env import HeartsError
 from hearts_env.cards import ACTIONS
-from hearts_env.layout import Observation
-from hearts_env.tables import Tables, streams
+from hearts_env.layout import Layout
+
+
+def build_own_network(made: type, options: dict[str, Any], layout: Layout, reads_totals: bool) -> "OwnNetwork":
+    """Make the module, and check it."""
+    name, parameters = f"the network {made.__name__}", inspect.signature(made).parameters
+    if not issubclass(made, nn.Module):
+        raise HeartsError(f"{name} is not a torch.nn.Module")
+    check_options(name, list(parameters.values()), options)
+    first = [{"rules": layout.rules, "layout": layout}.get(key, layout.size) for key in list(parameters)[:1]]
+    with blamed(f"making {name}"):
+        module = made(*([] if next(iter(parameters), None) in options else first), **options)
+    checks.refuse_unregistered(module, name)
+    if next(module.parameters(), None) is None:
+        raise HeartsError(f"{name} has no parameters to learn")
+    for key, value in module.state_dict(keep_vars=True).items():
+        if not isinstance(value, Tensor):
+            raise HeartsError(f"a checkpoint holds only tensors, and in {name}, {key} is a {type(value).__name__}")
+    network = OwnNetwork(module, layout, reads_totals).eval()
+    network.try_out()
+    network.has_value, network.is_stochastic = checks.examine(network)
+    return network
 
 
 class OwnNetwork(Network):
@@ -20,66 +42,46 @@ class OwnNetwork(Network):
 
     takes_masks = False
 
-    def __init__(
-        self, rules: Rules, reads_totals: bool, made: type, observation: Observation, options: dict[str, Any]
-    ) -> None:
+    def __init__(self, module: nn.Module, layout: Layout, reads_totals: bool) -> None:
         super().__init__()
-        self.reads_totals = reads_totals
-        self.layout = observation_layout(rules, "summary" if observation == "compact" else observation)
-        if not issubclass(made, nn.Module):
-            raise HeartsError(f"the network {made.__name__} is not a torch.nn.Module")
-        further = list(inspect.signature(made.forward).parameters.values())[2:]  # After `self` and the observations.
+        self.module, self.layout, self.reads_totals = module, layout, reads_totals
+        further = list(inspect.signature(type(module).forward).parameters.values())[2:]  # After the observations.
         self.takes_masks = any(each.name == "masks" or _is_required(each) for each in further[:1])
         # In second place, a `state` is more likely a recurrent one.
         named = [each for each in further if each.name == "states" or (each.name == "state" and self.takes_masks)]
         self.reads_states, self._states_name = bool(named), named[0].name if named else ""
         if any(map(_is_required, named)):
-            raise HeartsError(
-                f"the network {made.__name__} gets no states in play, so give it {self._states_name}=None"
-            )
-        check_options(f"the network {made.__name__}", list(inspect.signature(made).parameters.values()), options)
-        with blamed(f"making the network {made.__name__}"):
-            self.module = made(*self._first_argument(made, options), **options).eval()
-        self._try_out(f"the network {made.__name__}")
-        if not any(parameter.requires_grad for parameter in self.parameters()):
-            raise HeartsError(f"the network {made.__name__} has no parameters to learn")
-        self.merges_equal_cards = bool(getattr(self.module, "merges_equal_cards", False))
-        self.auxiliary_name = "auxiliary" if hasattr(self.module, "auxiliary_loss") else None
+            raise HeartsError(f"{self.label} gets no states in play, so give it {self._states_name}=None")
+        self.merges_equal_cards = bool(getattr(module, "merges_equal_cards", False))
+        self.auxiliary_name = "auxiliary" if hasattr(module, "auxiliary_loss") else None
+
+    @property
+    def label(self) -> str:
+        return f"the network {type(self.module).__name__}"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """`weight_norm` and its like keep a tensor with a graph behind it, which torch refuses to copy."""
+        for kept in (value for module in self.modules() for value in vars(module).values()):
+            if isinstance(kept, Tensor) and not kept.is_leaf:
+                memo[id(kept)] = kept.detach()
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(twin), memo))
+        return twin
 
     def forward(self, observations: Tensor, masks: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor]:
         logits, values = self._call(observations, masks, states)
-        return logits.masked_fill(masks == 0, ILLEGAL_LOGIT), values.flatten()
+        return widened(logits).masked_fill(masks == 0, ILLEGAL_LOGIT), widened(values).flatten()
 
     def auxiliary_loss(self, observations: Tensor, states: Tensor | None) -> Tensor:
         return getattr(self.module, "auxiliary_loss", super().auxiliary_loss)(
             self._as_trained(observations), None if states is None else self._as_trained(states)
         )
 
-    def _call(self, observations: Tensor, masks: Tensor, states: Tensor | None) -> Any:
-        hidden = {self._states_name: self._as_trained(states)} if self.reads_states and states is not None else {}
-        return self.module(self._as_trained(observations), *[masks.bool()] * self.takes_masks, **hidden)
-
-    def _as_trained(self, batch: Tensor) -> Tensor:
-        totals = self.layout.slices["totals"]
-        if not self.reads_totals and (not batch.is_cpu or batch[..., totals].any()):  # A GPU would wait to look.
-            batch = batch.clone()
-            batch[..., totals] = 0
-        return batch.contiguous()
-
-    def _first_argument(self, made: type, options: dict[str, Any]) -> list[Any]:
-        first = next(iter(inspect.signature(made).parameters), None)
-        if first is None or first in options:
-            return []
-        return [{"rules": self.layout.rules, "layout": self.layout}.get(first, self.layout.size)]
-
     @torch.no_grad()
-    def _try_out(self, name: str) -> None:
-        tables = Tables(2, self.layout.rules)
-        tables.seed(streams(0, 2))
-        tables.start(tables.rows)
-        states = torch.from_numpy(tables.state(self.layout, tables.rows, tables.data["turn"].copy()))
-        observations, masks = states[:, : self.layout.size], torch.from_numpy(tables.masks(tables.rows))
-        seen = f"{name}, given {self.layout.observation!r} observations of {list(observations.shape)}"
+    def try_out(self) -> None:
+        """Call it in every way that it will be called, which also gives lazy layers their shapes."""
+        observations, masks, states = (each[:2] for each in checks.fixed_positions(self))
+        seen = f"{self.label}, given {self.layout.observation!r} observations of {list(observations.shape)}"
         for hidden in (states, None) if self.reads_states else (None,):
             with blamed(f"{seen}{' and no states, as in play' if self.reads_states and hidden is None else ''},"):
                 answer = self._call(observations, masks, hidden)
@@ -92,9 +94,25 @@ class OwnNetwork(Network):
                 or parts[1].numel() != 2
             ):
                 raise HeartsError(
-                    f"{name} must return logits [batch, {ACTIONS}] and values [batch]; "
+                    f"{self.label} must return logits [batch, {ACTIONS}] and values [batch]; "
                     f"for a batch of 2 it returned {' and '.join(map(str, shapes))}"
                 )
+        if checks.lazy_names(self):
+            with blamed("the network's auxiliary_loss"):
+                self.auxiliary_loss(observations, states)
+            checks.refuse_unused_lazy_layers(self.module, self.label)
+
+    def _call(self, observations: Tensor, masks: Tensor, states: Tensor | None) -> Any:
+        hidden = {self._states_name: self._as_trained(states)} if self.reads_states and states is not None else {}
+        return self.module(self._as_trained(observations), *[masks.bool()] * self.takes_masks, **hidden)
+
+    def _as_trained(self, batch: Tensor) -> Tensor:
+        totals = self.layout.slices["totals"]
+        if not self.reads_totals and (not batch.is_cpu or batch[..., totals].any()):  # A GPU would wait to look.
+            batch = batch.clone()
+            batch[..., totals] = 0
+        dtypes = {weights.dtype for weights in self.parameters() if weights.is_floating_point()}
+        return batch.to(dtypes.pop() if len(dtypes) == 1 else batch.dtype).contiguous()
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

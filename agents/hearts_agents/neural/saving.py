@@ -4,23 +4,17 @@ import os
 from pathlib import Path
 from typing import Any, get_args
 
-import torch
 from torch import nn
 
 from hearts_agents.importing import code_spec, user_path
+from hearts_agents.neural import checks
 from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture, checked_architecture
 from hearts_agents.neural.card_network import CardNetwork
-from hearts_agents.neural.checkpoint import (
-    Header,
-    build_network,
-    points_per_value,
-    read_header,
-    set_weights,
-    write_checkpoint,
-)
+from hearts_agents.neural.checkpoint import Header, points_per_value, read_header, write_checkpoint
+from hearts_agents.neural.network import Learns, Network, uncompiled
 from hearts_agents.neural.own_network import OwnNetwork
-from hearts_env import HeartsError
+from hearts_env import HeartsError, observation_layout
 from hearts_env.errors import one_of, whole_number
 from hearts_env.layout import Observation
 from hearts_env.rules import RulesSpec, as_rules
@@ -37,6 +31,7 @@ def save_checkpoint(
     network_options: dict[str, Any] | None = None,
     value_scale: float | None = None,
     hands: int = 0,
+    learns: Learns = "policy",
 ) -> Path:
     """Save a `CardNetwork`, or a module of your own, as a file that is an agent spec and an `init`.
 
@@ -49,43 +44,43 @@ def save_checkpoint(
         value_scale: points of margin for each unit of its value; by default half a moon, which is 13 on `standard`.
             Give 0 for a critic that has not learned the margin, and `BatchAgent.values` is refused.
         hands: how many it was trained on, for tournaments' charts.
+        learns: what its logits stand for. It plays the best choice of a `"policy"` or of `"action_values"`, and draws
+            its moves from a `"mixed_policy"`.
     """
-    if isinstance(network, OwnNetwork | CardNetwork):
-        rules, observation = rules or network.layout.rules, observation or network.layout.observation
-    if isinstance(network, OwnNetwork):  # As `agent.policy` gives it.
-        network, episode = network.module, episode or ("game" if network.reads_totals else "hand")
     if not isinstance(network, nn.Module):
         raise HeartsError(f"save_checkpoint takes a torch.nn.Module and then a path, not a {type(network).__name__}")
+    if isinstance(network := uncompiled(network), OwnNetwork | CardNetwork):
+        rules, observation = rules or network.layout.rules, observation or network.layout.observation
+    if isinstance(network, OwnNetwork):  # As an algorithm holds it.
+        network, episode = network.module, episode or ("game" if network.reads_totals else "hand")
     if isinstance(network, CardNetwork):
         episode = episode or ("game" if _has_learned_totals(network) else "hand")
-    weights = network.state_dict()
+    rules, episode = as_rules(rules or "standard"), one_of("episode", episode or "hand", get_args(Episode))
+    live: Network
     if isinstance(network, AnyRulesNetwork) or type(network) is CardNetwork:
-        architecture = _shape_of(network, observation, network_options)
+        architecture, live = _shape_of(network, observation, network_options), network
     else:
         own = {"observation": observation or "summary", "network_options": network_options or {}}
         architecture = checked_architecture(network=code_spec(type(network)), **own)
-        weights = {f"module.{name}": tensor for name, tensor in weights.items()}
-    rules = as_rules(rules or "standard")
+        checks.refuse_unused_lazy_layers(network, f"the network {type(network).__name__}")
+        live = OwnNetwork(network, observation_layout(rules, architecture.observation), episode == "game")
     if value_scale is not None and not (isinstance(value_scale, int | float) and 0 <= value_scale < 1e9):
         raise HeartsError(f"value_scale must be a number from 0 up, not {value_scale!r}")
     header = Header(
         rules=rules,
-        episode=one_of("episode", episode or "hand", get_args(Episode)),
+        episode=episode,
         architecture=architecture,
         any_rules=type(network) is AnyRulesNetwork,
         hands=whole_number("hands", hands, 0, 10**15),
         value_scale=points_per_value(rules) if value_scale is None else value_scale or None,
+        learns=one_of("learns", learns, get_args(Learns)),
     )
-    try:  # What could not be loaded is refused now, while its owner still has it.
-        with torch.random.fork_rng(devices=[]):
-            rebuilt = build_network(header, type(network))
-        set_weights(rebuilt, weights)
-    except HeartsError as error:
-        raise HeartsError(
-            f"{path} would not load with these rules, observation and network_options: {error}"
-        ) from error
-    path = _free_for_a_checkpoint(user_path(path))
-    write_checkpoint(path, header, rebuilt)
+    path = user_path(path)
+    try:
+        _refuse_to_overwrite(path)
+        write_checkpoint(path, header, live)
+    except OSError as error:
+        raise HeartsError(f"cannot write {path}: {error.strerror}") from None
     return path
 
 
@@ -107,13 +102,9 @@ def _shape_of(network: CardNetwork, observation: Observation | None, options: di
     )
 
 
-def _free_for_a_checkpoint(path: Path) -> Path:
+def _refuse_to_overwrite(path: Path) -> None:
     try:
         if path.is_dir() or (path.exists() and path.stat().st_size):
             read_header(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
     except HeartsError:
         raise HeartsError(f"{path} is there already and is no checkpoint, so it is kept; choose another path") from None
-    except OSError as error:
-        raise HeartsError(f"cannot write {path}: {error.strerror}") from None
-    return path

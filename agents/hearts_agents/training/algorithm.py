@@ -1,10 +1,10 @@
 """What the trainer asks of a learning algorithm."""
 
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from torch import Tensor, nn
 
-from hearts_agents.neural.network import Network
+from hearts_agents.neural.network import Learns, Network
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.settings.config import Config
@@ -19,6 +19,7 @@ class Algorithm(nn.Module):
     Checkpoints and the league's snapshots are of `network`.
     """
 
+    learns: Learns = "policy"  # Or "mixed_policy", which is played by drawing from it, or "action_values".
     has_critic = False  # Whether the network's value comes to be the expected return.
     values_in_play = False  # Whether the critic rates each decision as it is made, for `batch.values`.
 
@@ -32,6 +33,12 @@ class Algorithm(nn.Module):
             self.register_buffer(name, value)  # Or it would stay behind on the CPU.
         else:
             super().__setattr__(name, value)
+
+    def train(self, mode: bool = True) -> Self:
+        """Frozen modules stay in `eval` mode."""
+        super().train(mode)
+        freeze_statistics(self)
+        return self
 
     def act(self, turns: Turns) -> Tensor:
         """`[N, 54]` logits, from which the learner's moves are drawn. The trainer masks them."""
@@ -54,3 +61,12 @@ class Algorithm(nn.Module):
         It may return more numbers to plot.
         """
         return None
+
+
+def freeze_statistics(root: nn.Module) -> None:
+    """Put each module whose parameters are all frozen in `eval` mode."""
+    for module in root.children():
+        if {each.requires_grad for each in module.parameters()} == {False}:
+            module.eval()
+        else:
+            freeze_statistics(module)

@@ -1,49 +1,19 @@
 """Calling an algorithm, so that whatever it gets wrong is named."""
 
-import difflib
-import inspect
-import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from hearts_agents.blame import blamed, check_options
-from hearts_agents.neural.network import Network
-from hearts_agents.training.algorithm import Algorithm
+from hearts_agents.blame import blamed
+from hearts_agents.training.algorithm import Algorithm, freeze_statistics
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
-from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError
 from hearts_env.cards import ACTIONS
 
-
-def default_options(made: type) -> dict[str, Any]:
-    """Those of an algorithm's class that a config can hold."""
-    if not (isinstance(made, type) and issubclass(made, Algorithm)):
-        raise HeartsError(f"the algorithm {made.__name__} must be a subclass of hearts_agents.Algorithm, or of PPO")
-    options = list(inspect.signature(made).parameters.values())[2:]
-    return {each.name: each.default for each in options if type(each.default) in (bool, int, float, str)}
-
-
-def make_algorithm(made: type, network: Network, config: Config) -> Algorithm:
-    parameters = list(inspect.signature(made).parameters.values())[2:]
-    check_options(f"the algorithm {made.__name__}", parameters, config.algorithm_options)
-    _warn_of_misspelt_hooks(made)
-    with blamed(f"the algorithm {made.__name__}"):
-        algorithm = made(network, config, **config.algorithm_options)
-    if getattr(algorithm, "network", None) is not network:
-        raise HeartsError(
-            f"the algorithm {made.__name__} must call super().__init__(network, config), and keep that network"
-        )
-    return algorithm
-
-
-def _warn_of_misspelt_hooks(made: type) -> None:
-    hooks = [name for name in (*vars(Algorithm), "regulariser") if name[0] != "_" and hasattr(made, name)]
-    for name in set(dir(made)) - {*dir(Algorithm), *hooks}:
-        if name[0] != "_" and (meant := difflib.get_close_matches(name, hooks, n=1, cutoff=0.9)):
-            warnings.warn(f"the trainer never calls {made.__name__}.{name}; did you mean {meant[0]}?", stacklevel=1)
+TOTAL = "loss/with_auxiliary"
 
 
 class Guarded:
@@ -62,7 +32,7 @@ class Guarded:
         return batch
 
     def loss(self, batch: Batch) -> tuple[Tensor, dict[str, float]]:
-        """With the network's own loss added."""
+        """With the network's own loss added. The sum is among the metrics, as `TOTAL`."""
         answer = self.call("loss", batch)
         if not (isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[1], dict)):
             raise self._wrong("loss", "(loss, metrics), the second a dict", answer)
@@ -78,15 +48,30 @@ class Guarded:
             loss, metrics = loss + own, metrics | {f"loss/{network.auxiliary_name}": own}
         if not answer[0].requires_grad:
             raise HeartsError(f"{self._name}.loss returned a loss that no trained parameter has any part in")
-        return loss, self._numbers(metrics, "loss")
+        return loss, self._numbers(metrics | {TOTAL: loss}, "loss")
 
     def after_updates(self, metrics: dict[str, float]) -> dict[str, float]:
         more = self.call("after_updates", dict(metrics))
         return self._numbers(more, "after_updates") if isinstance(more, dict) else {}
 
-    def backward(self, loss: Tensor) -> None:
+    def backward(self, loss: Tensor, trained: Iterable[Tensor]) -> None:
+        """`trained` are the parameters that the constructor made."""
+        self._algorithm.zero_grad()  # `loss` may have stepped an optimiser of its own.
         with blamed(f"the gradient of {self._name}.loss"):
             loss.backward()
+        known = set(trained)
+        for name, parameter in self._algorithm.named_parameters():
+            if parameter.grad is not None and parameter not in known:
+                raise HeartsError(
+                    f"{self._name}.{name} has a gradient, but the constructor did not make it, so it is never stepped; "
+                    "freeze it with requires_grad_(False), or make it there and change it in place"
+                )
+
+    def run_in_train_mode(self, batch: Batch) -> None:
+        network = self._algorithm.network.train()
+        freeze_statistics(self._algorithm)
+        with blamed(network.label):
+            network(*batch.inputs)
 
     def call(self, method: str, *arguments: Any) -> Any:
         with blamed(f"{self._name}.{method}"):

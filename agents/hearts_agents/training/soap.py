@@ -1,18 +1,21 @@
 """SOAP (arXiv:2409.11321): Adam, run in the eigenbasis of each layer's gradient statistics.
 
-Derived features are strongly correlated, which slows plain Adam.
+Derived features are strongly correlated, which slows plain Adam. docs/algorithms.md has the departures from the paper.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.optim.optimizer import ParamsT
 
+from hearts_agents.neural.network import widened
+
 MOMENTUM, VARIANCE_DECAY, STATISTICS_DECAY, EPSILON = 0.9, 0.99, 0.98, 1e-8
 STATISTICS_EVERY, BASIS_EVERY = 4, 40  # Steps. Both cost more than the step itself.
 MAX_ROTATED_SIDE = 1024
+SIDES = ("left", "right")
 
 
 class SOAP(torch.optim.Optimizer):
@@ -24,54 +27,75 @@ class SOAP(torch.optim.Optimizer):
     def add_param_group(self, param_group: dict[str, Any]) -> None:
         super().add_param_group(param_group)
         for parameter in param_group["params"]:
-            state, shape = self.state[parameter], parameter.shape
-            state.update(step=torch.zeros(1, dtype=torch.int64), mean=torch.zeros_like(parameter))
-            state["variance"] = torch.zeros_like(parameter)
-            if param_group["rotate"] and len(shape) == 2 and 1 < min(shape) <= max(shape) <= MAX_ROTATED_SIDE:
-                for side, size in zip(("left", "right"), shape, strict=True):
-                    state[side] = torch.eye(size).to(parameter)
-                    state[f"{side}_statistics"] = parameter.new_zeros(size, size)
+            state, zeros = self.state[parameter], widened(torch.zeros_like(parameter, requires_grad=False)).contiguous()
+            state.update(step=torch.zeros(1, dtype=torch.int64), mean=zeros, variance=zeros.clone())
+            if zeros.dtype != parameter.dtype:  # Half precision would round most steps away.
+                state["remainder"] = zeros.clone()
+            if param_group["rotate"] and zeros.ndim > 1 and zeros.numel() and min(shape := zeros.flatten(1).shape) > 1:
+                for side, size in zip(SIDES, shape, strict=True):
+                    if size <= MAX_ROTATED_SIDE:
+                        state[side] = torch.eye(size).to(zeros)
+                        state[f"{side}_statistics"] = zeros.new_zeros(size, size)
 
     def cost(self, parameter: Tensor) -> int:
         """Rough work for one step, in multiplications."""
-        return 500_000 + parameter.numel() * (sum(parameter.shape) if "left" in self.state[parameter] else 10)
+        state = self.state[parameter]
+        return 500_000 + parameter.numel() * (sum(len(state[side]) for side in SIDES if side in state) or 10)
 
     def step(self, closure: Callable[[], float] | None = None) -> Any:
         loss = closure and closure()
-        with torch.no_grad():
-            for group in self.param_groups:
-                for parameter in group["params"]:
-                    if parameter.grad is not None:
-                        _step(parameter, parameter.grad, self.state[parameter], group["lr"], group["weight_decay"])
+        self.apply({parameter: parameter.grad for parameter in self.state if parameter.grad is not None})
         return loss
+
+    @torch.no_grad()
+    def apply(self, gradients: Mapping[Tensor, Tensor]) -> None:
+        """Step these parameters by these gradients, which may be of a higher precision."""
+        for group in self.param_groups:
+            for parameter in filter(gradients.__contains__, group["params"]):
+                state = self.state[parameter]
+                exact = parameter + state["remainder"] if "remainder" in state else parameter
+                _step(exact, gradients[parameter].to(exact.dtype), state, group["lr"], group["weight_decay"])
+                if "remainder" in state:
+                    torch.sub(exact, parameter.copy_(exact), out=state["remainder"])
 
 
 def _step(parameter: Tensor, gradient: Tensor, state: dict[str, Tensor], lr: float, weight_decay: float) -> None:
     """The moments are kept in the rotated basis."""
-    steps, rotates = int(state["step"].add_(1)), "left" in state
-    if rotates:
-        _learn_basis(state, gradient, steps)
-        gradient = state["left"].T @ gradient @ state["right"]
+    steps, sides = int(state["step"].add_(1)), [side for side in SIDES if side in state]
+    if sides:
+        _learn_basis(state, sides, gradient.flatten(1), steps)
+        gradient = _rotated(gradient, state)
     state["mean"].lerp_(gradient, 1 - MOMENTUM)
     state["variance"].mul_(VARIANCE_DECAY).addcmul_(gradient, gradient, value=1 - VARIANCE_DECAY)
     update = state["mean"] / state["variance"].sqrt().add_(EPSILON)
-    if rotates:
-        # Rounding must not move the weights of an input that has always been zero.
-        update = (state["left"] @ update @ state["right"].T).mul_(state["right_statistics"].diagonal() > 0)
+    if sides:
+        update = _rotated(update, state, back=True)
+    if "right" in state:  # Rounding must not move the weights of an input that has always been zero.
+        update.flatten(1).mul_(state["right_statistics"].diagonal() > 0)
     if weight_decay:
         parameter.mul_(1 - lr * weight_decay)
     parameter.sub_(update, alpha=lr * (1 - VARIANCE_DECAY**steps) ** 0.5 / (1 - MOMENTUM**steps))
 
 
-def _learn_basis(state: dict[str, Tensor], gradient: Tensor, steps: int) -> None:
+def _rotated(tensor: Tensor, state: dict[str, Tensor], back: bool = False) -> Tensor:
+    matrix = tensor.flatten(1)
+    if "left" in state:
+        matrix = (state["left"] if back else state["left"].T) @ matrix
+    if "right" in state:
+        matrix = matrix @ (state["right"].T if back else state["right"])
+    return matrix.view(tensor.shape)
+
+
+def _learn_basis(state: dict[str, Tensor], sides: list[str], gradient: Tensor, steps: int) -> None:
     if steps % STATISTICS_EVERY == 0 or steps < BASIS_EVERY:
-        state["left_statistics"].addmm_(gradient, gradient.T, beta=STATISTICS_DECAY)
-        state["right_statistics"].addmm_(gradient.T, gradient, beta=STATISTICS_DECAY)
+        for side in sides:
+            rows = gradient if side == "left" else gradient.T
+            state[f"{side}_statistics"].addmm_(rows, rows.T, beta=STATISTICS_DECAY)
     if steps % BASIS_EVERY == 0 or steps in (1, 8):
-        mean = state["left"] @ state["mean"] @ state["right"].T
-        for side in ("left", "right"):
+        mean = _rotated(state["mean"], state, back=True)
+        for side in sides:
             state[side].copy_(_eigenvectors(state[f"{side}_statistics"]))
-        state["mean"].copy_(state["left"].T @ mean @ state["right"])
+        state["mean"].copy_(_rotated(mean, state))
 
 
 def _eigenvectors(statistics: Tensor) -> Tensor:

@@ -1,14 +1,13 @@
 """All that it takes to go on with a run, as a JSON header and tensors."""
 
-import json
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hearts_agents.neural.checkpoint import set_weights
+from hearts_agents.training.attributes import as_tensor
 from hearts_agents.training.rollout.batch import shares
 from hearts_agents.training.rollout.collector import check_games
 from hearts_agents.training.rollout.hands import Hands, Variant
@@ -17,7 +16,6 @@ from hearts_agents.training.worker import Contents, Worker
 from hearts_env import HeartsError
 
 COUNTERS = ("hands", "decisions", "batches", "steps")
-_GIVEN = {*vars(nn.Module()), "config", "progress"}  # An algorithm's attributes that the trainer sets.
 
 
 class TrainerState(NamedTuple):
@@ -35,19 +33,13 @@ def state_of(trainer: Trainer) -> TrainerState:
     counters = {name: getattr(trainer, name) for name in (*COUNTERS, "seconds")}
     counters["snapshots"] = [[each.hands, each.lead] for each in league.snapshots]
     counters["opponents"] = [[spec, opponent.recipe] for spec, opponent in opponents.items()]
-    if late := dict(trainer.algorithm.named_modules()).keys() - trainer.first_modules:
-        warnings.warn(
-            f"{type(trainer.algorithm).__name__}.{min(late)} is a module that the constructor did not make, so the run "
-            "cannot be resumed; make it there, and fill it later with load_state_dict",
-            stacklevel=1,
-        )
-    counters["attributes"], arrays = _attributes(trainer.algorithm)
+    held = [own for of_rank in ranks.gather(trainer.workers.each(Worker.attributes)) for own in of_rank]
     groups: dict[str, Any] = {
         "policy": trainer.network.state_dict(),
-        "algorithm": _own_weights(trainer),
-        "attributes": arrays,
+        "algorithm": _own_parameters(trainer),
+        "worker": {str(index): as_tensor(own) for index, own in enumerate(held)},
     }
-    groups |= {f"optimizer/{name}": state for name, state in _optimizer_states(trainer).items()}
+    groups |= {f"optimizer/{name}": state for name, state in _optimizer_states(trainer).items() if state["step"]}
     groups |= {f"snapshot/{index}": each.agent.fixed_policy.state_dict() for index, each in enumerate(league.snapshots)}
     groups |= {f"opponent/{index}": opponent.weights for index, opponent in enumerate(opponents.values())}
     replays = [own for of_rank in ranks.gather(trainer.workers.each(Worker.replay_contents)) for own in of_rank]
@@ -61,26 +53,30 @@ def state_of(trainer: Trainer) -> TrainerState:
 
 
 def restore(trainer: Trainer, state: TrainerState) -> None:
-    """All but the opponents, which the league is made with, and the replay buffers, which wait for the workers."""
+    """All but the opponents, which the league is made with, and what waits for `restore_workers`."""
     counters, league = state.counters, trainer.league
     trainer.hands, trainer.decisions, trainer.batches, trainer.steps = (int(counters[name]) for name in COUNTERS)
     trainer.seconds = float(counters["seconds"])
     set_weights(trainer.network, state.under("policy"))
     _restore_algorithm(trainer, state)
     for name, moments in _optimizer_states(trainer).items():
-        saved = {"step": torch.tensor([trainer.steps])} | state.under(f"optimizer/{name}")  # Release 0.1 counted once.
-        for kind, tensor in moments.items():
-            tensor.copy_(saved[kind])
+        if saved := state.under(f"optimizer/{name}"):  # Or else it has never been stepped.
+            for kind, tensor in ({"step": torch.tensor([trainer.steps])} | saved).items():  # Release 0.1 counted once.
+                moments[kind].copy_(tensor)
     for index, (hands, lead) in enumerate(counters["snapshots"]):
-        snapshot = league.add_snapshot(trainer.network, int(hands), float(lead))
+        snapshot = league.add_snapshot(trainer.network, int(hands), trainer.algorithm.learns, float(lead))
         set_weights(snapshot.agent.fixed_policy, state.under(f"snapshot/{index}"))
     if trainer.ranks.rank < len(state.tensors["games"]):  # A rank that is new to the run starts new games.
         trainer.games.numpy()[:] = state.tensors["games"][trainer.ranks.rank].numpy()
         check_games(trainer.games.numpy(), league)
 
 
-def restore_replay(trainer: Trainer, state: TrainerState) -> None:
+def restore_workers(trainer: Trainer, state: TrainerState) -> None:
+    """What each has of its own. A worker that is new to the run takes another's attributes."""
     variant, workers = Variant(trainer.rules, trainer.config.episode), trainer.worker.count
+    if held := state.under("worker"):
+        places = (trainer.ranks.rank * workers + np.arange(workers)) % len(held)
+        trainer.workers.each(Worker.restore_attributes, [held[str(place)].numpy().tobytes() for place in places])
     saved: list[Contents] = [{} for _ in state.counters.get("replay", ())]
     for index, own in enumerate(saved):
         for name, offered in state.counters["replay"][index].items():
@@ -102,55 +98,24 @@ def _dealt_again(saved: list[Contents], workers: int) -> list[Contents]:
     return dealt
 
 
-def _own_weights(trainer: Trainer) -> dict[str, Tensor]:
-    return {name: tensor for name, tensor in trainer.algorithm.state_dict().items() if not name.startswith("network.")}
+def _own_parameters(trainer: Trainer) -> dict[str, Tensor]:
+    return {name: each for name, each in trainer.replica.parameters.items() if not name.startswith("network.")}
 
 
 def _optimizer_states(trainer: Trainer) -> dict[str, dict[str, Tensor]]:
-    return {
-        name.removeprefix("network.") if name.startswith("network.") else f"algorithm.{name}": state
-        for name, parameter in trainer.algorithm.named_parameters()
-        if (state := trainer.optimizer.state.get(parameter))
-    }
-
-
-def _attributes(algorithm: nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What `state_dict` leaves out: its plain values, and its arrays."""
-    plain, arrays = {}, {}
-    for name, value in vars(algorithm).items():
-        value = value.item() if isinstance(value, np.generic) else value
-        if name in _GIVEN or callable(value):
-            continue
-        if isinstance(value, Tensor) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf"):
-            arrays[name] = torch.as_tensor(value.copy() if isinstance(value, np.ndarray) else value)
-        elif _survives_json(value):
-            plain[name] = value
-        else:
-            warnings.warn(
-                f"{type(algorithm).__name__}.{name} cannot be saved, so a resumed run makes it anew; "
-                "keep state in tensors, modules, arrays, numbers, text, or lists and dicts of those last two",
-                stacklevel=1,
-            )
-    return plain, arrays
-
-
-def _survives_json(value: Any) -> bool:
-    try:
-        return json.loads(json.dumps(value)) == (list(value) if isinstance(value, tuple) else value) or isinstance(
-            value, float
-        )
-    except (TypeError, ValueError):
-        return False
+    named = {f"algorithm.{name}": each for name, each in trainer.replica.parameters.items()}
+    return {name.removeprefix("algorithm.network."): trainer.optimizer.state[each] for name, each in named.items()}
 
 
 def _restore_algorithm(trainer: Trainer, state: TrainerState) -> None:
+    """Its parameters. Files from before each worker's attributes were saved hold the first one's here too."""
     algorithm, saved = trainer.algorithm, state.under("algorithm")
-    if lacking := _own_weights(trainer).keys() - saved.keys():
+    if lacking := _own_parameters(trainer).keys() - saved.keys():
         raise HeartsError(f"it lacks the algorithm's {min(lacking)!r}")
     for name in algorithm.load_state_dict(saved, strict=False).unexpected_keys:
         if "." in name:
             raise HeartsError(f"it holds {name!r}, which the algorithm's constructor does not make")
-        setattr(algorithm, name, saved[name].to(trainer.network.device))  # One that it made while it trained.
+        setattr(algorithm, name, saved[name].to(trainer.network.device))
     for name, value in state.counters.get("attributes", {}).items():
         setattr(algorithm, name, tuple(value) if isinstance(getattr(algorithm, name, None), tuple) else value)
     for name, tensor in state.under("attributes").items():

@@ -40,6 +40,8 @@ class Ranks:
         if self.count == 1:
             yield
             return
+        if not dist.is_available():
+            raise HeartsError(f"WORLD_SIZE is {self.count}, but this torch was built without torch.distributed")
         with _peers_alive():
             store = self._meet()
             dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.count)
@@ -48,7 +50,7 @@ class Ranks:
         finally:
             dist.destroy_process_group()
 
-    def _meet(self) -> dist.Store:
+    def _meet(self) -> "dist.Store":
         host = os.environ.get("MASTER_ADDR")
         if not host:
             raise HeartsError(f"WORLD_SIZE is {self.count}, but MASTER_ADDR is not set; start the ranks with torchrun")
@@ -63,7 +65,7 @@ class Ranks:
         store.set_timeout(dist.constants.default_pg_timeout)  # NCCL meets there later, after a first batch.
         return store
 
-    def _check_interfaces(self, store: dist.Store, address: str) -> None:
+    def _check_interfaces(self, store: "dist.Store", address: str) -> None:
         """Every rank refuses alike. Left to gloo, one would fail obscurely and another wait for half an hour."""
         store.set(f"place/{self.rank}", json.dumps([address, unknown_interface(), loopback_only()]))
         places = [json.loads(store.get(f"place/{rank}")) for rank in range(self.count)]
@@ -75,7 +77,7 @@ class Ranks:
                 store.wait([f"told/{rank}" for rank in range(self.count)])
             raise HeartsError(fault)
 
-    def _agree_on_attempt(self, store: dist.Store) -> str:
+    def _agree_on_attempt(self, store: "dist.Store") -> str:
         """A fresh name: torchrun's store outlives a restart, with the dead ranks' addresses in it.
 
         Each machine counts its restarts alone, so the first rank makes one up, and answers calls until all have it.
@@ -127,6 +129,17 @@ class Ranks:
         with _peers_alive():
             dist.all_reduce(summed, group=self._gpu_group if tensor.is_cuda else None)
         return summed.to(tensor.device)
+
+    def broadcast(self, tensors: list[Tensor]) -> None:
+        """Give them the first rank's values, bit for bit, in one exchange."""
+        if self.count == 1 or not tensors:
+            return
+        flat = torch.cat([each.contiguous().view(-1).view(torch.uint8) for each in tensors])
+        flat = flat if flat.is_cuda else flat.cpu()
+        with _peers_alive():
+            dist.broadcast(flat, 0, group=self._gpu_group if flat.is_cuda else None)
+        for tensor, part in zip(tensors, flat.split([each.nbytes for each in tensors]), strict=True):
+            tensor.copy_(part.clone().view(tensor.dtype).view(tensor.shape))
 
     def add_up_numbers(self, numbers: Any) -> np.ndarray:
         return self.add_up(torch.tensor(np.asarray(numbers, float))).numpy()

@@ -16,6 +16,7 @@ import torch
 from numba.core.compiler_lock import global_compiler_lock
 from torch import Tensor
 
+from hearts_agents.training.signals import WARNINGS
 from hearts_env import HeartsError
 
 Outcome = TypeVar("Outcome")
@@ -120,7 +121,7 @@ def _detach() -> None:
     """In a fork: die with the trainer, and leave it its signals."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     signal.set_wakeup_fd(-1)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # The trainer finishes its batch first.
+    for number in (signal.SIGINT, signal.SIGTERM, *WARNINGS):  # The trainer finishes its batch first.
         signal.signal(number, signal.SIG_IGN)
     gc.freeze()  # The trainer's garbage is not ours to finalise.
 

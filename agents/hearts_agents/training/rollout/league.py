@@ -11,7 +11,7 @@ from hearts_agents.agent import Agent, TableAgent
 from hearts_agents.importing import Classes
 from hearts_agents.lineup import CALLER
 from hearts_agents.neural.agent import NeuralAgent
-from hearts_agents.neural.network import Network
+from hearts_agents.neural.network import Learns, Network
 from hearts_agents.players import AgentSpec
 from hearts_agents.specs import load, load_for_tables
 from hearts_agents.training.rollout.opponents import SavedOpponent, held, network_of, recipe_of
@@ -113,17 +113,18 @@ class League:
             meetings[drawn] = (learner - snapshot).sum(), met.sum()
         return meetings
 
-    def update(self, meetings: np.ndarray, policy: Network, hands: int) -> None:
+    def update(self, meetings: np.ndarray, policy: Network, hands: int, learns: Learns) -> None:
         for snapshot, (lead, met) in zip(self.snapshots, meetings.tolist(), strict=True):
             snapshot.lead += (lead - met * snapshot.lead) / (met + LEAD_MEMORY)
         last = self.snapshots[-1].hands if self.snapshots else 0
         if self._keeps_snapshots and hands - last >= self.config.snapshot_hands:
             while len(self.snapshots) >= self.config.snapshots:
                 del self.snapshots[int(self.snapshot_chances().argmin())]
-            self.add_snapshot(policy, hands)
+            self.add_snapshot(policy, hands, learns)
 
-    def add_snapshot(self, policy: Network, hands: int, lead: float = 0.0) -> Snapshot:
-        self.snapshots.append(Snapshot(NeuralAgent(copy.deepcopy(policy).eval(), self.rules, "snapshot"), hands, lead))
+    def add_snapshot(self, policy: Network, hands: int, learns: Learns, lead: float = 0.0) -> Snapshot:
+        agent = NeuralAgent(copy.deepcopy(policy).eval(), self.rules, "snapshot", 0, learns=learns)
+        self.snapshots.append(Snapshot(agent, hands, lead))
         return self.snapshots[-1]
 
 

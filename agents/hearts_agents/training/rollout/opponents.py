@@ -10,9 +10,9 @@ from hearts_agents.agent import Agent, TableAgent
 from hearts_agents.importing import Classes, user_path
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.architecture import Architecture
-from hearts_agents.neural.checkpoint import Header, build_network, checkpoint_file, read_header, set_weights
+from hearts_agents.neural.checkpoint import Header, checkpoint_file, read_header, rebuilt_network
 from hearts_agents.players import BUILT_IN, AgentSpec, prefix_of
-from hearts_agents.sampled import Sampled
+from hearts_agents.sampled import Reweighted
 from hearts_agents.search.agent import Search
 from hearts_agents.specs import imports_code, innermost, load_for_tables, under_prefixes
 from hearts_agents.training.settings.config import Config
@@ -26,13 +26,12 @@ class SavedOpponent(NamedTuple):
 
     def agent(self, spec: str, network: Classes) -> Agent:
         header = Header.model_validate(self.recipe)
-        policy = build_network(header, network, innermost(spec))
-        set_weights(policy, self.weights)
-        return under_prefixes(spec, NeuralAgent(policy.eval(), header.rules, innermost(spec), 0), 0)
+        policy = rebuilt_network(header, self.weights, network, name := innermost(spec))
+        return under_prefixes(spec, NeuralAgent(policy, header.rules, name, 0, learns=header.learns), 0)
 
 
 def network_of(agent: AgentSpec) -> NeuralAgent | None:
-    while isinstance(agent, Search | Sampled):
+    while isinstance(agent, Search | Reweighted):
         agent = agent.policy
     return agent if type(agent) is NeuralAgent else None
 

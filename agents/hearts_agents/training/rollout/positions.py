@@ -2,14 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hearts_agents.neural.choices import CHUNK, Choices
-from hearts_agents.neural.network import LogitsFn, Network, pins_memory, upload
+from hearts_agents.neural.network import LogitsFn, Network, pins_memory, uncompiled, upload
 from hearts_agents.training.rollout.hands import Variant
 from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError
@@ -27,6 +27,11 @@ class Context(NamedTuple):
     config: Config
     network: Network
     threads: ThreadPoolExecutor | None = None  # Only for a network that is not on the CPU.
+
+    @classmethod
+    def of(cls, config: Config, network: Network) -> Self:
+        threads = None if network.device.type == "cpu" else ThreadPoolExecutor(config.cores)
+        return cls(Variant(config.game_rules(), config.episode), config, network, threads)
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return upload(torch.from_numpy(array), self.network.device)
@@ -112,7 +117,7 @@ class Turns(Positions):
 
     def logits(self, network: Network) -> Tensor:
         """`[N, 54]`, masked: the quickest way to the logits of the algorithm's network, or of a copy of it."""
-        if self._with_values and network is self._context.network:
+        if self._with_values and uncompiled(network) is self._context.network:
             return self._logits_and_values[:, :ACTIONS]
         if self._context.threads:
             return network.logits(self.observations, self.masks)

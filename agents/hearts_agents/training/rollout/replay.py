@@ -27,11 +27,11 @@ class ReplayBuffer(nn.Module):
         self._context: Context | None = None
         self._store: Hands | None = None
         self._offered = 0  # Hands, kept or not.
-        self._decisions = np.zeros(0, np.int64)  # Their places in the store's flat [hands, moves].
+        self._decisions = 0
 
     def __len__(self) -> int:
         """The decisions in this worker's share."""
-        return len(self._decisions)
+        return self._decisions
 
     def add(self, rollout: Rollout, seats: np.ndarray | None = None) -> None:
         """Keep the rollout's decisions, or only those of the seats that are true in `seats`, `[hands, players]`."""
@@ -55,8 +55,11 @@ class ReplayBuffer(nn.Module):
         """So many, drawn uniformly with replacement; or none, while it is empty."""
         if self._context is None or self._store is None:
             raise HeartsError("add a rollout to the replay buffer before you sample it, as in before_updates")
-        drawn = torch.randint(len(self), (decisions,)).numpy() if len(self) else np.zeros(0, np.int64)
-        return Batch(self._context, self._store, *np.divmod(self._decisions[drawn], self._store.actions.shape[1]))
+        choices, drawn = self._store.choices[: self._offered].ravel(), np.zeros(0, np.int64)
+        while len(self) and len(drawn) < decisions:  # Moves that are no decisions are rejected, which needs no index.
+            tries = torch.randint(len(choices), (decisions * (1 + len(choices) // len(self)),)).numpy()
+            drawn = np.r_[drawn, tries[choices[tries] != NONE]][:decisions]
+        return Batch(self._context, self._store, *np.divmod(drawn, self._store.actions.shape[1]))
 
     def contents(self) -> tuple[Hands, int] | None:
         """The hands that it holds, and how many it was ever offered."""
@@ -64,7 +67,7 @@ class ReplayBuffer(nn.Module):
 
     def restore(self, context: Context, workers: int, hands: Hands, offered: int) -> None:
         self._context, self._store = context, Hands.blank(context.variant, max(self.capacity // workers, 1))
-        self._offered = 0
+        self._offered = self._decisions = 0
         self._put(hands.take(slice(self._store.size)))
         if hands.size >= self._store.size:
             self._offered = max(offered, hands.size)
@@ -75,7 +78,9 @@ class ReplayBuffer(nn.Module):
         places = numbers % room
         if self.reservoir and (late := numbers >= room).any():
             places[late] = torch.rand(int(late.sum()), dtype=torch.float64).numpy() * (numbers[late] + 1)
+        changed = np.unique(places[places < room])
+        self._decisions -= int((self._store.choices[changed] != NONE).sum())
         for column, new in zip(self._store, hands, strict=True):
             column[places[places < room]] = new[places < room]
         self._offered += hands.size
-        self._decisions = np.flatnonzero(self._store.choices[: self._offered] != NONE)
+        self._decisions += int((self._store.choices[changed] != NONE).sum())

@@ -19,7 +19,7 @@ MOST_SECONDS = 600
 def faster_device(
     config: Config, code: Code, ranks: Ranks, opponents: Mapping[str, SavedOpponent], display: Display
 ) -> str:
-    """The config's device, unless it is `auto` and the CPUs win a trial.
+    """The config's device, unless it is `auto` and the GPU fails or loses a trial.
 
     Each trial has a fork of its own, since a process that has used the GPU cannot fork the CPUs' workers.
     """
@@ -38,6 +38,7 @@ def faster_device(
     display.say("Timing a batch on the GPU and on the CPUs; --device cuda or --device cpu skips this")
     began = time.perf_counter()
     if (on_gpu := in_a_fork(lambda: seconds_a_batch("cuda"), MOST_SECONDS)) is None:
-        return config.device
+        display.say("The batch failed on the GPU, so the CPUs train; --device cuda shows why")
+        return "cpu"
     on_cpus = in_a_fork(lambda: seconds_a_batch("cpu"), 2 * (time.perf_counter() - began))
     return "cpu" if on_cpus is not None and on_cpus < on_gpu else config.device

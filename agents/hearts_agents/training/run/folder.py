@@ -14,14 +14,14 @@ from hearts_agents.neural import storage
 from hearts_agents.neural.checkpoint import CHECKPOINTS, run_checkpoints, write_checkpoint
 from hearts_agents.training.run.curves import CURVES
 from hearts_agents.training.settings.config import Config, checked_config
-from hearts_agents.training.settings.config_file import config_bytes, read_config
+from hearts_agents.training.settings.config_file import CONFIG, MARKER, config_bytes, read_config
 from hearts_agents.training.state import TrainerState
 from hearts_agents.training.trainer import Trainer
 from hearts_env import HeartsError
 
 FORMAT_VERSION = 1
 MAX_STATE_BYTES = 64 * storage.MAX_FILE_BYTES  # It holds the weights once more for each moment and snapshot.
-LOCK, MARKER, CONFIG, STATE = ".lock", "run.json", "config.toml", "resume.safetensors"
+LOCK, STATE = ".lock", "resume.safetensors"
 UNSTATED: dict[str, Any] = {"keep_fraction": 1.0}  # What a run had that was begun before there was such a setting.
 
 
@@ -32,6 +32,10 @@ class RunFolder:
     @property
     def begun(self) -> bool:
         return (self.path / MARKER).is_file() and (self.path / CONFIG).is_file()
+
+    @property
+    def saved(self) -> bool:
+        return (self.path / STATE).exists()
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -62,7 +66,7 @@ class RunFolder:
         files.write_atomically(self.path / CONFIG, content)
 
     def withdraw(self) -> None:
-        """Take back the beginning of a run that has learned nothing."""
+        """Take back the beginning of a run that has saved nothing."""
         (self.path / CONFIG).unlink(missing_ok=True)
         (self.path / MARKER).unlink(missing_ok=True)
         shutil.rmtree(self.path / CURVES, ignore_errors=True)
@@ -120,7 +124,7 @@ class RunFolder:
 
     def save(self, trainer: Trainer, state: TrainerState) -> None:
         """The state goes first, so no checkpoint is ever ahead of the point that a run resumes from."""
-        if not all(parameter.isfinite().all() for parameter in trainer.worker.parameters):
+        if not all(parameter.isfinite().all() for parameter in trainer.replica.parameters.values()):
             raise HeartsError("the weights are not finite, so training has stopped; the last checkpoint is untouched")
         stamp = {"kind": "training state", "format_version": FORMAT_VERSION}
         storage.write_tensors(self.path / STATE, state.counters | stamp, state.tensors)
@@ -132,7 +136,6 @@ class RunFolder:
     def add_checkpoint(self, trainer: Trainer) -> None:
         path = self.checkpoint_at(trainer.hands)
         if not path.exists():
-            path.parent.mkdir(exist_ok=True)
             write_checkpoint(path, trainer.header(), trainer.network)
             self._thin(trainer.config.keep_checkpoints)
 

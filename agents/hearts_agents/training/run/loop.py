@@ -1,13 +1,13 @@
 """Beginning or resuming a run, and seeing it to its end."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hearts_agents.importing import Classes
-from hearts_agents.neural.checkpoint import set_weights
 from hearts_agents.players import AgentSpec
+from hearts_agents.training.building import unread_settings
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.rollout.opponents import SavedOpponent, checkpoint_specs, recover_recipe
 from hearts_agents.training.run.callback import Callback, CallbackFn
@@ -16,11 +16,13 @@ from hearts_agents.training.run.display import Display
 from hearts_agents.training.run.folder import STATE, RunFolder
 from hearts_agents.training.run.plan import Plan, folder_for, make_plan
 from hearts_agents.training.run.session import Session
-from hearts_agents.training.run.signals import Stop, Stopped, stop_requests
 from hearts_agents.training.run.streams import failed_prints_dropped
 from hearts_agents.training.settings.code import Code
 from hearts_agents.training.settings.config import Config
-from hearts_agents.training.state import restore, restore_replay
+from hearts_agents.training.settings.config_file import Given
+from hearts_agents.training.settings.idle import ALGORITHMS_OWN, idle_settings
+from hearts_agents.training.signals import Stop, Stopped, stop_requests
+from hearts_agents.training.state import restore, restore_workers
 from hearts_agents.training.trainer import open_trainer
 from hearts_env import HeartsError
 
@@ -33,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 def run(
-    given: dict[str, Any], resume: bool, quiet: bool, stop: Stop | None = None, callback: CallbackFn | None = None
+    given: Given, resume: bool, quiet: bool, stop: Stop | None = None, callback: CallbackFn | None = None
 ) -> Outcome:
     ranks, stop, code, watcher = Ranks(), stop or Stop(), Code(given), Callback(callback)
     display = Display(quiet or not ranks.writes)
@@ -51,21 +53,23 @@ def run(
         if plan.finished:
             display.say(f"{folder.path} has already finished. To train on, resume it with more hands or minutes.")
             return Outcome(folder.path, config, False)
+        changed = {key for key in given.chosen if getattr(config, key) != getattr(plan.before, key)}
+        _refuse_idle(config, changed, idle_settings(config))
         with _reading_state(folder):
             opponents = _saved_opponents(plan, code.networks)
         device = faster_device(config, code, ranks, opponents, display)
-        trainer = stack.enter_context(open_trainer(config, code, ranks, opponents, device))
-        if plan.weights:
-            set_weights(trainer.network, plan.weights)
+        trainer = stack.enter_context(open_trainer(config, code, ranks, opponents, device, plan.weights))
+        unread = unread_settings(type(trainer.algorithm), trainer.network, config, changed & {*ALGORITHMS_OWN})
+        _refuse_idle(config, changed, dict.fromkeys(unread, f"{type(trainer.algorithm).__name__} never reads it"))
         if plan.state:
             with _reading_state(folder):
                 restore(trainer, plan.state)
         session = Session(trainer, folder, display, code.networks, stop)
-        ranks.by_writer(lambda: session.load_rivals(plan.old_baselines))
+        ranks.by_writer(lambda: session.load_rivals(() if plan.is_new else plan.before.baselines))
         trainer.worker.warm_up()  # Before the workers fork, and before the clock starts.
         if plan.state:
             with _reading_state(folder):
-                restore_replay(trainer, plan.state)
+                restore_workers(trainer, plan.state)
         # Until here there was nothing to save, so a signal took effect at once.
         stack.enter_context(stop_requests(stop))
         stop.unsaved = True
@@ -74,7 +78,7 @@ def run(
             with display.live():
                 called_off = session.train(watcher)
         except HeartsError:
-            if plan.is_new and ranks.writes and not trainer.batches:  # So that mended code can use the same `out`.
+            if plan.is_new and ranks.writes and not folder.saved:  # So that mended code can use the same `out`.
                 folder.withdraw()
             raise
         display.say(session.summary())
@@ -84,6 +88,13 @@ def run(
         if (trainer.progress < 1 and not called_off) or stop.requested:
             raise Stopped
         return Outcome(folder.path, config, ranks.writes, session.rivals)
+
+
+def _refuse_idle(config: Config, changed: set[str], reasons: Mapping[str, str]) -> None:
+    if idle := sorted(changed & reasons.keys()):
+        raise HeartsError(
+            "; ".join(f"{key} = {getattr(config, key)!r} can have no effect, since {reasons[key]}" for key in idle)
+        )
 
 
 @contextlib.contextmanager

@@ -12,15 +12,15 @@ from hearts_agents.cores import cores
 from hearts_agents.importing import Classes, user_path
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.any_rules import AnyRulesNetwork
-from hearts_agents.neural.checkpoint import load_checkpoint
+from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
 from hearts_agents.specs import imports_code, weights_of
-from hearts_agents.training.guarded import default_options
+from hearts_agents.training.building import default_options
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.run.evidence import check_traces, settings_shown
 from hearts_agents.training.run.folder import CONFIG, RunFolder
 from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config
-from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, read_config, rules_as_settings
+from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, is_a_runs_own, read_config, rules_as_settings
 from hearts_agents.training.state import TrainerState
 from hearts_env import HeartsError, Rules
 
@@ -38,7 +38,7 @@ class Plan(NamedTuple):
     weights: dict[str, Tensor] | None = None
     finished: bool = False  # And saved whole, which leaves nothing to do.
     is_new: bool = False  # Its folder held no run.
-    old_baselines: tuple[str, ...] = ()  # Of a resumed run, which goes on without any that have gone.
+    before: Config = checked_config({})  # A resumed run's settings as they were, or else the defaults.
 
 
 def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
@@ -59,19 +59,19 @@ def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
 def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ranks) -> Plan:
     settings, code = as_text(given), Code(given)
     if not folder.begun:
-        return _starting(_with_defaults(settings, code, ranks), code.networks)._replace(is_new=True)
+        return _starting(settings, _defaults(settings, code, ranks), code.networks)._replace(is_new=True)
     began_in_this_launch = folder.launch() == ranks.launch and ranks.attempt > 0
     if not (resume or began_in_this_launch):
         raise HeartsError(f"{folder.path} already holds a run; go on with --resume, or choose another --out")
     stored, state = folder.settings(), folder.load_state()
     written = checked_config(stored)
     _refuse_edits(written, folder, state)
-    config, baselines = _resumed_config(stored, settings, folder, state), tuple(written.baselines)
+    config = _resumed_config(stored, settings, folder, state)
     if state is None:
-        return _starting(config.model_dump(exclude_none=True), code.networks)._replace(old_baselines=baselines)
+        return _starting(config.model_dump(exclude_none=True), {}, code.networks)._replace(before=written)
     hands, seconds = state.counters["hands"], state.counters["seconds"]
     finished = config.progress(hands, seconds) == 1 and folder.checkpoint_at(hands).exists()
-    return Plan(config, state, finished=finished, old_baselines=baselines)
+    return Plan(config, state, finished=finished, before=written)
 
 
 def _refuse_edits(written: Config, folder: RunFolder, state: TrainerState | None) -> None:
@@ -104,17 +104,20 @@ def _changed(folder: RunFolder, key: str, old: object, new: str) -> HeartsError:
     )
 
 
-def _with_defaults(settings: dict[str, Any], code: Code, ranks: Ranks) -> dict[str, Any]:
+def _defaults(settings: dict[str, Any], code: Code, ranks: Ranks) -> dict[str, Any]:
+    """Those that depend on the algorithm or the machine."""
     asked = checked_config(settings)
     tuned = read_config(BUILT_IN_FOLDER / f"{asked.algorithm}.toml") if asked.algorithm in ALGORITHMS else {}
-    options = default_options(code.algorithm(asked)) | tuned.get("algorithm_options", {}) | asked.algorithm_options
-    settings = tuned | settings | {"algorithm_options": options}
-    defaults: dict[str, Any] = {"threads": min(max(cores() // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)}
-    return defaults | ({} if "hands" in settings else {"minutes": DEFAULT_MINUTES}) | settings
+    options = default_options(code.algorithm(asked)) | tuned.get("algorithm_options", {})
+    threads = min(max(cores() // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)
+    length = {} if "hands" in settings else {"minutes": DEFAULT_MINUTES}
+    return tuned | length | {"threads": threads, "algorithm_options": options}
 
 
-def _starting(settings: dict[str, Any], network: Classes) -> Plan:
-    """A starting checkpoint brings its architecture, and its rules unless others are given."""
+def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes) -> Plan:
+    """A starting checkpoint brings its architecture and, unless others are given, its rules and episodes."""
+    settings = defaults | given
+    settings["algorithm_options"] = defaults.get("algorithm_options", {}) | settings["algorithm_options"]
     config = checked_config(settings)
     source = config.init or config.exploit
     path = source and weights_of(source, partial(_table_wanted, config), config.episode)
@@ -125,6 +128,8 @@ def _starting(settings: dict[str, Any], network: Classes) -> Plan:
     header, policy = load_checkpoint(path, network)
     rules = {} if "rules" in settings else rules_as_settings(header.rules)
     settings = rules | settings | {"rule_changes": rules.get("rule_changes", {}) | config.rule_changes}
+    if config.init:
+        config = checked_config(settings := settings | _task_of(path, header, given))
     played = checked_config(settings).game_rules()
     check_fit(source, policy, header.rules, played)
     if isinstance(policy, AnyRulesNetwork) and not config.random_rules:
@@ -135,6 +140,24 @@ def _starting(settings: dict[str, Any], network: Classes) -> Plan:
             raise HeartsError(misfit)
         return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
     return Plan(checked_config(shape | settings), weights=policy.state_dict())
+
+
+def _task_of(path: Path, header: Header, given: dict[str, Any]) -> dict[str, Any]:
+    """The settings that made a run one of whole games or of random rules, but for those that the user has changed."""
+    beside = checkpoint_file(path).resolve().parent
+    if beside.name == CHECKPOINTS and is_a_runs_own(beside.with_name(CONFIG)):
+        was = checked_config(read_config(beside.with_name(CONFIG))).model_dump()
+    else:
+        was = {"random_rules": 1.0, "reward": "margin" if header.value_scale else "win"}
+    kept, asked = [], checked_config(given)
+    if header.any_rules and not given.keys() & {"rules", "rule_changes", "random_rules"}:
+        kept += ["random_rules", "rules", "rule_changes"]
+    if header.episode == "game" and ("episode" not in given or asked.episode == "game"):
+        kept += ["episode", "endgame_share", *([] if "reward" in given else ["reward", "margin_weight"])]
+    task = {key: value for key, value in (was | {"episode": "game"}).items() if key in kept and key not in given}
+    if task.get("reward", "win") not in REWARDS:
+        raise HeartsError(f"{path} was trained for the reward {task['reward']!r}; name that or another with --reward")
+    return task
 
 
 def _table_wanted(config: Config) -> Rules | None:

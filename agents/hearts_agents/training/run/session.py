@@ -14,8 +14,8 @@ from hearts_agents.training.run.callback import Callback
 from hearts_agents.training.run.curves import CURVES, Curves
 from hearts_agents.training.run.display import Display
 from hearts_agents.training.run.folder import RunFolder
-from hearts_agents.training.run.signals import Stop
 from hearts_agents.training.settings.config import Config
+from hearts_agents.training.signals import Stop
 from hearts_agents.training.state import state_of
 from hearts_agents.training.trainer import Trainer
 from hearts_env import HeartsError
@@ -86,6 +86,8 @@ class Session:
             ):
                 saved_at = trainer.seconds
                 self._save()
+            elif trainer.batches == 1:  # What the hooks have made must be fit to save too.
+                trainer.worker.attributes()
             self.display.show(trainer.progress, trainer.hands, points)  # After the save, since an output may block.
             if measuring:
                 stopping, margins = self.ranks.by_writer(self._measure)
@@ -124,9 +126,8 @@ class Session:
         trainer, config = self.trainer, self.config
         if not self.rivals or not self.curves:
             return {}
-        play = partial(
-            measure, NeuralAgent(trainer.network, trainer.rules, "learner"), self.rivals, config, self.network
-        )
+        learner = NeuralAgent(trainer.network, trainer.rules, "learner", learns=trainer.algorithm.learns)
+        play = partial(measure, learner, self.rivals, config, self.network)
         with trainer.timing("evaluation"):
             results = play(deals=config.evaluation_deals, seed=CURVE_SEED).results
             points = {f"margin/{result.opponent}": result.margin for result in results}

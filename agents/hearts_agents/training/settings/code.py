@@ -33,8 +33,6 @@ def as_text(given: Mapping[str, Any]) -> dict[str, Any]:
         networks = list(map(code_spec, listed_classes(settings.pop("network", None))))
         if networks and networks[0] not in _CARD_NETWORK:
             settings["network"] = networks[0]
-    if "network" not in settings and settings.get("observation") == "features":  # What the built-in one reads anyway.
-        del settings["observation"]
     return settings
 
 

@@ -76,8 +76,6 @@ class Config(Architecture):
             raise HeartsError("give minutes or hands, not both")
         if self.current_share + self.snapshot_share + sum(self.opponents.values()) == 0 and not self.exploit:
             raise HeartsError("current_share, snapshot_share and opponents are all zero, which leaves the seats empty")
-        if self.network is None and (self.network_options or self.observation != "summary"):
-            raise HeartsError("network_options and observation are for your own network, and no network is named")
         if self.margin_weight and self.reward != "win":
             raise HeartsError(f'margin_weight adds the margin to reward = "win", and the reward is {self.reward!r}')
         if self.endgame_share and self.episode != "game":

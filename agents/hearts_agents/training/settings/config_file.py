@@ -20,14 +20,22 @@ from hearts_env.errors import suggestion, tidy_name
 from hearts_env.rules import PRESETS, as_rules
 
 MAX_CONFIG_BYTES = 1 << 20
+CONFIG, MARKER = "config.toml", "run.json"  # In a run folder.
 _PACKAGE = Path(__file__).parents[2]
 # A wheel carries the configs inside the package, and a checkout has them at its top.
 BUILT_IN_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
 
 
-def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """What the user has asked for, checked. Defaults are left out, since a resumed run has its own."""
-    settings = {} if config is None else read_config(find_config(config))
+class Given(dict[str, Any]):
+    """What the user has asked for. Defaults are left out, since a resumed run has its own."""
+
+    chosen: set[str]  # Those that the user wrote, and that did not just come with a built-in config or a run's own.
+
+
+def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> Given:
+    path = None if config is None else find_config(config)
+    settings = read_config(path) if path else {}
+    ours = path is None or path.resolve().parent == BUILT_IN_FOLDER.resolve() or is_a_runs_own(path)
     _check_sizes(overrides)
     overrides = under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
     if isinstance(rules := overrides.get("rules"), Rules | Mapping):
@@ -44,7 +52,13 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     checked = checked_config(as_text(settings))
     if "rules" in settings or not (checked.init or checked.exploit):  # Or else the checkpoint will bring them.
         checked.game_rules()
-    return settings
+    given = Given(settings)
+    given.chosen = set(overrides if ours else settings)
+    return given
+
+
+def is_a_runs_own(config: Path) -> bool:
+    return config.name == CONFIG and config.with_name(MARKER).is_file()
 
 
 def rules_as_settings(rules: Rules) -> dict[str, Any]:

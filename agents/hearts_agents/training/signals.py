@@ -1,4 +1,4 @@
-"""Turning Ctrl-C, SIGTERM and a hang-up into a request to stop after the batch in hand."""
+"""Turning Ctrl-C, SIGTERM, a hang-up and a scheduler's warning into a request to stop after the batch in hand."""
 
 import contextlib
 import signal
@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 
 PATIENCE_SECONDS = 5.0  # A sooner signal may be the same one again, since torchrun passes them on.
-HANG_UP: int | None = getattr(signal, "SIGHUP", None)  # Windows has none.
+# A hang-up, and what schedulers send before a job's time is up. Windows has none of them.
+WARNINGS = [getattr(signal, name) for name in ("SIGHUP", "SIGUSR1", "SIGUSR2", "SIGXCPU") if hasattr(signal, name)]
 
 
 class Stopped(KeyboardInterrupt):
@@ -23,9 +24,8 @@ class Stop:
 
 
 def stop_signals() -> list[int]:
-    """Under `nohup` a hang-up is ignored, and stays so."""
-    heeded = [HANG_UP] if HANG_UP and signal.getsignal(HANG_UP) != signal.SIG_IGN else []
-    return [signal.SIGINT, signal.SIGTERM, *heeded]
+    """A warning that would not end the process, as under `nohup` or with a program's own handler, is left alone."""
+    return [signal.SIGINT, signal.SIGTERM, *(each for each in WARNINGS if signal.getsignal(each) == signal.SIG_DFL)]
 
 
 @contextlib.contextmanager
@@ -37,7 +37,7 @@ def stop_requests(stop: Stop) -> Iterator[None]:
 
     def request(number: int, _: object) -> None:
         stop.requested = True
-        if number == HANG_UP:  # Nobody is there to be impatient.
+        if number in WARNINGS:  # Nobody is there to be impatient.
             return
         asked_at.append(time.monotonic())
         if asked_at[-1] - asked_at[0] > PATIENCE_SECONDS:  # The batch may never end, and the last save is whole.

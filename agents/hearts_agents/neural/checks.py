@@ -1,0 +1,212 @@
+"""Checks on a user's network, most of them made by asking it about a few fixed positions."""
+
+import contextlib
+import copy
+import functools
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hearts_agents.blame import blamed
+from hearts_agents.neural.network import Network
+from hearts_env import HeartsError, Rules, observation_layout
+from hearts_env.cards import ACTIONS
+from hearts_env.layout import Observation
+from hearts_env.tables import Tables, streams
+
+ROWS = 8
+ROW_TOLERANCE = 1e-3  # Of the change that another position makes in a row's own answer.
+RELOAD_TOLERANCE = 0.02  # Of the logits' size. It allows for half precision, and for another device.
+
+
+def fixed_positions(network: Network, rows: Any = slice(ROWS)) -> tuple[Tensor, Tensor, Tensor]:
+    """Observations, masks and states. Checkpoints hold logits for the first `ROWS`, so those never change."""
+    layout = network.layout
+    states, masks = network.tensors(*(each[rows].copy() for each in _positions(layout.rules, layout.observation)))
+    return states[:, : layout.size], masks, states
+
+
+@functools.lru_cache(maxsize=8)
+def _positions(rules: Rules, observation: Observation) -> tuple[np.ndarray, np.ndarray]:
+    tables = Tables(2 * ROWS, rules)
+    tables.seed(streams(0, 2 * ROWS))
+    tables.start(tables.rows)
+    depths = 7 * tables.rows % max(rules.players * (rules.hand_size - 1), 1)
+    for move in range(depths.max()):
+        tables.step(rows := tables.rows[depths > move], tables.masks(rows).argmax(axis=1))
+    layout = observation_layout(rules, observation)
+    return tables.state(layout, tables.rows, tables.data["turn"].copy()), tables.masks(tables.rows)
+
+
+def _answers(network: Network, rows: Any = slice(ROWS), with_states: bool = False, seed: int = 0) -> Tensor:
+    """`[rows, 55]` in `eval` mode: the legal actions' logits, zero for the others, and the value."""
+    observations, masks, states = fixed_positions(network, rows)
+    modes = {module: module.training for module in network.modules()}
+    try:
+        with torch.no_grad(), _seeded(seed), blamed(network.label):
+            logits, values = network.eval()(observations, masks, states if with_states else None)
+    finally:
+        for module, mode in modes.items():
+            module.training = mode
+    answers = torch.column_stack([logits, values]).float().cpu()
+    return answers.where(answers.abs() < 1e4, 0)  # A network may rule out legal actions too.
+
+
+def examine(network: Network) -> tuple[bool, bool]:
+    """Refuse one that could learn what a seat cannot see. Say whether it has a value in play, and draws at random."""
+    values = _answers(network)[:, ACTIONS]
+    with _stirred(network):
+        first = _answers(network)
+        if _differ(_answers(network), first, ROW_TOLERANCE / 10):
+            raise HeartsError(
+                f"{network.label} answers the same rows differently a second time, so one seat's cards could reach "
+                "another; keep nothing between calls, and update running statistics only if self.training"
+            )
+        informed = _answers(network, with_states=network.reads_states)
+        if _differ(informed[:, :ACTIONS], first[:, :ACTIONS], ROW_TOLERANCE):
+            raise HeartsError(f"the logits of {network.label} depend on the hidden states; only its value may")
+        for with_states in {False, network.reads_states}:
+            _refuse_reading_other_rows(network, with_states)
+        return not torch.equal(first[:, ACTIONS], values), _differ(_answers(network, seed=1), first, ROW_TOLERANCE)
+
+
+def _refuse_reading_other_rows(network: Network, with_states: bool) -> None:
+    """Half of the rows are swapped for others. The batch keeps its shape, and so the rest keep their rounding."""
+    rows, before = np.arange(ROWS), _answers(network, with_states=with_states)
+    for kept in (rows % 2 == 0, rows % 2 == 1):
+        change = (_answers(network, rows + ROWS * ~kept, with_states) - before).abs()
+        for part in (slice(ACTIONS), slice(ACTIONS, None)):
+            if change[kept, part].max() > ROW_TOLERANCE * change[~kept, part].max() + 1e-6:
+                raise HeartsError(
+                    f"in {network.label}, one row's answer depends on the other rows, which hold other seats' cards; "
+                    + _how_rows_may_mix(network)
+                )
+
+
+def _how_rows_may_mix(network: Network) -> str:
+    for name, module in network.named_modules():
+        if getattr(module, "batch_first", None) is False:
+            return f"{_plain(name)} probably needs batch_first=True"
+        if getattr(module, "track_running_stats", None) is False and "BatchNorm" in type(module).__name__:
+            return f"{_plain(name)} probably needs track_running_stats=True"
+    return "look for a mean, softmax, norm, reshape or attention over dimension 0"
+
+
+def fingerprint(network: Network) -> list[float]:
+    """The legal actions' logits at the fixed positions."""
+    return _answers(network)[:, :ACTIONS][fixed_positions(network)[1].cpu() != 0].tolist()
+
+
+def same_logits(one: Sequence[float], other: Sequence[float]) -> bool:
+    return len(one) == len(other) and not _differ(torch.tensor(one), torch.tensor(other))
+
+
+def check_rebuilt(live: Network, rebuilt: Network) -> None:
+    """`rebuilt` is a new network of the same class and options, with the same `state_dict`."""
+    rebuilt.set_rules(live.layout.rules)
+    repeats = live.device.type == "cpu" or not rebuilt.is_stochastic
+    if repeats and not same_logits(fingerprint(live), fingerprint(rebuilt)):
+        raise HeartsError(
+            f"{live.label} gives other logits when it is made anew and given its weights, so a checkpoint would not "
+            f"play as it does; {_what_is_not_saved(live, rebuilt)}"
+        )
+
+
+def _what_is_not_saved(live: nn.Module, rebuilt: nn.Module) -> str:
+    for (prefix, ours), theirs in zip(live.named_modules(), rebuilt.modules(), strict=False):
+        for name, value in (vars(ours) | dict(ours.named_buffers(recurse=False))).items():
+            other = getattr(theirs, name, None)
+            if name != "training" and name[0] != "_" and not _equal(value, other):
+                return (
+                    f"{_plain(f'{prefix}.{name}')} differs: make it a persistent buffer, with register_buffer, "
+                    "or give it in network_options"
+                )
+    return "it may draw or change something that is not in its state_dict, or have hooks or other network_options"
+
+
+def _equal(one: Any, other: Any) -> bool:
+    """Whatever is no number, text or array counts as equal."""
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return all(map(_equal, one, other))
+    if isinstance(one, Tensor) and isinstance(other, Tensor):
+        return one.shape == other.shape and torch.equal(one.cpu(), other.cpu().to(one.dtype))
+    return not isinstance(one, int | float | str | np.ndarray) or np.array_equal(one, other)
+
+
+def check_for_training(network: Network, rebuilt: Network) -> None:
+    """Whatever its weights come to be, its checkpoints must play as it does, and its copies by their own weights."""
+    with blamed(f"copying {network.label}"):
+        twin = copy.deepcopy(network)
+    before = fingerprint(twin)
+    with _stirred(network):
+        rebuilt.load_state_dict(network.state_dict())
+        check_rebuilt(network, rebuilt)
+        if not same_logits(fingerprint(twin), before):
+            raise HeartsError(
+                f"a copy of {network.label} follows the original's weights, so no snapshot or target would stay "
+                "frozen; it probably keeps a lambda or a compiled method, which should be a plain method or a module"
+            )
+
+
+def refuse_unregistered(owner: nn.Module, label: str, optimised: Sequence[Tensor] = ()) -> None:
+    """Layers in a plain container are neither trained nor moved. `optimised` have an optimiser of their own."""
+    known = {*owner.parameters(), *optimised}
+    for prefix, module in owner.named_modules():
+        for name, value in vars(module).items():
+            if any(each.requires_grad and each not in known for each in _parameters_in(value)):
+                raise HeartsError(
+                    f"{label} keeps layers in {_plain(f'{prefix}.{name}')}, a plain {type(value).__name__}, where "
+                    "they are never trained; use nn.ModuleList, nn.ModuleDict or nn.ParameterList, or freeze them"
+                )
+
+
+def _parameters_in(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, nn.Module | nn.Parameter):
+        yield from value.parameters() if isinstance(value, nn.Module) else [value]
+    elif isinstance(value, Mapping | list | tuple | set | deque):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _parameters_in(item)
+
+
+def lazy_names(module: nn.Module) -> list[str]:
+    """Of the tensors that have no shape yet."""
+    return [name for name, each in module.state_dict(keep_vars=True).items() if nn.parameter.is_lazy(each)]
+
+
+def refuse_unused_lazy_layers(module: nn.Module, label: str) -> None:
+    if names := lazy_names(module):
+        raise HeartsError(f"a trial of {label} never reached the lazy layer of {names[0]}; give that layer its size")
+
+
+@contextlib.contextmanager
+def _stirred(network: Network) -> Iterator[None]:
+    """Noise in every weight, since a layer that starts at zero hides all that comes before it."""
+    kept = {each: each.detach().clone() for each in network.parameters() if each.is_floating_point() and each.numel()}
+    with _seeded(0):
+        for weights in kept:
+            weights.data.add_(torch.randn(weights.shape).to(weights), alpha=0.25 / weights.shape[1:].numel() ** 0.5)
+    try:
+        yield
+    finally:
+        for weights, own in kept.items():
+            weights.data.copy_(own)
+
+
+@contextlib.contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def _differ(one: Tensor, other: Tensor, tolerance: float = RELOAD_TOLERANCE) -> bool:
+    return bool((one - other).norm() > tolerance * one.norm() + 1e-6)
+
+
+def _plain(name: str) -> str:
+    """As the user knows it."""
+    return name.removeprefix("module.").replace("_orig_mod.", "").lstrip(".")

@@ -1,0 +1,282 @@
+"""All that an algorithm holds, as JSON and tensors. Reading it runs no code, but fills what the constructor made."""
+
+import copy
+import enum
+import functools
+import inspect
+import json
+import logging
+import random
+import sys
+import weakref
+from collections import Counter, OrderedDict, defaultdict, deque
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pydantic
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from hearts_agents.neural import checks
+from hearts_agents.neural.network import Network
+from hearts_agents.training.rollout.batch import Rollout
+from hearts_agents.training.rollout.positions import Positions
+from hearts_agents.training.rollout.replay import ReplayBuffer
+from hearts_env import HeartsError, Rules
+from hearts_env.layout import Layout
+
+Node: TypeAlias = Any  # A JSON scalar stands for itself. Anything else is [kind, ...].
+_CONTAINERS: dict[str, Any] = {
+    kind.__name__: kind for kind in (list, tuple, set, frozenset, deque, dict, defaultdict, OrderedDict, Counter)
+}
+_CODE = (type, type(sys), functools.partial, np.ufunc, logging.Logger, weakref.ref, Layout)
+_IMMUTABLE = (pydantic.BaseModel, Rules, range, slice, bytes, np.dtype, torch.device, torch.dtype)
+_TORCHS_OWN = {*vars(nn.Module()), "_compiled_call_impl"}
+
+
+def is_users(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] not in ("torch", "hearts_agents", "builtins", "abc")
+
+
+def _state_of(thing: Any) -> Any:
+    """Of a random generator, or of anything but a module that has a `state_dict`; or else None."""
+    if isinstance(bits := getattr(thing, "bit_generator", thing), np.random.BitGenerator):
+        return bits.state
+    if isinstance(thing, np.random.RandomState | torch.Generator):
+        return thing.get_state()
+    if isinstance(thing, random.Random):
+        return thing.getstate()
+    return thing.state_dict() if hasattr(thing, "load_state_dict") and not isinstance(thing, nn.Module) else None
+
+
+def _set_state(thing: Any, state: Any) -> None:
+    if isinstance(bits := getattr(thing, "bit_generator", thing), np.random.BitGenerator):
+        bits.state = state
+    else:
+        next(filter(None, (getattr(thing, name, None) for name in ("load_state_dict", "set_state", "setstate"))))(state)
+
+
+def _fields(thing: Any) -> dict[str, Any] | None:
+    """Of a module, a named tuple, or an object that is nothing but its attributes; or else None."""
+    if isinstance(thing, nn.Module):
+        plain = {name: each for name, each in vars(thing).items() if name not in _TORCHS_OWN}
+        if not is_users(type(thing)):  # Its options may have been changed, and the rest is derived from its tensors.
+            plain = {name: each for name, each in plain.items() if name[0] != "_" and np.isscalar(each)}
+        return thing._parameters | thing._buffers | thing._modules | plain
+    if isinstance(thing, tuple) and hasattr(thing, "_asdict"):
+        return thing._asdict()
+    if isinstance(thing, Positions | Rollout) or not hasattr(thing, "__dict__"):
+        return None
+    try:
+        reduced: Any = thing.__reduce_ex__(4)  # It refuses files, locks and the like.
+    except (TypeError, RuntimeError):
+        return None
+    fields = next(iter(reduced[2:3]), None) or {}
+    return fields if isinstance(fields, dict) and not any(reduced[3:]) else None
+
+
+def _class_named(algorithm: nn.Module, name: str) -> Any:
+    """One that is defined beside the algorithm's own, if any."""
+    homes = [sys.modules.get(kind.__module__) for kind in type(algorithm).__mro__ if is_users(kind)]
+    found = (each for home in homes if isinstance(each := getattr(home, name, None), type))
+    return next((each for each in found if sys.modules.get(each.__module__) in homes), None)
+
+
+def _kind(thing: Any) -> str:
+    """A lazy layer changes its class when it is first called."""
+    return (getattr(type(thing), "cls_to_become", None) or type(thing)).__name__
+
+
+def _item(path: str, key: Any, place: int) -> str:
+    return f"{path}[{key!r}]" if isinstance(key, str | int) else f"{path}.values()[{place}]"
+
+
+class Saver:
+    """It is made with a new algorithm, and notes what a resumed run's constructor will have made too."""
+
+    def __init__(self, algorithm: nn.Module, network: Network) -> None:
+        self._algorithm, self._network, self._name = algorithm, network, type(algorithm).__name__
+        self._made: set[tuple[str, str]] = set()
+        self._equal_on_all: dict[int, tuple[Any, str]] = {}  # The trainer saves these parameters once.
+        self._noting = True
+        self.save()
+        self._noting = False
+        self._equal_on_all = {id(each): self._seen[id(each)] for each in algorithm.parameters()}
+        optimisers = [each for each, _ in self._seen.values() if isinstance(each, torch.optim.Optimizer)]
+        optimised = [each for optimiser in optimisers for group in optimiser.param_groups for each in group["params"]]
+        checks.refuse_unregistered(algorithm, f"the algorithm {self._name}", optimised)
+
+    def save(self) -> bytes:
+        self._tensors: dict[str, Tensor] = {}
+        self._seen: dict[int, tuple[Any, str]] = {}  # Each thing is held, so that no other takes its id.
+        text = json.dumps(self._node(self._algorithm, "", self._noting))
+        tensors, self._tensors = self._tensors, {}
+        return safetensors.torch.save(tensors | {"json": as_tensor(text.encode())})
+
+    def _node(self, value: Any, path: str, may_be_new: bool) -> Node:
+        if isinstance(value, enum.Enum):
+            self._check_made(type(value).__name__, path, may_be_new)
+            return ["member", value.name]
+        if isinstance(value, np.number | np.bool_):
+            return ["number", value.dtype.str, value.item()]
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, Path):
+            return ["path", str(value)]
+        if inspect.isroutine(value) or isinstance(value, _CODE + _IMMUTABLE):
+            name = repr(value) if isinstance(value, _IMMUTABLE) else getattr(value, "__name__", type(value).__name__)
+            self._check_made(str(name), path, may_be_new)
+            owner = value.__self__ if inspect.ismethod(value) else None
+            return ["constant", self._node(owner, f"{path}.__self__", may_be_new)]
+        if id(value) in self._seen:
+            return ["same", self._seen[id(value)][1]]
+        self._seen[id(value)] = value, path
+        if isinstance(value, Tensor):
+            kept = None if self._equal_on_all.get(id(value), (0, 0))[1] == path else self._keep(value)
+            return ["tensor", kept, isinstance(value, nn.Parameter), value.requires_grad and value.is_leaf]
+        if isinstance(value, np.ndarray) and not (value.dtype.hasobject or value.dtype.names):
+            return ["array", self._keep(as_tensor(value.tobytes())), value.dtype.str, value.shape]
+        if type(value) in (*_CONTAINERS.values(), torch.Size):
+            keyed = enumerate(value.items() if isinstance(value, dict) else enumerate(value))
+            items = [
+                [
+                    self._node(key, f"{path}.keys()[{at}]", may_be_new),
+                    self._node(each, _item(path, key, at), may_be_new),
+                ]
+                for at, (key, each) in keyed
+            ]
+            kind = "tuple" if isinstance(value, tuple) else type(value).__name__
+            return ["container", kind, items, getattr(value, "maxlen", None)]
+        return self._object(value, path, may_be_new)
+
+    def _object(self, value: Any, path: str, may_be_new: bool) -> Node:
+        kind = _kind(value)
+        if (state := _state_of(value)) is not None:
+            self._check_made(kind, path, may_be_new)
+            return ["state", self._node(state, f"{path}.state_dict()", True)]
+        if isinstance(value, ReplayBuffer) and value not in self._algorithm.modules():
+            raise HeartsError(f"{self._name}{path} is a replay buffer in a plain container; use nn.ModuleList")
+        if (fields := _fields(value)) is None:
+            raise HeartsError(
+                f"{self._name}{path} is a {kind}, which cannot be saved, so the run could not be resumed; keep it "
+                "outside the algorithm, or in an object with state_dict() and load_state_dict()"
+            )
+        if value is self._algorithm:
+            fields = {name: each for name, each in fields.items() if name not in ("config", "progress")}
+        copied = type(value) is type(self._network)  # A resumed run can copy its network again.
+        if not copied and (isinstance(value, nn.Module) or _class_named(self._algorithm, kind) is not type(value)):
+            self._check_made(kind, path, may_be_new)
+        nodes = {name: self._node(each, f"{path}.{name}", may_be_new or copied) for name, each in fields.items()}
+        return ["object", kind, nodes]
+
+    def _check_made(self, what: str, path: str, may_be_new: bool) -> None:
+        """For something that no file can make."""
+        if self._noting:
+            self._made.add((path, what))
+        elif not may_be_new and (path, what) not in self._made:
+            raise HeartsError(
+                f"{self._name}{path} has become a {what[:60]} that the constructor did not make, so the run could not "
+                "be resumed; make it there, and change it in place"
+            )
+
+    def _keep(self, tensor: Tensor) -> str:
+        self._tensors[name := str(len(self._tensors))] = tensor.detach().to("cpu", copy=True).contiguous()
+        return name
+
+
+def as_tensor(content: bytes) -> Tensor:
+    return torch.from_numpy(np.frombuffer(content, np.uint8).copy())
+
+
+class Loader:
+    """It changes things in place where it can, since an optimiser, a scheduler or a closure may hold them too."""
+
+    def __init__(self, algorithm: nn.Module, network: Network, saved: bytes) -> None:
+        self._algorithm, self._network, self._tensors = algorithm, network, safetensors.torch.load(saved)
+        self._by_path: dict[str, Any] = {}
+        self._filled: set[int] = set()
+
+    def load(self) -> None:
+        self._value(json.loads(self._tensors["json"].numpy().tobytes()), self._algorithm, "")
+
+    def _value(self, node: Node, made: Any, path: str) -> Any:
+        """`made` is what the constructor put in that place, if anything."""
+        made = None if id(made) in self._filled else made  # Two things that began as one have parted.
+        value: Any
+        match node:
+            case ["same", first]:
+                return self._by_path[first]
+            case ["member", name]:
+                return type(made)[name]
+            case ["number", dtype, number]:
+                return np.dtype(dtype).type(number)
+            case ["path", text]:
+                return Path(text)
+            case ["constant", owner]:
+                self._value(owner, getattr(made, "__self__", None), f"{path}.__self__")
+                return made
+            case ["tensor", *content]:
+                value = self._tensor(made, path, *content)
+            case ["array", kept, dtype, shape]:
+                value = np.frombuffer(self._tensors[kept].numpy().tobytes(), dtype).reshape(shape).copy()
+                if isinstance(made, np.ndarray) and (made.shape, made.dtype) == (value.shape, value.dtype):
+                    made[...], value = value, made
+            case ["container", kind, items, most]:
+                value = self._container(made, path, _CONTAINERS[kind], items, most)
+            case ["state", state]:
+                _set_state(value := made, self._value(state, _state_of(made), f"{path}.state_dict()"))
+            case ["object", kind, nodes]:
+                value = self._object(made, path, kind, nodes)
+            case _:
+                return node
+        self._by_path[path] = value
+        self._filled.add(id(value))
+        return value
+
+    def _tensor(self, made: Any, path: str, kept: str | None, is_parameter: bool, learns: bool) -> Tensor:
+        if kept is not None:
+            saved = self._tensors[kept]
+            if isinstance(made, Tensor) and made.is_leaf and (made.shape, made.dtype) == (saved.shape, saved.dtype):
+                made.detach().copy_(saved)
+            else:  # `load_state_dict` knows best where its tensors go.
+                made = saved.to("cpu" if ".state_dict()" in path else self._network.device, copy=True)
+                made = nn.Parameter(made, learns) if is_parameter else made
+        return made.requires_grad_(learns)
+
+    def _container(self, made: Any, path: str, kind: Any, items: list[Node], most: int | None) -> Any:
+        made = made if isinstance(made, kind) else deque(maxlen=most) if kind is deque else kind()
+        before, now = copy.copy(made) if isinstance(made, dict) else dict(enumerate(made)), {}
+        for at, (key, node) in enumerate(items):
+            key = self._value(key, None, f"{path}.keys()[{at}]")
+            had = before[key] if getattr(made, "default_factory", None) else before.get(key)
+            now[key] = self._value(node, had, _item(path, key, at))
+        if isinstance(made, tuple | frozenset):
+            return kind(now.values())
+        made.clear()
+        if isinstance(made, dict | set):
+            made.update(now if isinstance(made, dict) else now.values())
+        else:
+            made.extend(now.values())
+        return made
+
+    def _object(self, made: Any, path: str, kind: str, nodes: dict[str, Node]) -> Any:
+        if _kind(made) != kind and made is not self._algorithm:
+            if kind == type(self._network).__name__:
+                made = copy.deepcopy(self._network)
+            elif named := _class_named(self._algorithm, kind):
+                made = named._make(nodes) if issubclass(named, tuple) else object.__new__(named)
+            else:
+                raise HeartsError(f"it holds {path[1:]}, a {kind}, which the algorithm's constructor does not make")
+        self._by_path[path], before = made, _fields(made) or {}
+        fields = {name: self._value(node, before.get(name), f"{path}.{name}") for name, node in nodes.items()}
+        if isinstance(made, tuple):
+            return made._make(fields.values())  # type: ignore[attr-defined]
+        if not isinstance(made, nn.Module):
+            getattr(made, "__setstate__", vars(made).update)(fields)
+            return made
+        for name, value in fields.items():
+            if name not in before or before[name] is not value:
+                setattr(made, name, value)
+        return made

@@ -1,0 +1,112 @@
+"""What a run starts from: `init`, and settings that must all take effect."""
+
+import shutil
+import tomllib
+
+import pytest
+import torch
+
+import hearts_agents
+from gpu_checks import Plain
+from hearts_agents import DQN, PPO, Algorithm
+from hearts_agents.cli import main
+from hearts_env import HeartsError
+from training_kit import SHORT, flags, same_weights, train
+
+GAMES = {"episode": "game", "reward": "win", "margin_weight": 0.3, "endgame_share": 0.5}
+ANY_RULES = {"random_rules": 0.5, "rules": "standard", "rule_changes": {"players": 7}}
+HANDS = {"episode": "hand", "reward": "margin", "margin_weight": 0, "endgame_share": 0, "random_rules": 0}
+
+
+def settings_of(run):
+    return tomllib.loads((run / "config.toml").read_text())
+
+
+def test_an_algorithms_copies_have_the_weights_of_init(tmp_path):
+    first, targets = train(tmp_path / "first", hands=8, seed=1), []
+
+    class Watching(DQN):
+        def before_updates(self, rollout):
+            super().before_updates(rollout)
+            targets.append({name: each.clone() for name, each in self.target.state_dict().items()})
+
+    train(tmp_path / "run", algorithm=Watching, init=first, hands=8)
+    torch.testing.assert_close(targets[0], hearts_agents.load(first).policy.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("first", "given", "expected"),
+    [
+        (GAMES, {}, GAMES),
+        (GAMES, {"reward": "points"}, GAMES | {"reward": "points", "margin_weight": 0}),
+        (GAMES, {"episode": "hand"}, HANDS),
+        (ANY_RULES, {}, HANDS | ANY_RULES),
+        (ANY_RULES | GAMES, {}, ANY_RULES | GAMES),
+        (ANY_RULES, {"rules": "spot"}, HANDS | {"rules": "spot"}),
+        ({"algorithm": "dmc"}, {}, HANDS),
+    ],
+)
+def test_init_goes_on_with_whole_games_and_random_rules_unless_they_are_changed(first, given, expected, tmp_path):
+    run = train(tmp_path / "run", init=train(tmp_path / "first", **first, hands=8), **given, hands=8)
+    assert settings_of(run).items() >= expected.items()
+
+
+def test_a_checkpoint_that_has_left_its_run_still_brings_its_task(tmp_path):
+    (path,) = train(tmp_path / "first", **GAMES, random_rules=0.5, hands=8).glob("checkpoints/*")
+    run = train(tmp_path / "run", init=shutil.copy(path, tmp_path), hands=8)
+    assert settings_of(run).items() >= {"episode": "game", "reward": "win", "random_rules": 1}.items()
+
+
+def test_a_reward_of_ones_own_is_neither_imported_nor_dropped(tmp_path):
+    first = train(tmp_path / "first", episode="game", reward=lambda hands: hands.margins, hands=8)
+    with pytest.raises(HeartsError, match="name that or another with --reward"):
+        train(tmp_path / "run", init=first, hands=8)
+
+
+def squared_error(algorithm, batch):
+    return algorithm.config.value_weight * (algorithm.network(*batch.inputs)[1] - batch.returns).square().mean()
+
+
+class Regressing(Algorithm):
+    """It reads one setting in a helper, and another only late in the run."""
+
+    def loss(self, batch):
+        return squared_error(self, batch) * (self.config.clip if self.progress > 0.9 else 1), {}
+
+
+@pytest.mark.parametrize(
+    ("settings", "idle"),
+    [
+        ({"exploit": "heuristic"}, {"opponents": {"ducker": 1}, "snapshots": 2, "current_share": 0.5}),
+        ({"network": Plain}, {"width": 512, "depth": 3}),
+        ({"algorithm": "dqn"}, {"clip": 0.05, "entropy": 0.3, "gae_lambda": 1, "keep_fraction": 1}),
+        ({"algorithm": Regressing, "value_weight": 1, "clip": 0.1}, {"final_entropy": 0, "gae_lambda": 1}),
+        ({"snapshot_share": 0}, {"snapshot_hands": 5}),
+        ({}, {"evaluation_deals": 5, "baselines": ["ducker"]}),
+    ],
+)
+def test_a_setting_that_can_have_no_effect_is_refused_by_name(settings, idle, tmp_path):
+    with pytest.raises(HeartsError) as refusal:
+        train(tmp_path / "run", **settings, **idle, hands=8)
+    assert {clause.split()[0] for clause in str(refusal.value).split("; ")} == set(idle)
+    assert not (tmp_path / "run").exists()
+    run = train(tmp_path / "run", **settings, hands=8)
+    code = {name: settings[name] for name in settings.keys() & {"network", "algorithm"}}
+    again = hearts_agents.train(shutil.copy(run / "config.toml", tmp_path), **code, out=tmp_path / "again", quiet=True)
+    assert same_weights(run, again, Plain)
+
+
+def test_only_what_the_user_wrote_is_refused(tmp_path, capfd):
+    (tmp_path / "mine.toml").write_text('algorithm = "dqn"\nclip = 0.1\n')
+    assert main(["train", str(tmp_path / "mine.toml"), *flags(hands=8, out=tmp_path / "run")]) == 2
+    assert "clip = 0.1 can have no effect, since DQN never reads it" in capfd.readouterr().err
+    run = hearts_agents.train("exploit", **SHORT, exploit="ducker", algorithm="dqn", hands=8, out=tmp_path / "run")
+    assert settings_of(run)["entropy"] == 0.02  # The built-in config's, which is idle.
+    assert same_weights(run, hearts_agents.train(run / "config.toml", out=tmp_path / "again"))
+
+
+def test_ppos_settings_count_as_read_in_its_subclasses(tmp_path):
+    own = {"clip": 0.1, "entropy": 0, "final_entropy": 0, "value_weight": 1, "keep_fraction": 1, "gae_lambda": 1}
+    assert (
+        settings_of(train(tmp_path / "run", algorithm=type("Mine", (PPO,), {}), **own, hands=8)).items() >= own.items()
+    )
