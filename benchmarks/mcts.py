@@ -22,6 +22,7 @@ from rich.progress import track
 from hearts_agents import load
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
+from hearts_agents.evaluation.stats.measures import margin_bounds
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.errors import whole_number
 from hearts_env.game import game_at
@@ -128,7 +129,7 @@ def main(settings: Settings) -> None:
     played = track(play_deals(settings, deals), "Playing", len(deals), console=console, disable=not console.is_terminal)
     points, seconds, moves = np.stack(list(played), axis=1)
     per_hand = points / np.bincount(deals.sides.ravel())
-    margin, ci95 = mean_and_ci95(per_hand[:, MCTS] - per_hand[:, AGENT], np.ones(len(deals)))
+    margin, ci95 = mean_and_ci95(per_hand[:, MCTS] - per_hand[:, AGENT], margin_bounds(deals))
     hands, per_move = len(deals) * len(deals.sides), seconds.sum(axis=0) / moves.sum(axis=0)
     if settings.json:
         result = {"opponent": "MCTSBot", "margin": margin, "ci95": ci95, "hands": hands}

@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 
 from hearts_agents import analyse, evaluate, load
 from hearts_agents.analysis import review, review_hand
 from hearts_agents.analysis.moves import CHOOSING_DEALS, VALUING_DEALS
-from hearts_agents.analysis.play_outs import estimate
 from hearts_env import Game, action_groups
 from hearts_env.records import RecordWriter
 
@@ -25,7 +25,8 @@ BLUNDER = 3.0  # The fewest points that a planted move loses.
 
 
 def mean(values):
-    return "{:.2f} ± {:.2f}".format(*estimate(np.array(values, float)))
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    return f"{(low + high) / 2:.2f} ± {(high - low) / 2:.2f}"
 
 
 def saved(path, tables):

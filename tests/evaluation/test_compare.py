@@ -17,6 +17,7 @@ from hearts_agents import CardNetwork, compare, evaluate, save_checkpoint, train
 from hearts_agents.cli import main
 from hearts_agents.cli.compare import read_methods
 from hearts_agents.evaluation.stats.across_seeds import estimate_mean
+from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.importing import import_class
 from hearts_agents.neural.checkpoint import run_checkpoints
 from hearts_env import HeartsError, Rules, observation_layout
@@ -66,7 +67,9 @@ def test_every_run_scores_what_evaluate_finds(found):
     score = found.score("b", "heuristic")
     assert score.by_run == pytest.approx([one.margin for one in each])
     assert score.mean == pytest.approx(np.mean(score.by_run))
-    assert score.ci95 == pytest.approx(estimate_mean(np.array([one.deal_margins for one in each])).ci95)
+    assert score.ci95 == pytest.approx(
+        estimate_mean(np.array([one.deal_margins for one in each]), Bounds(-13, 13)).ci95
+    )
     assert [(run.seed, run.hands) for run in found.methods[1].runs] == [(2, 96), (3, 96)]
     assert found.warnings == [UNLIKE]
 

@@ -14,6 +14,7 @@ from hearts_agents import evaluate
 from hearts_agents.evaluation.matches import match
 from hearts_agents.evaluation.matches.reproduce import DealError
 from hearts_agents.evaluation.matches.tally import queens_taken
+from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
 from hearts_agents.lineup import Lineup
 from hearts_env import HeartsError, Rules
 from hearts_env.records import read_games
@@ -73,8 +74,8 @@ def test_figures_equal_those_worked_out_from_the_saved_games(tmp_path, rules, se
     assert [getattr(result, field) for field in fields] == pytest.approx(rows.mean(axis=0))
     assert result.moons_shot + result.moons_conceded > 0
     by_deal = (rows[:, 1] - rows[:, 0]).reshape(-1, seatings).mean(axis=1)
-    interval = scipy.stats.ttest_1samp(by_deal, 0).confidence_interval()
-    assert (result.margin - result.ci95, result.margin + result.ci95) == pytest.approx(tuple(interval))
+    most = {"omnibus": (26 + 10) / 2, "black_maria": 43}[rules]
+    assert (result.margin, result.ci95) == pytest.approx(mean_and_ci95(by_deal, Bounds(-most, most)))
 
 
 def test_whole_games_share_their_deals_and_are_counted_rightly(tmp_path):
@@ -121,6 +122,14 @@ def test_queens_are_followed_through_cancelled_tricks_and_leftovers(players):
 def test_a_deterministic_agent_ties_with_itself_exactly(rules, amount):
     result = evaluate("ducker", "ducker", rules=rules, **amount).results[0]
     assert (result.margin, result.ci95, result.verdict) == (0, 0, "unclear")
+
+
+@pytest.mark.parametrize("amount", [{"deals": 3}, {"games": 3}])
+def test_a_tie_between_two_agents_is_only_an_estimate(amount):
+    result = evaluate(Lowest(), LowestInBatches(), **amount).results[0]
+    assert (result.margin, result.verdict) == (0, "unclear")
+    assert result.ci95 > 1
+    assert result.lead[1] > 0.3
 
 
 def test_exchanging_the_agents_changes_the_sign():

@@ -102,7 +102,7 @@ def test_the_command_leads_with_the_games_won(hearts, monkeypatch, flags, partia
     table, score = hearts(*command)[1], json.loads(hearts(*command, "--json")[1])["benchmark"]
     won = f"{score['game_win_rate']:.1%} ± {100 * score['game_win_ci95']:.1f}"
     assert f"hearts-games-v1 games won: {won}" in table
-    assert f"heuristic {won} {score['margin']:+.2f} ± {score['ci95']:.2f}" in " ".join(table.split())
+    assert f"heuristic {won} unclear {score['margin']:+.2f} ± {score['ci95']:.2f}" in " ".join(table.split())
     assert (score["partial"], "only some of its games" in table) == (partial, partial)
 
 

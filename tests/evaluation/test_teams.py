@@ -8,7 +8,6 @@ import pickle
 
 import numpy as np
 import pytest
-import scipy.stats
 
 from evaluation.test_evaluate import recorded
 from evaluation.test_judging_commands import hearts  # noqa: F401
@@ -16,6 +15,7 @@ from evaluation.users_agents import Cheat, Lowest, Remembers, Watched
 from hearts_agents import compare, evaluate
 from hearts_agents.evaluation import tournament
 from hearts_agents.evaluation.matches.reproduce import DealError
+from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import QUEEN_OF_SPADES
 
@@ -40,9 +40,9 @@ def lead_and_win(game, points, agent):
     return np.mean(others) - own, (own <= min(others)) / (1 + others.count(own))
 
 
-def interval(by_deal):
-    low, high = scipy.stats.ttest_1samp(by_deal, 0).confidence_interval()
-    return pytest.approx(((low + high) / 2, (high - low) / 2))
+def interval(by_deal, rules=None):
+    """Of margins under these rules, or else of shares."""
+    return pytest.approx(mean_and_ci95(by_deal, Bounds.of_margins(rules) if rules else SHARES))
 
 
 @pytest.mark.parametrize("rules", TABLES)
@@ -75,7 +75,7 @@ def test_the_figures_are_the_teams(tmp_path, rules, partner):
         rows.append((*lead_and_win(game, hand.scores, "shooter"), own, *moons))
     fields = ["margin", "win_rate", "points_per_hand", "moons_shot", "moons_conceded"]
     assert [getattr(result, field) for field in fields] == pytest.approx(np.mean(rows, axis=0))
-    assert (result.margin, result.ci95) == interval(np.array(rows)[:, 0].reshape(30, -1).mean(axis=1))
+    assert (result.margin, result.ci95) == interval(np.array(rows)[:, 0].reshape(30, -1).mean(axis=1), rules)
     assert result.hands == len(games)
 
 
@@ -151,10 +151,10 @@ def test_the_cross_play_matrix_holds_each_agent_with_each_partner(rules):
         assert cell.result.deal_margins == pytest.approx(by_deal[a, b])
         if a != b:
             gaps = np.mean([by_deal[a, a], *[by_deal[b, b]] * (size - 1)], axis=0) - by_deal[a, b]
-            assert (cell.gap.mean, cell.gap.ci95) == interval(gaps)
+            assert (cell.gap.mean, cell.gap.ci95) == interval(gaps, rules)
     own, mixed = (np.mean([by_deal[a, b] for a, b in by_deal if (a == b) == same], axis=0) for same in (True, False))
     for mean, due in ((crossed.self_play, own), (crossed.cross_play, mixed), (crossed.gap, own - mixed)):
-        assert (mean.mean, mean.ci95) == interval(due)
+        assert (mean.mean, mean.ci95) == interval(due, rules)
     assert found.standings == tournament(PLAYERS, rules=rules, deals=25).standings
     assert pickle.loads(pickle.dumps(found)) == found
 
@@ -163,7 +163,7 @@ def test_copies_of_one_agent_have_no_gap_and_a_run_stands_for_its_newest_checkpo
     run = "tests/training/format_1/run"
     found = tournament([run, run], rules="partnership", deals=5, cross_play=True)
     assert [own.name for own in found.standings] == [f"{run}@320", f"{run}@320 (2)"]
-    assert (found.cross_play.gap.mean, found.cross_play.gap.ci95) == pytest.approx((0, 0))
+    assert found.cross_play.gap.mean == pytest.approx(0)
     assert "Self-play cannot be told apart from cross-play." in found.to_html()
 
 
@@ -178,13 +178,13 @@ def test_every_output_shows_the_cross_play(hearts, tmp_path, amount):  # noqa: F
     for row, pairing, margin in zip(rows[6:], crossed["pairings"], np.ravel(crossed["margins"]), strict=True):
         assert {key: row[key] for key in pairing} == {k: "" if v is None else str(v) for k, v in pairing.items()}
         assert (float(row["margin"]), float(row["mean_gap"])) == (margin, crossed["gap"]["mean"])
+    scale = 100 if "games" in amount else 1
+    figures = [figure for cell in crossed["pairings"] for figure in (cell["margin"], scale * (cell["gap"] or 0))]
     for text in (table, (tmp_path / "a.html").read_text()):
         assert "partnership rules, a team of 2 against another" in text
-        assert f"a gap of {crossed['gap']['mean']:+.2f}" in text
+        assert f"a gap of {scale * crossed['gap']['mean']:+.2f}" in text
         shown = text[text.index("Cross-play") :]
-        assert all(
-            f"{cell[key]:+.2f}" in shown for cell in crossed["pairings"] for key in ("margin", "gap") if cell[key]
-        )
+        assert all(f"{figure:+.2f}" in shown for figure in figures if figure)
 
 
 def test_a_comparison_takes_a_partner(hearts):  # noqa: F811

@@ -14,6 +14,7 @@ from evaluation.users_agents import Fussy, Lowest
 from hearts_agents.cli import main
 from hearts_agents.evaluation import evaluate, tournament
 from hearts_agents.evaluation.matches.reproduce import DealError
+from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.evaluation.stats.ratings import fit_ratings
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_code
@@ -76,17 +77,18 @@ def test_ratings_are_the_least_squares_fit():
     design = np.array([np.eye(5)[agent] - np.eye(5)[opponent] for agent, opponent in pairs])
     means = np.array([margins[pair].mean() for pair in pairs])
     expected = np.linalg.lstsq(design, means)[0]
-    fit = fit_ratings(margins, seed=0)
+    fit = fit_ratings(margins, Bounds(-13, 13))
     assert fit.ratings == pytest.approx(expected)
     assert fit.misfit == pytest.approx(np.sqrt(np.mean((design @ expected - means) ** 2)))
 
 
 def test_luck_that_two_agents_share_does_not_hide_their_gap():
-    luck = np.random.default_rng(0).normal(size=100)
-    strengths = [0.01 + luck, luck, 0 * luck]
-    fit = fit_ratings({(a, b): strengths[a] - strengths[b] for a, b in itertools.permutations(range(3), 2)}, seed=0)
-    assert fit.ci95[0] > 0.05
-    assert fit.told_apart(0, 1)
+    luck = np.random.default_rng(0).normal(0, 4, 1000)
+    strengths = [0.06 + luck, luck, 0 * luck]
+    leads = {(a, b): strengths[a] - strengths[b] for a, b in itertools.permutations(range(3), 2)}
+    fit = fit_ratings(leads, Bounds(-13, 13))
+    assert fit.ci95[0] > 0.06
+    assert fit.told_apart[0, 1]
 
 
 @pytest.mark.parametrize("rules", ["black_maria", "standard", "five_player", Rules.preset("cancellation", players=10)])
@@ -267,8 +269,8 @@ def test_whole_games_give_each_cell_and_each_agent_a_win_rate(seating):
         for cell in own.results:
             assert cell.to_dict() == pytest.approx(evaluate(own.name, cell.opponent, **settings).results[0].to_dict())
         assert own.game_win_rate == pytest.approx(np.mean([cell.game_win_rate for cell in own.results]))
-    margins = np.array(found.to_dict()["margins"])
-    assert [own.rating for own in found.standings] == pytest.approx((margins - margins.T).mean(axis=1) / 2)
+    won = np.array([[cell.game_win_rate if cell else 0 for cell in row] for row in found.matrix])
+    assert [own.rating for own in found.standings] == pytest.approx((won - won.T).mean(axis=1) / 2)
 
 
 def test_every_output_of_a_tournament_of_games_has_the_win_rates(tmp_path, capsys):
@@ -279,7 +281,7 @@ def test_every_output_of_a_tournament_of_games_has_the_win_rates(tmp_path, capsy
     assert (shown["episode"], shown["standings"][0]["game_win_rate"]) == ("game", best.game_win_rate)
     rows = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert [float(row["game_win_rate"]) for row in rows] == pytest.approx([best.game_win_rate, 1 - best.game_win_rate])
-    for text in (printed(found), (tmp_path / "t.html").read_text(encoding="utf-8")):
+    for text in (printed(found), " ".join(Page((tmp_path / "t.html").read_text(encoding="utf-8")).texts)):
         assert text.count(f"{best.game_win_rate:.1%} ± {100 * best.game_win_ci95:.1f}") == 2
         assert "8 duplicate games" in text
         assert "48 of the games stopped at max_hands" in text

@@ -21,10 +21,10 @@ from hearts_agents.evaluation.matches.methods import Group, Groups, Run, caution
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.results import Comparison
 from hearts_agents.evaluation.stats.across_seeds import estimate_difference, estimate_mean, share_of_pairs_won
-from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, JudgedRun, Measure, Method, Score
-from hearts_agents.evaluation.stats.intervals import sweep_ci95
+from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, JudgedRun, Method, Score
+from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.evaluation.stats.learning_curves import aligned
-from hearts_agents.evaluation.stats.margins import margin_terms
+from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_env import HeartsError
@@ -100,15 +100,16 @@ def play_groups(
     scores: list[Score] = []
     differences: list[Difference] = []
     curves: list[Curve] = []
-    measures = get_args(Measure) if played.episode == "game" else ("margin",)
-    for measure, opponent in itertools.product(measures, (each.name for each in opponents)):
-        newest = {}
+    for measure, opponent in itertools.product(measures_of(played), (each.name for each in opponents)):
+        newest, own_bounds = {}, {}
         for group in groups:
-            runs = [np.array([_by_deal(match, measure) for match in run]) for run in matches[opponent, group.name]]
+            own = matches[opponent, group.name]
+            runs = [np.array([by_deal(measure, match.tally, match.deals) for match in run]) for run in own]
+            bounds = own_bounds[group.name] = bounds_of(measure, [run[-1].tally for run in own], own[0][0].deals)
             newest[group.name] = np.array([run[-1] for run in runs])
-            scores.append(_score(group.name, opponent, measure, newest[group.name]))
-            curves += _curves(group, opponent, measure, runs)
-        differences += _differences(newest, opponent, measure)
+            scores.append(_score(group.name, opponent, measure, newest[group.name], bounds))
+            curves += _curves(group, opponent, measure, runs, bounds)
+        differences += _differences(newest, opponent, measure, own_bounds)
     return Comparison(
         rules=played.rules,
         episode=played.episode,
@@ -136,29 +137,25 @@ def _check_size(matches: int, played: Deals) -> None:
         )
 
 
-def _by_deal(match: Match, measure: Measure) -> np.ndarray:
-    if measure == "margin":
-        return margin_terms(match.tally, match.deals)
-    return match.tally.game_wins / len(match.deals.sides)
-
-
-def _score(method: str, opponent: str, measure: Measure, table: np.ndarray) -> Score:
-    found = estimate_mean(table)
-    least = sweep_ci95(table.shape[1]) if measure == "game_win_rate" and found.mean in (0, 1) else 0
+def _score(method: str, opponent: str, measure: Measure, table: np.ndarray, bounds: Bounds) -> Score:
+    found = estimate_mean(table, bounds)
     return Score(
         method=method,
         opponent=opponent,
         measure=measure,
         mean=found.mean,
-        ci95=max(found.ci95, least),
-        deals_ci95=max(found.deals_ci95, least),
+        ci95=found.ci95,
+        deals_ci95=found.deals_ci95,
         by_run=table.mean(axis=1).tolist(),
     )
 
 
-def _differences(tables: dict[str, np.ndarray], opponent: str, measure: Measure) -> Iterator[Difference]:
+def _differences(
+    tables: dict[str, np.ndarray], opponent: str, measure: Measure, bounds: dict[str, Bounds]
+) -> Iterator[Difference]:
     for method, other in itertools.permutations(tables, 2):
-        found = estimate_difference(tables[method], tables[other])
+        # Of the two bounds, those of the shorter games.
+        found = estimate_difference(tables[method], tables[other], min(bounds[method], bounds[other]))
         yield Difference(
             method=method,
             other=other,
@@ -171,10 +168,12 @@ def _differences(tables: dict[str, np.ndarray], opponent: str, measure: Measure)
         )
 
 
-def _curves(group: Group, opponent: str, measure: Measure, runs: Sequence[np.ndarray]) -> Iterator[Curve]:
+def _curves(
+    group: Group, opponent: str, measure: Measure, runs: Sequence[np.ndarray], bounds: Bounds
+) -> Iterator[Curve]:
     for axis in get_args(Axis):
         places = [np.array([getattr(each.training, axis, 0) for each in run.checkpoints]) for run in group.runs]
-        points = {x: _score(group.name, opponent, measure, table) for x, table in aligned(places, runs)}
+        points = {x: _score(group.name, opponent, measure, table, bounds) for x, table in aligned(places, runs)}
         if len(points) > 1:
             yield Curve(
                 method=group.name,

@@ -13,8 +13,9 @@ from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.evaluation.results import Evaluation
-from hearts_agents.evaluation.stats.intervals import mean_and_ci95, share_and_ci95
-from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result, margin_sums, margin_terms
+from hearts_agents.evaluation.stats.intervals import mean_and_ci95
+from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result
+from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_agents.scripted import ScriptedAgent
@@ -76,7 +77,7 @@ def evaluate(
         deals=len(played),
         seconds_per_move=_seconds_per_move(entrant, matches),
         benchmark=_score(fixed, matches) if fixed else None,
-        results=[Result.of(match.entrants[1].name, match.tally, match.deals) for match in matches],
+        results=[Result.of(m.entrants[1].name, m.tally, m.deals, m.against_itself) for m in matches],
         partner=beside.name if beside else None,
     )
 
@@ -90,19 +91,17 @@ def _refuse_changes(benchmark: Benchmark, **settings: object) -> None:
 
 def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
     """All opponents are met on the same deals, so each interval is taken after averaging over them."""
-    played = matches[0].deals
-    name, partial = benchmark.name, len(played) < benchmark.deals
+    played, tallies = matches[0].deals, [match.tally for match in matches]
+
+    def mean(measure: Measure) -> tuple[float, float | None]:
+        terms = np.mean([by_deal(measure, tally, played) for tally in tallies], axis=0)
+        return mean_and_ci95(terms, bounds_of(measure, tallies, played))
+
+    name, partial, (margin, ci95) = benchmark.name, len(played) < benchmark.deals, mean("margin")
     if played.episode == "hand":
-        sums = np.mean([margin_sums(match.tally, played) for match in matches], axis=0)
-        margin, ci95 = mean_and_ci95(sums, matches[0].tally.hands)
         return BenchmarkScore(name=name, margin=margin, ci95=ci95, partial=partial)
-    terms = np.mean([margin_terms(match.tally, played) for match in matches], axis=0)
-    margin, ci95 = mean_and_ci95(terms, np.ones(len(played)))
-    wins = np.sum([match.tally.game_wins for match in matches], axis=0)
-    share, share_ci95 = share_and_ci95(wins, len(matches) * len(played.sides))
-    return GamesScore(
-        name=name, margin=margin, ci95=ci95, partial=partial, game_win_rate=share, game_win_ci95=share_ci95
-    )
+    won, won_ci95 = mean("game_win_rate")
+    return GamesScore(name=name, margin=margin, ci95=ci95, partial=partial, game_win_rate=won, game_win_ci95=won_ci95)
 
 
 def _seconds_per_move(entrant: Entrant, matches: Sequence[Match]) -> float:

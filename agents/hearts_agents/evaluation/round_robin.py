@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals, even_sides
+from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals, equal_share, even_sides
 from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.participants import Participant, gather
@@ -15,8 +15,9 @@ from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.results import Tournament
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
-from hearts_agents.evaluation.stats.intervals import share_and_ci95
-from hearts_agents.evaluation.stats.margins import Result, margin_terms
+from hearts_agents.evaluation.stats.intervals import SHARES, mean_and_ci95
+from hearts_agents.evaluation.stats.margins import Result
+from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, measures_of
 from hearts_agents.evaluation.stats.ratings import fit_ratings
 from hearts_agents.evaluation.stats.standings import Standing
 from hearts_agents.importing import Classes
@@ -97,20 +98,26 @@ def play_round_robin(
     tallies = {
         (a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned(seatings) for a, b in pairs
     }
-    fit = fit_ratings({pair: margin_terms(tally, played) for pair, tally in tallies.items()}, played.seed)
+    measure = measures_of(played)[0]
+    equal = 0 if measure == "margin" else equal_share(played.rules, played.seating)
+    leads = {pair: by_deal(measure, tally, played) - equal for pair, tally in tallies.items()}
+    fit = fit_ratings(leads, bounds_of(measure, list(tallies.values()), played))
+
+    def result(a: int, b: int) -> Result:
+        return Result.of(entrants[b].name, tallies[a, b], played, matches[min(a, b), max(a, b)].against_itself)
 
     order = np.argsort(-fit.ratings, kind="stable").tolist()
     standings = []
     for own in order:
         others = [other for other in order if other != own]
-        results = [Result.of(entrants[other].name, tallies[own, other], played) for other in others]
+        results = [result(own, other) for other in others]
         standings.append(
             Standing(
                 name=entrants[own].name,
                 rating=float(fit.ratings[own]),
-                ci95=None if fit.ci95 is None else float(fit.ci95[own]),
-                not_told_from=[entrants[other].name for other in others if not fit.told_apart(own, other)],
-                **{share: float(np.mean([getattr(result, share) for result in results])) for share in _AVERAGED},
+                ci95=fit.ci95[own],
+                not_told_from=[entrants[other].name for other in others if not fit.told_apart[own, other]],
+                **{share: float(np.mean([getattr(each, share) for each in results])) for share in _AVERAGED},
                 pass_rates=_pass_rates([tallies[own, other] for other in others]),
                 training=participants[own].training,
                 results=results,
@@ -126,6 +133,7 @@ def play_round_robin(
         misfit=fit.misfit,
         standings=standings,
         episode=played.episode,
+        measure=measure,
         cross_play=CrossPlay.of([[teams[a, b] for b in order] for a in order]) if teams else None,
     )
 
@@ -143,8 +151,8 @@ def _teams(entrants: Sequence[Entrant], rival: Entrant, played: Deals) -> dict[t
 def _game_wins(tallies: list[Tally], played: Deals) -> dict[str, Any]:
     if played.episode != "game":
         return {}
-    wins = np.sum([tally.game_wins for tally in tallies], axis=0)
-    share, ci95 = share_and_ci95(wins, len(tallies) * len(played.sides))
+    shares = np.mean([by_deal("game_win_rate", tally, played) for tally in tallies], axis=0)
+    share, ci95 = mean_and_ci95(shares, SHARES)
     return {"game_win_rate": share, "game_win_ci95": ci95}
 
 

@@ -96,6 +96,11 @@ def own_seats(rules: Rules, seating: str) -> int:
     return 2 if seating == "pairs" else rules.team_size
 
 
+def equal_share(rules: Rules, seating: str) -> float:
+    """What the agent's side wins among equals. Tied seats share a win, and partners always tie."""
+    return own_seats(rules, seating) / rules.players
+
+
 def even_sides(rules: Rules, seating: str) -> bool:
     """Whether A against B is the same match as B against A."""
     return 2 * own_seats(rules, seating) == rules.players

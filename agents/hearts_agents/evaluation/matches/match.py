@@ -63,6 +63,10 @@ class Match:
         self._size = min(len(deals), max(1, min(map(_tables_at_once, self.entrants)) // len(deals.sides)))
         self._lineup: _TimedLineup | None = None
 
+    @property
+    def against_itself(self) -> bool:
+        return all(entrant.spec == self.entrants[AGENT].spec for entrant in self.entrants)
+
     def chunks(self) -> Iterator[range]:
         return (self.deals.numbers[start : start + self._size] for start in range(0, len(self.deals), self._size))
 

@@ -13,7 +13,6 @@ from hearts_env.cards import RANK_NAMES, SUIT_SYMBOLS, card_code, card_name
 
 BLUE, RED, GREY, GRID = "#1f6fb2", "#c8452f", "#68707a", "#dfe2e6"
 RUN_COLOURS = (BLUE, "#d9822b", "#2e8b57", "#8e5bb5", RED, "#168c96", "#8a6d3b", "#c2519b")
-MAX_REFERENCES = 8
 PLOT_HEIGHT = 290
 
 
@@ -24,16 +23,13 @@ class Point(NamedTuple):
     value: float
     ci95: float | None
     x: float = 0
+    limits: tuple[float, float] = (-math.inf, math.inf)  # Where its interval is cut off.
 
 
 def tint(colour: str, strength: float) -> str:
     """The colour mixed with white. At its strongest, dark text is still easy to read on it."""
     channels = (round(255 + (channel - 255) * 0.62 * strength) for channel in bytes.fromhex(colour[1:]))
     return f"#{bytes(channels).hex()}"
-
-
-def rating_bar(own: Standing, standings: Sequence[Standing]) -> Element:
-    return interval_bar(_level(own), [_level(each) for each in standings])
 
 
 def interval_bar(own: Point, among: Sequence[Point]) -> Element:
@@ -49,18 +45,6 @@ def interval_bar(own: Point, among: Sequence[Point]) -> Element:
         width=300,
         height=20,
     )
-
-
-def training_curves(runs: dict[str, list[tuple[int, Standing]]], others: Sequence[Standing]) -> Element:
-    """Ratings by hands trained, with the agents that belong to no run as level lines."""
-    lines = {
-        run: [
-            Point(f"{own.name}: {with_interval(own.rating, own.ci95)}", own.rating, own.ci95, hands)
-            for hands, own in points
-        ]
-        for run, points in runs.items()
-    }
-    return line_chart(lines, [_level(own) for own in others[:MAX_REFERENCES]], "hands of training", "rating")
 
 
 def line_chart(
@@ -153,12 +137,9 @@ def _percent(x: float) -> str:
     return f"{x:.2f}%"
 
 
-def _level(own: Standing) -> Point:
-    return Point(own.name, own.rating, own.ci95)
-
-
 def _ends(point: Point) -> tuple[float, float]:
-    return point.value - (point.ci95 or 0), point.value + (point.ci95 or 0)
+    (low, high), ci95 = point.limits, point.ci95 or 0
+    return max(point.value - ci95, low), min(point.value + ci95, high)
 
 
 def _span(points: Sequence[Point]) -> tuple[float, float]:

@@ -1,23 +1,18 @@
 """A comparison of methods as one HTML page."""
 
+import functools
 import itertools
+import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from hearts_agents.evaluation.report.charts import Point, line_chart
-from hearts_agents.evaluation.report.comparison_tables import (
-    AXIS_NAMES,
-    MEASURE_NAMES,
-    SCALES,
-    Sheet,
-    label,
-    sheets,
-    summary,
-)
+from hearts_agents.evaluation.report.comparison_tables import AXIS_NAMES, MEASURE_NAMES, Sheet, label, sheets, summary
 from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
 from hearts_agents.evaluation.report.naming import renamed_comparison
-from hearts_agents.evaluation.report.wording import share_with_interval, with_interval
-from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData, Measure
+from hearts_agents.evaluation.report.wording import SCALES, score_with_interval
+from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
+from hearts_agents.evaluation.stats.measures import Measure
 
 
 def comparison_page(found: ComparisonData, axis: Axis) -> str:
@@ -50,12 +45,13 @@ def _curves(found: ComparisonData, axis: Axis) -> Iterator[Element]:
 
 def _chart(found: ComparisonData, opponent: str, measure: Measure, axis: Axis) -> Element:
     curves, scale = found.curves_of(opponent, measure, axis), SCALES[measure]
-    written = with_interval if measure == "margin" else share_with_interval
+    written = functools.partial(score_with_interval, measure)
+    limits = (0, scale) if measure == "game_win_rate" else (-math.inf, math.inf)
     lines, levels = {}, []
     for method in found.methods:
         if curve := curves.get(method.name):
             lines[label(method)] = [
-                Point(f"{method.name} at {x:,.0f} {axis}: {written(mean, ci95)}", scale * mean, scale * ci95, x)
+                Point(f"{method.name} at {x:,.0f} {axis}: {written(mean, ci95)}", scale * mean, scale * ci95, x, limits)
                 for x, mean, ci95 in zip(curve.x, curve.mean, curve.ci95, strict=True)
             ]
         else:
@@ -64,12 +60,15 @@ def _chart(found: ComparisonData, opponent: str, measure: Measure, axis: Axis) -
 
 
 def _runs(found: ComparisonData) -> Sheet:
-    rows = []
+    rows, measure = [], found.measures[0]
     for method in found.methods:
-        margins = [found.score(method.name, opponent).by_run for opponent in found.opponents]
-        for run, *own in zip(method.runs, *margins, strict=True):
+        scores = [found.score(method.name, opponent, measure).by_run for opponent in found.opponents]
+        for run, *own in zip(method.runs, *scores, strict=True):
             lengths = (f"{length:,.0f}" if length else "" for length in (run.hands, run.seconds))
             seed = "" if run.seed is None else str(run.seed)
-            rows.append([run.name, method.name, seed, *lengths, *(f"{margin:+.2f}" for margin in own)])
+            rows.append(
+                [run.name, method.name, seed, *lengths, *(score_with_interval(measure, score, None) for score in own)]
+            )
     headings = ["run", "method", "seed", "hands", "seconds", *(f"against {name}" for name in found.opponents)]
-    return Sheet("Runs", headings, rows, "The margin of each run's newest checkpoint.")
+    scored = "margin of" if measure == "margin" else "games won by"
+    return Sheet("Runs", headings, rows, f"The {scored} each run's newest checkpoint.")

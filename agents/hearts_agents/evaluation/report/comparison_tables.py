@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from hearts_agents.evaluation.report.wording import (
     counted,
+    gap_with_interval,
     outnumbered,
     partnered,
     printable,
+    score_with_interval,
     setting,
-    share_with_interval,
-    with_interval,
 )
-from hearts_agents.evaluation.stats.comparison import ComparisonData, Measure, Method
+from hearts_agents.evaluation.stats.comparison import ComparisonData, Method
+from hearts_agents.evaluation.stats.measures import Measure
 
 MEASURE_NAMES = {"margin": "margin (points a hand)", "game_win_rate": "games won (%)"}
-SCALES = {"margin": 1, "game_win_rate": 100}  # Charts show shares in percent.
 AXIS_NAMES = {"hands": "hands of training", "seconds": "seconds of training"}
 _LONE_RUN = "*"
 
@@ -49,12 +49,12 @@ def label(method: Method) -> str:
 
 
 def _scores(found: ComparisonData, measure: Measure) -> Sheet:
-    written = with_interval if measure == "margin" else share_with_interval
     rows = []
     for method in found.methods:
         scores = (found.score(method.name, opponent, measure) for opponent in found.opponents)
+        written = (score_with_interval(measure, score.mean, score.ci95) for score in scores)
         lengths = (_mean([run.hands for run in method.runs]), _mean([run.seconds for run in method.runs]))
-        rows.append([label(method), str(len(method.runs)), *lengths, *(written(s.mean, s.ci95) for s in scores)])
+        rows.append([label(method), str(len(method.runs)), *lengths, *written])
     note = "Means over each method's runs, at their newest checkpoints. The 95% intervals cover seeds and deals."
     if not all(method.covers_seeds for method in found.methods):
         note += f" {_LONE_RUN} One run: its seed is not covered, here or in a difference."
@@ -72,8 +72,8 @@ def _differences(found: ComparisonData, measure: Measure) -> Sheet:
     for one, other in itertools.combinations(sorted(found.methods, key=overall, reverse=True), 2):
         rows.append([f"{label(one)} − {label(other)}"])
         for opponent in found.opponents:
-            gap, scale = found.difference(one.name, other.name, opponent, measure), SCALES[measure]
-            rows[-1] += [with_interval(scale * gap.mean, scale * gap.ci95), _chance(gap.chance)]
+            gap = found.difference(one.name, other.name, opponent, measure)
+            rows[-1] += [gap_with_interval(measure, gap.mean, gap.ci95), _chance(gap.chance)]
     headings = [heading for name in found.opponents for heading in (f"against\n{printable(name)}", "chance")]
     note = (
         "The chance is the confidence that the first method has the higher mean, over all seeds and deals. "

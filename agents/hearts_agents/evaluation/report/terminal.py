@@ -11,11 +11,12 @@ from rich.text import Text
 from hearts_agents.evaluation.report import cross_play
 from hearts_agents.evaluation.report.comparison_tables import sheets, summary
 from hearts_agents.evaluation.report.naming import full_names, renamed_comparison, renamed_tournament, shown_names
-from hearts_agents.evaluation.report.verdicts import verdicts
+from hearts_agents.evaluation.report.verdicts import level, verdicts
 from hearts_agents.evaluation.report.wording import (
     NO_INTERVAL,
     duration,
     equals_get,
+    gap_with_interval,
     outnumbered,
     partnered,
     printable,
@@ -30,12 +31,12 @@ from hearts_agents.evaluation.stats.comparison import ComparisonData
 from hearts_agents.evaluation.stats.cross_play import Mean
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, GamesScore, Result
+from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 
 _VERDICT_STYLES = {"beats": "green", "loses": "red", "unclear": "yellow"}
 _HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moons\nagainst")
-# Where games are the score. The verdict is left out, since it is the margin's: an agent may win games and lose points.
-_GAMES_FIRST = (0, 4, 1, 3, 5, 6, 7)
+_GAMES_FIRST = (0, 4, 2, 1, 3, 5, 6, 7)  # The verdict stands after the figure that it goes by.
 
 
 def evaluation_table(evaluation: EvaluationData) -> Group:
@@ -50,7 +51,7 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
         ]
         for result in e.results
     ]
-    order = _GAMES_FIRST if isinstance(e.benchmark, GamesScore) else range(len(columns))
+    order = _GAMES_FIRST if e.results[0].measure == "game_win_rate" else range(len(columns))
     table = figures_table(*(columns[place] for place in order))
     for row in rows:
         table.add_row(*(row[place] for place in order))
@@ -76,16 +77,14 @@ def tournament_tables(tournament: TournamentData) -> Group:
     t, key = renamed_tournament(tournament)
     ratings = figures_table("agent", "rating\n± 95%", *_habit_headings(t.episode))
     for place, own in enumerate(t.standings, 1):
-        ratings.add_row(Text(f"{place:>2} {printable(own.name)}"), with_interval(own.rating, own.ci95), *_habits(own))
+        rating = gap_with_interval(t.measure, own.rating, own.ci95)
+        ratings.add_row(Text(f"{place:>2} {printable(own.name)}"), rating, *_habits(own))
     return Group(
         Text(f"Tournament: {setting(t.rules, t.seating, t.deals, t.seed, t.first_deal, t.episode)}"),
         ratings,
-        Text("Margins of each row against each column; ? where the interval includes zero."),
-        *map(Text, rows_outnumbered(t.rules, t.seating)),
-        _Matrix(t.matrix, _margin_cell),
-        *(_game_wins(t) if t.episode == "game" else ()),
+        *_head_to_head(t),
         Text("\n".join(verdicts(t))),
-        Text("\n".join([ratings_mean(t.misfit), *key]), "dim"),
+        Text("\n".join([ratings_mean(t.measure, t.misfit), *key]), "dim"),
         *_cross_play(t),
     )
 
@@ -108,9 +107,16 @@ def _benchmark_score(score: BenchmarkScore) -> str:
     return f"{score.name} {figure}" + (f" (partial: only some of its {unit} were played)" if score.partial else "")
 
 
-def _game_wins(t: TournamentData) -> list[RenderableType]:
-    notes = [Text(truncated(t.truncated_games))] if t.truncated_games else []
-    return [Text("Games won by each row against each column."), _Matrix(t.matrix, _game_cell), *notes]
+def _head_to_head(t: TournamentData) -> Iterator[RenderableType]:
+    matrices = {"margin": ("Margins of", _margin_cell), "game_win_rate": ("Games won by", _game_cell)}
+    (title, cell), *others = (matrices[measure] for measure in t.measures)
+    yield Text(f"{title} each row against each column; ? where the interval includes {level(t)}.")
+    yield from map(Text, rows_outnumbered(t.rules, t.seating))
+    yield _Matrix(t.matrix, cell)
+    for title, cell in others:
+        yield from (Text(f"{title} each row against each column."), _Matrix(t.matrix, cell))
+    if t.truncated_games:
+        yield Text(truncated(t.truncated_games))
 
 
 def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
@@ -121,8 +127,8 @@ def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
     yield from (Text(cross_play.about_margins(found, t.rules)), _Matrix(results, _margin_cell))
     if t.episode == "game":
         yield from (Text(cross_play.GAMES), _Matrix(results, _game_cell))
-    yield from (Text(cross_play.GAPS), _Matrix([[cell.gap for cell in row] for row in found.matrix], _gap_cell))
-    yield Text("\n".join(cross_play.findings(found)))
+    gaps = _Matrix([[cell.gap for cell in row] for row in found.matrix], lambda gap: _gap_cell(t.measure, gap))
+    yield from (Text(cross_play.about_gaps(t.measure)), gaps, Text("\n".join(cross_play.findings(found, t.measure))))
 
 
 class _Matrix:
@@ -142,18 +148,24 @@ class _Matrix:
 
 
 def _margin_cell(result: Result) -> Text:
-    mark = "?" if result.verdict == "unclear" else " "
-    return Text(mark + with_interval(result.margin, result.ci95), _VERDICT_STYLES[result.verdict])
-
-
-def _gap_cell(gap: Mean) -> Text:
-    if not stands_out(gap.mean, gap.ci95):
-        return Text(f"?{with_interval(gap.mean, gap.ci95)}", "yellow")
-    return Text(with_interval(gap.mean, gap.ci95), "red" if gap.mean > 0 else "green")
+    return _judged(result, "margin", with_interval(result.margin, result.ci95))
 
 
 def _game_cell(result: Result) -> Text:
-    return Text(share_with_interval(result.game_win_rate or 0, result.game_win_ci95))
+    return _judged(result, "game_win_rate", share_with_interval(result.game_win_rate or 0, result.game_win_ci95))
+
+
+def _judged(result: Result, measure: Measure, figure: str) -> Text:
+    if measure != result.measure:
+        return Text(figure)
+    return Text(("?" if result.verdict == "unclear" else " ") + figure, _VERDICT_STYLES[result.verdict])
+
+
+def _gap_cell(measure: Measure, gap: Mean) -> Text:
+    figure = gap_with_interval(measure, gap.mean, gap.ci95)
+    if not stands_out(gap.mean, gap.ci95):
+        return Text(f"?{figure}", "yellow")
+    return Text(figure, "red" if gap.mean > 0 else "green")
 
 
 def _habit_headings(episode: str) -> list[str]:

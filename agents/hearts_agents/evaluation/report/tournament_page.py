@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from xml.etree.ElementTree import Element
 
 from hearts_agents.evaluation.report import cross_play
-from hearts_agents.evaluation.report.charts import BLUE, RED, pass_grid, rating_bar, tint, training_curves
+from hearts_agents.evaluation.report.charts import BLUE, RED, Point, interval_bar, line_chart, pass_grid, tint
 from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
 from hearts_agents.evaluation.report.naming import renamed_tournament, shown_names
-from hearts_agents.evaluation.report.verdicts import TWO_TESTS, verdicts
+from hearts_agents.evaluation.report.verdicts import TWO_TESTS, level, verdicts
 from hearts_agents.evaluation.report.wording import (
+    SCALES,
     equals_get,
+    gap_with_interval,
     ratings_mean,
     rows_outnumbered,
     setting,
@@ -20,7 +22,10 @@ from hearts_agents.evaluation.report.wording import (
 from hearts_agents.evaluation.stats.cross_play import Pairing
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
+from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
+
+MAX_REFERENCES = 8
 
 
 def tournament_page(tournament: TournamentData) -> str:
@@ -30,101 +35,86 @@ def tournament_page(tournament: TournamentData) -> str:
         "Hearts tournament",
         tag("p", f"{len(t.standings)} agents: {played}."),
         *_ratings(t),
-        *_heat_map(t),
-        *_game_wins(t),
+        *(part for measure in t.measures for part in _head_to_head(t, measure)),
+        *([tag("p", truncated(t.truncated_games))] if t.truncated_games else []),
         *_cross_play(t),
-        *_training(t.standings),
+        *_training(t),
         *_habits(t),
         *key_to_names(key),
     )
 
 
+def _rating(t: TournamentData, own: Standing) -> Point:
+    return Point(own.name, SCALES[t.measure] * own.rating, own.ci95 and SCALES[t.measure] * own.ci95)
+
+
 def _ratings(t: TournamentData) -> list[Element]:
-    rows = (
-        [tag("td", with_interval(own.rating, own.ci95)), tag("td", rating_bar(own, t.standings))] for own in t.standings
-    )
+    points = [_rating(t, own) for own in t.standings]
+    rows = ([tag("td", with_interval(own.value, own.ci95)), tag("td", interval_bar(own, points))] for own in points)
     return [
         tag("h2", "Ratings"),
-        tag("p", ratings_mean(t.misfit)),
+        tag("p", ratings_mean(t.measure, t.misfit)),
         _table("list ratings", t.standings, [tag("th", "rating ± 95%"), tag("th")], rows),
         *notes(verdicts(t)),
     ]
 
 
-def _heat_map(t: TournamentData) -> list[Element]:
-    widest = max(abs(result.margin) for own in t.standings for result in own.results)
-
-    def cell(own: Standing, result: Result | None) -> Element:
-        if result is None:
-            return tag("td")
-        title = f"{own.name} against {result.opponent}"
-        return _heat_cell(result.margin, result.ci95, widest, title, result.margin > 0)
-
+def _head_to_head(t: TournamentData, measure: Measure) -> list[Element]:
+    widest = max(abs(result.lead[0]) for own in t.standings for result in own.results)
     headings = _columns(t, "against")
-    rows = ([cell(own, result) for result in row] for own, row in zip(t.standings, t.matrix, strict=True))
-    return [
-        tag("h2", "Margins"),
-        tag(
-            "p",
-            "Points a hand by which each row's agent leads each column's, with the 95% interval. "
-            "Blue beats, red loses, and in grey the interval includes zero. "
-            f"An agent may beat one that its rating cannot be told apart from. {TWO_TESTS}",
-        ),
-        *(tag("p", sentence) for sentence in rows_outnumbered(t.rules, t.seating)),
-        _table("heat", t.standings, headings, rows),
+    rows = [
+        [
+            _result_cell(cell, measure, widest, f"{own.name} against {cell.opponent}") if cell else tag("td")
+            for cell in row
+        ]
+        for own, row in zip(t.standings, t.matrix, strict=True)
     ]
-
-
-def _game_wins(t: TournamentData) -> list[Element]:
-    if t.episode != "game":
-        return []
-
-    def cell(own: Result | Standing | None) -> Element:
-        return tag("td", share_with_interval(own.game_win_rate or 0, own.game_win_ci95) if own else "")
-
-    headings = [tag("th", "all"), *_columns(t, "against")]
-    rows = ([cell(own), *map(cell, row)] for own, row in zip(t.standings, t.matrix, strict=True))
-    return [
-        tag("h2", "Games won"),
-        tag("p", "The share of games that each row's agent won against each column's, with the 95% interval."),
-        _table("list", t.standings, headings, rows),
-        *([tag("p", truncated(t.truncated_games))] if t.truncated_games else []),
-    ]
+    title, about = "Margins", "Points a hand by which each row's agent leads each column's"
+    if measure == "game_win_rate":
+        title, about = "Games won", "The share of games that each row's agent won against each column's"
+        headings.insert(0, tag("th", "all"))
+        for own, cells in zip(t.standings, rows, strict=True):
+            cells.insert(0, tag("td", *_figures(share_with_interval(own.game_win_rate or 0, own.game_win_ci95))))
+    lines = [f"{about}, with the 95% interval."]
+    if measure == t.measure:
+        lines[0] += (
+            f" Blue beats, red loses, and in grey the interval includes {level(t)}. "
+            f"An agent may beat one that its rating cannot be told apart from. {TWO_TESTS}"
+        )
+        lines += rows_outnumbered(t.rules, t.seating)
+    return [tag("h2", title), *(tag("p", line) for line in lines), _table("heat", t.standings, headings, rows)]
 
 
 def _cross_play(t: TournamentData) -> list[Element]:
     if (found := t.cross_play) is None:
         return []
     pairings = [cell for row in found.matrix for cell in row]
-    widest_margin = max(abs(cell.result.margin) for cell in pairings)
+    widest_lead = max(abs(cell.result.lead[0]) for cell in pairings)
     widest_gap = max(abs(cell.gap.mean) for cell in pairings if cell.gap)
 
-    def margin(cell: Pairing) -> Element:
-        result = cell.result
-        shown = _heat_cell(result.margin, result.ci95, widest_margin, _team(cell), result.margin > 0)
+    def score(cell: Pairing, measure: Measure) -> Element:
+        shown = _result_cell(cell.result, measure, widest_lead, _team(cell))
         if cell.gap is None:
             shown.set("class", f"{shown.get('class', '')} self-play".strip())
         return shown
 
-    def games(cell: Pairing) -> Element:
-        return tag("td", share_with_interval(cell.result.game_win_rate or 0, cell.result.game_win_ci95))
-
     def gap(cell: Pairing) -> Element:
         if cell.gap is None:
             return tag("td")
-        return _heat_cell(cell.gap.mean, cell.gap.ci95, widest_gap, _team(cell), cell.gap.mean < 0)
+        mean, ci95 = cell.gap.mean, cell.gap.ci95
+        return _heat_cell(gap_with_interval(t.measure, mean, ci95), -mean, ci95, widest_gap, _team(cell))
 
-    def matrix(kind: str, shown: Callable[[Pairing], Element]) -> Element:
-        return _table(kind, t.standings, _columns(t, "with"), (list(map(shown, row)) for row in found.matrix))
+    def matrix(about: str, shown: Callable[[Pairing], Element]) -> list[Element]:
+        rows = (list(map(shown, row)) for row in found.matrix)
+        return [tag("p", about), _table("heat", t.standings, _columns(t, "with"), rows)]
 
+    colours = "Red lose by being mixed, blue gain, and in grey the interval includes zero."
     return [
         tag("h2", "Cross-play"),
-        *notes(cross_play.findings(found)),
-        tag("p", cross_play.about_margins(found, t.rules)),
-        matrix("heat", margin),
-        *((tag("p", cross_play.GAMES), matrix("list", games)) if t.episode == "game" else ()),
-        tag("p", f"{cross_play.GAPS} Red lose by being mixed, blue gain, and in grey the interval includes zero."),
-        matrix("heat", gap),
+        *notes(cross_play.findings(found, t.measure)),
+        *matrix(cross_play.about_margins(found, t.rules), lambda cell: score(cell, "margin")),
+        *(matrix(cross_play.GAMES, lambda cell: score(cell, "game_win_rate")) if t.episode == "game" else ()),
+        *matrix(f"{cross_play.about_gaps(t.measure)} {colours}", gap),
     ]
 
 
@@ -132,20 +122,22 @@ def _team(cell: Pairing) -> str:
     return f"{cell.agent} with {cell.partner}"
 
 
-def _training(standings: Sequence[Standing]) -> list[Element]:
-    runs: dict[str, list[tuple[int, Standing]]] = {}
-    for own in standings:
+def _training(t: TournamentData) -> list[Element]:
+    runs: dict[str, list[Point]] = {}
+    for own in t.standings:
         if own.training:
-            runs.setdefault(own.training.run, []).append((own.training.hands, own))
-    runs = {run: sorted(points, key=lambda point: point[0]) for run, points in runs.items() if len(points) > 1}
+            label = f"{own.name}: {gap_with_interval(t.measure, own.rating, own.ci95)}"
+            runs.setdefault(own.training.run, []).append(_rating(t, own)._replace(label=label, x=own.training.hands))
+    runs = {run: sorted(points, key=lambda point: point.x) for run, points in runs.items() if len(points) > 1}
     if not runs:
         return []
-    others = [own for own in standings if not own.training or own.training.run not in runs]
+    others = [_rating(t, own) for own in t.standings if not own.training or own.training.run not in runs]
     shown = shown_names(runs)
+    lines = {shown[run]: points for run, points in runs.items()}
     return [
         tag("h2", "Strength over training"),
         tag("p", "Each dot is a checkpoint, and the band is its 95% interval. Dashed lines are other agents."),
-        training_curves({shown[run]: points for run, points in runs.items()}, others),
+        line_chart(lines, others[:MAX_REFERENCES], "hands of training", "rating"),
     ]
 
 
@@ -184,12 +176,26 @@ def _table(kind: str, standings: Sequence[Standing], headings: list[Element], ro
     )
 
 
-def _heat_cell(value: float, ci95: float | None, widest: float, title: str, good: bool) -> Element:
-    figures = (f"{value:+.2f}", tag("small", "" if ci95 is None else f"± {ci95:.2f}"))
-    if not stands_out(value, ci95):
-        return tag("td", *figures, title=title, class_="unclear")
-    colour = tint(BLUE if good else RED, 0.12 + 0.88 * abs(value) / widest)
-    return tag("td", *figures, title=title, style=f"background:{colour}")
+def _result_cell(result: Result, measure: Measure, widest: float, title: str) -> Element:
+    """It is coloured if the verdict goes by this measure."""
+    written = with_interval(result.margin, result.ci95)
+    if measure == "game_win_rate":
+        written = share_with_interval(result.game_win_rate or 0, result.game_win_ci95)
+    if measure != result.measure:
+        return tag("td", *_figures(written), title=title)
+    return _heat_cell(written, *result.lead, widest, title)
+
+
+def _heat_cell(written: str, lead: float, ci95: float | None, widest: float, title: str) -> Element:
+    if not stands_out(lead, ci95):
+        return tag("td", *_figures(written), title=title, class_="unclear")
+    colour = tint(BLUE if lead > 0 else RED, 0.12 + 0.88 * abs(lead) / widest)
+    return tag("td", *_figures(written), title=title, style=f"background:{colour}")
+
+
+def _figures(written: str) -> tuple[str, Element]:
+    value, _, interval = written.partition(" ")
+    return value, tag("small", interval)
 
 
 def _columns(t: TournamentData, relation: str) -> list[Element]:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from hearts_agents.evaluation.report.wording import NO_INTERVAL, printable, with_interval
+from hearts_agents.evaluation.matches.deals import equal_share
+from hearts_agents.evaluation.report.wording import NO_INTERVAL, gap_with_interval, printable
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 
-TWO_TESTS = "These are two tests: a rating draws on all of an agent's matches, and a margin on one."
+TWO_TESTS = "These are two tests: a rating draws on all of an agent's matches, and a verdict on one."
 MOST_PAIRS = 5
 SMALL_MISFIT = 0.25  # Points a hand. Enough deals make any misfit stand out, but one below this misleads nobody.
 
@@ -15,6 +16,11 @@ def verdicts(t: TournamentData) -> list[str]:
     if t.deals == 1:
         return [NO_INTERVAL]
     return [*too_close(t.standings), *_disagreements(t), *_large_misfit(t)]
+
+
+def level(t: TournamentData) -> str:
+    """What an interval must leave out to give a verdict."""
+    return "zero" if t.measure == "margin" else f"an equal's {equal_share(t.rules, t.seating):.0%}"
 
 
 def too_close(standings: Sequence[Standing]) -> list[str]:
@@ -32,7 +38,7 @@ def _disagreements(t: TournamentData) -> list[str]:
     """The matches that an agent won clearly, without being rated clearly higher."""
     ratings = {own.name: own.rating for own in t.standings}
     wins = [
-        f"{printable(own.name)} beats {printable(result.opponent)} by {with_interval(result.margin, result.ci95)}"
+        f"{printable(own.name)} beats {printable(result.opponent)} by {gap_with_interval(t.measure, *result.lead)}"
         for own in t.standings
         for result in own.results
         if result.verdict == "beats" and (result.opponent in own.not_told_from or ratings[result.opponent] > own.rating)
@@ -43,6 +49,8 @@ def _disagreements(t: TournamentData) -> list[str]:
 
 
 def _large_misfit(t: TournamentData) -> list[str]:
+    if t.measure != "margin":  # Shares level off near 0 and 1, so a wide field misfits even when its order is plain.
+        return []
     ratings = {own.name: own.rating for own in t.standings}
     matches = [(own, result, own.rating - ratings[result.opponent]) for own in t.standings for result in own.results]
     noise = math.sqrt(sum((result.ci95 or 0) ** 2 for _, result, _ in matches) / len(matches))

@@ -1,10 +1,13 @@
 """Figures and settings in words, for the terminal and the report alike."""
 
-from hearts_agents.evaluation.matches.deals import even_sides, own_seats
+from hearts_agents.evaluation.matches.deals import equal_share, even_sides
+from hearts_agents.evaluation.stats.measures import Measure
 from hearts_env import Rules
 from hearts_env.rules import PRESETS
 
 NO_INTERVAL = "One deal gives no interval: play at least two."
+SCALES = {"margin": 1, "game_win_rate": 100}  # Shares are shown in percent.
+UNITS = {"margin": "points a hand", "game_win_rate": "percentage points of games won"}
 
 
 def printable(name: str) -> str:
@@ -18,6 +21,15 @@ def with_interval(value: float, ci95: float | None) -> str:
 
 def share_with_interval(share: float, ci95: float | None) -> str:
     return f"{share:.1%}" + ("" if ci95 is None else f" ± {100 * ci95:.1f}")
+
+
+def score_with_interval(measure: Measure, score: float, ci95: float | None) -> str:
+    return with_interval(score, ci95) if measure == "margin" else share_with_interval(score, ci95)
+
+
+def gap_with_interval(measure: Measure, gap: float, ci95: float | None) -> str:
+    """In the measure's `UNITS`."""
+    return with_interval(SCALES[measure] * gap, ci95 and SCALES[measure] * ci95)
 
 
 def truncated(games: int) -> str:
@@ -40,14 +52,12 @@ def setting(rules: Rules, seating: str, deals: int, seed: int, first_deal: int =
 
 
 def equals_get(rules: Rules, seating: str) -> str:
-    return f"An equal would get {own_seats(rules, seating) / rules.players:.0%} of the wins and queens."
+    return f"An equal would get {equal_share(rules, seating):.0%} of the wins and queens."
 
 
-def ratings_mean(misfit: float) -> str:
-    return (
-        "Ratings are in points a hand, and average zero. The gap between two predicts their margin, "
-        f"here to within {misfit:.2f} (root mean square). Intervals are bootstrapped over deals."
-    )
+def ratings_mean(measure: Measure, misfit: float) -> str:
+    predicts = f" The gap between two predicts their margin, here to within {misfit:.2f} (root mean square)."
+    return f"Ratings are in {UNITS[measure]}, and average zero.{predicts if measure == 'margin' else ''}"
 
 
 def outnumbered(rules: Rules, seating: str, one: str, others: str) -> list[str]:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
+from hearts_agents.evaluation.stats.intervals import TAIL, Bounds, standard_error
+
 
 class Part(NamedTuple):
     """An estimate of one part of a mean's variance."""
@@ -25,14 +27,15 @@ class Estimate:
     mean: float
     parts: list[Part]
     deals_alone: Part  # The variance if these very runs were all that mattered.
+    bounds: Bounds
 
     @property
     def ci95(self) -> float:
-        return self._half_width(0.025)
+        return self._half_width(TAIL)
 
     @property
     def deals_ci95(self) -> float:
-        return _combined([self.deals_alone], 0.025)
+        return self._over_deals(TAIL)
 
     @property
     def chance_above_zero(self) -> float:
@@ -47,16 +50,20 @@ class Estimate:
 
     def _half_width(self, tail: float) -> float:
         """Runs that agree by luck never make it narrower than the deals alone would."""
-        return max(_combined(self.parts, tail), _combined([self.deals_alone], tail))
+        return max(_combined(self.parts, tail), self._over_deals(tail))
+
+    def _over_deals(self, tail: float) -> float:
+        unseen = self.bounds.unseen(self.mean, int(self.deals_alone.degrees) + 1, tail)
+        return max(_combined([self.deals_alone], tail), unseen)
 
 
-def estimate_mean(scores: np.ndarray) -> Estimate:
-    return _estimate_sum([scores])
+def estimate_mean(scores: np.ndarray, bounds: Bounds) -> Estimate:
+    return _estimate_sum([scores], bounds)
 
 
-def estimate_difference(scores: np.ndarray, others: np.ndarray) -> Estimate:
+def estimate_difference(scores: np.ndarray, others: np.ndarray, bounds: Bounds) -> Estimate:
     """The two methods played the same deals, whose luck cancels. Their runs are independent."""
-    return _estimate_sum([scores, -others])
+    return _estimate_sum([scores, -others], bounds.of_gaps)
 
 
 def share_of_pairs_won(scores: np.ndarray, others: np.ndarray) -> float:
@@ -65,16 +72,16 @@ def share_of_pairs_won(scores: np.ndarray, others: np.ndarray) -> float:
     return float((np.sign(gaps).mean() + 1) / 2)
 
 
-def _estimate_sum(tables: Sequence[np.ndarray]) -> Estimate:
+def _estimate_sum(tables: Sequence[np.ndarray], bounds: Bounds) -> Estimate:
     by_deal = np.sum([table.mean(axis=0) for table in tables], axis=0)
     deals = len(by_deal)
-    deals_alone = Part(float(by_deal.var(ddof=1)) / deals, deals - 1)
+    deals_alone = Part(standard_error(by_deal) ** 2, deals - 1)
     several = [table for table in tables if len(table) > 1]
     runs = [Part(float(table.mean(axis=1).var(ddof=1)) / len(table), len(table) - 1) for table in several]
     # The spread of the runs and that of the deals both hold the residuals, which must count once.
     residuals = sum(_residual_variance(table) / table.size for table in several)
     deal_effects = Part(max(deals_alone.variance - residuals, 0), deals - 1)
-    return Estimate(float(by_deal.mean()), [*_pooled(runs), deal_effects], deals_alone)
+    return Estimate(float(by_deal.mean()), [*_pooled(runs), deal_effects], deals_alone, bounds)
 
 
 def _residual_variance(table: np.ndarray) -> float:

@@ -6,10 +6,10 @@ from typing import Any, Literal, TypeVar
 
 from hearts_agents.evaluation.matches.deals import Seating
 from hearts_agents.evaluation.stats.margins import rules_fields
+from hearts_agents.evaluation.stats.measures import Measure
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import suggestion
 
-Measure = Literal["margin", "game_win_rate"]
 Axis = Literal["hands", "seconds"]
 Row = TypeVar("Row")
 
@@ -90,6 +90,7 @@ class ComparisonData:
 
     @property
     def measures(self) -> list[Measure]:
+        """In whole games, the games won come first."""
         return list(dict.fromkeys(score.measure for score in self.scores))
 
     def score(self, method: str, opponent: str | None = None, measure: Measure = "margin") -> Score:

@@ -9,19 +9,16 @@ import numpy as np
 from hearts_agents.evaluation.matches.deals import AGENT, OPPONENT
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
-from hearts_agents.evaluation.stats.margins import Result, margin_terms
+from hearts_agents.evaluation.stats.margins import Result
+from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, measures_of
 
 
 @dataclasses.dataclass(frozen=True)
 class Mean:
-    """In points a hand, with the half-width of its 95% interval over deals: None from one deal."""
+    """In the tournament's measure, with the half-width of its 95% interval over deals: None from one deal."""
 
     mean: float
     ci95: float | None
-
-    @classmethod
-    def of(cls, by_deal: np.ndarray) -> Self:
-        return cls(*mean_and_ci95(by_deal, np.ones(len(by_deal))))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -31,7 +28,7 @@ class Pairing:
     agent: str
     partner: str
     result: Result
-    gap: Mean | None  # Its members' mean margin in self-play, less its own. None for self-play.
+    gap: Mean | None  # Its members' mean score in self-play, less its own. None for self-play.
 
     def to_dict(self) -> dict[str, Any]:
         gap = {"gap": self.gap.mean, "gap_ci95": self.gap.ci95} if self.gap else {"gap": None, "gap_ci95": None}
@@ -42,7 +39,7 @@ class Pairing:
 class CrossPlay:
     opponent: str
     matrix: list[list[Pairing]]  # By agent and partner, in the order of the standings.
-    self_play: Mean  # The mean margin on the diagonal.
+    self_play: Mean  # The mean score on the diagonal.
     cross_play: Mean  # And off it.
     gap: Mean  # The first less the second. They share their deals, so its interval is its own.
 
@@ -51,21 +48,25 @@ class CrossPlay:
         """`matches` are by agent and partner."""
         places, opponent = range(len(matches)), matches[0][0].entrants[OPPONENT].name
         names = [matches[place][place].entrants[AGENT].name for place in places]
-        terms = np.array([[margin_terms(match.tally, match.deals) for match in row] for row in matches])
-        own, seats = terms[places, places], matches[0][0].deals.own_seats
+        played = matches[0][0].deals
+        measure, seats = measures_of(played)[0], played.own_seats
+        terms = np.array([[by_deal(measure, match.tally, match.deals) for match in row] for row in matches])
+        own = terms[places, places]
+        bounds = bounds_of(measure, [matches[place][place].tally for place in places], played)
 
         def pairing(a: int, b: int) -> Pairing:
-            result = Result.of(opponent, matches[a][b].tally, matches[a][b].deals)
-            gap = None if a == b else Mean.of((own[a] - terms[a, b] + (seats - 1) * (own[b] - terms[a, b])) / seats)
+            result = Result.of(opponent, matches[a][b].tally, matches[a][b].deals, matches[a][b].against_itself)
+            gaps = (own[a] - terms[a, b] + (seats - 1) * (own[b] - terms[a, b])) / seats
+            gap = None if a == b else Mean(*mean_and_ci95(gaps, bounds.of_gaps))
             return Pairing(agent=names[a], partner=names[b], result=result, gap=gap)
 
         together, apart = own.mean(axis=0), terms[~np.eye(len(names), dtype=bool)].mean(axis=0)
         return cls(
             opponent=opponent,
             matrix=[[pairing(a, b) for b in places] for a in places],
-            self_play=Mean.of(together),
-            cross_play=Mean.of(apart),
-            gap=Mean.of(together - apart),
+            self_play=Mean(*mean_and_ci95(together, bounds)),
+            cross_play=Mean(*mean_and_ci95(apart, bounds)),
+            gap=Mean(*mean_and_ci95(together - apart, bounds.of_gaps)),
         )
 
     def to_dict(self) -> dict[str, Any]:

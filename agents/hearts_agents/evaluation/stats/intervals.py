@@ -1,33 +1,65 @@
 """95% intervals. The hands of one deal are not independent, so the deal is always the unit."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import stdtrit
 
+from hearts_env import Rules
+from hearts_env.layout import hand_swing
 
-def t_quantile(deals: int) -> float:
-    return float(stdtrit(deals - 1, 0.975))
+TAIL = 0.025
 
 
-def mean_and_ci95(sums: np.ndarray, counts: np.ndarray) -> tuple[float, float | None]:
-    """The mean of values that come summed by deal, and the half-width of its interval: None from one deal.
+class Bounds(NamedTuple):
+    """How low and high a value can be, which no sample shows."""
 
-    With equal counts this is Student's interval. Games differ in length, and there it is the delta method's.
+    low: float
+    high: float
+    hands: float = 1  # How many hands a value is the mean of, each with its own chance of a rare score.
+
+    @classmethod
+    def of_margins(cls, rules: Rules) -> "Bounds":
+        """For a seat, or a team, in one hand."""
+        return cls(-hand_swing(rules), hand_swing(rules))
+
+    @property
+    def of_gaps(self) -> "Bounds":
+        """For a difference on the same deals, in which one side may gain a whole hand or game."""
+        return self._replace(low=-self.high)
+
+    def unseen(self, mean: float, deals: int, tail: float = TAIL) -> float:
+        """How far off `mean` may be through a kind of deal too rare to have come up, by the exact binomial bound."""
+        return max(mean - self.low, self.high - mean) * (1 - tail ** (1 / (deals * self.hands)))
+
+
+SHARES = Bounds(0, 1)
+
+
+def mean_and_ci95(values: np.ndarray, bounds: Bounds, counts: np.ndarray | None = None) -> tuple[float, float | None]:
+    """The mean of a value for each deal, and the half-width of its interval: None from one deal, and never zero.
+
+    With `counts`, each value is a sum of so many, and the mean is over all of those, by the delta method.
     """
-    deals, mean = len(sums), float(sums.sum() / counts.sum())
+    deals, counts = len(values), np.ones(len(values)) if counts is None else counts
+    mean = float(values.sum() / counts.sum())
     if deals < 2:
         return mean, None
-    error = np.std(sums - mean * counts, ddof=1) / np.sqrt(deals) / counts.mean()
-    return mean, t_quantile(deals) * float(error)
+    error = standard_error((values - mean * counts) / counts.mean())
+    return mean, max(-float(stdtrit(deals - 1, TAIL)) * error, bounds.unseen(mean, deals))
 
 
-def share_and_ci95(wins: np.ndarray, tries: int) -> tuple[float, float | None]:
-    """The same for wins out of so many tries in each deal. A clean sweep gets the exact binomial bound, not ±0."""
-    share, ci95 = mean_and_ci95(wins, np.full(len(wins), tries))
-    return share, (sweep_ci95(len(wins)) if ci95 is not None and share in (0, 1) else ci95)
+def standard_error(values: np.ndarray) -> float:
+    """Of the mean, enlarged for Student's interval, which is too narrow where a few deals make most of the spread.
 
-
-def sweep_ci95(deals: int) -> float:
-    return 1 - 0.025 ** (1 / deals)
+    That interval loses coverage as skewness² / deals (Owen, arXiv:2501.07645). The factor is the simplest of that
+    order with which every binomial is covered 94 times in 100.
+    """
+    if (spread := float(values.std())) == 0:
+        return 0
+    deals, scores = len(values), (values - values.mean()) / spread
+    skewness = float(np.mean(scores * scores * scores))
+    return spread / (deals - 1) ** 0.5 * (1 + (1 + 2 * skewness**2) / deals)
 
 
 def stands_out(value: float, ci95: float | None) -> bool:

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_agents.evaluation.matches.deals import Deals, Seating
+from hearts_agents.evaluation.matches.deals import Deals, Seating, equal_share
 from hearts_agents.evaluation.matches.tally import Tally
-from hearts_agents.evaluation.stats.intervals import mean_and_ci95, share_and_ci95, stands_out
+from hearts_agents.evaluation.stats.intervals import SHARES, mean_and_ci95, stands_out
+from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, margin_sums, points_a_seat
 from hearts_env import Rules
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.rules import preset_name
@@ -41,15 +42,20 @@ class Result(ByDeal):
     game_win_ci95: float | None = None
     games: int | None = None  # Every seating counts.
     truncated_games: int | None = None
+    equal_game_win_rate: float | None = None  # What an equal would win. Older pickles lack it, and go by the margin.
 
     @classmethod
-    def of(cls, opponent: str, tally: Tally, deals: Deals) -> Self:
+    def of(cls, opponent: str, tally: Tally, deals: Deals, against_itself: bool) -> Self:
         hands, habits, seatings = int(tally.hands.sum()), tally.habits, len(deals.sides)
-        margin, ci95 = mean_and_ci95(margin_sums(tally, deals), tally.hands)
-        own, others = (tally.points.sum(axis=0) / _seats(deals) / hands).tolist()
+        sums, equal = margin_sums(tally, deals), equal_share(deals.rules, deals.seating)
+        # An agent is its own equal, so that tie is known, and no estimate.
+        exact = against_itself and len(deals) > 1 and not sums.any()
+        margin, ci95 = (0.0, 0.0) if exact else mean_and_ci95(sums, bounds_of("margin", [tally], deals), tally.hands)
+        own, others = (points_a_seat(tally.points.sum(axis=0), deals) / hands).tolist()
         games: dict[str, Any] = {}
         if deals.episode == "game":
-            games["game_win_rate"], games["game_win_ci95"] = share_and_ci95(tally.game_wins, seatings)
+            won, won_ci95 = (equal, 0.0) if exact else mean_and_ci95(by_deal("game_win_rate", tally, deals), SHARES)
+            games = {"game_win_rate": won, "game_win_ci95": won_ci95, "equal_game_win_rate": equal}
             games |= {"games": len(deals) * seatings, "truncated_games": tally.truncated}
         result = cls(
             opponent=opponent,
@@ -64,16 +70,31 @@ class Result(ByDeal):
             moons_conceded=float(habits.moons[1] / hands),
             **games,
         )
-        vars(result).update(deal_margins=margin_sums(tally, deals) / tally.hands, deal_hands=tally.hands)
+        vars(result).update(deal_margins=sums / tally.hands, deal_hands=tally.hands)
         return result
 
     @property
+    def measure(self) -> Measure:
+        """What the verdict goes by."""
+        return "margin" if self.equal_game_win_rate is None else "game_win_rate"
+
+    @property
+    def lead(self) -> tuple[float, float | None]:
+        """How far the agent is ahead of an equal by that measure, and its `ci95`."""
+        if self.game_win_rate is None or self.equal_game_win_rate is None:
+            return self.margin, self.ci95
+        return self.game_win_rate - self.equal_game_win_rate, self.game_win_ci95
+
+    @property
     def verdict(self) -> str:
-        """`beats` or `loses` if the margin's interval leaves out zero, and otherwise `unclear`."""
-        return ("beats" if self.margin > 0 else "loses") if stands_out(self.margin, self.ci95) else "unclear"
+        """`beats` or `loses` if the lead's interval leaves out zero, and otherwise `unclear`."""
+        lead, ci95 = self.lead
+        return ("beats" if lead > 0 else "loses") if stands_out(lead, ci95) else "unclear"
 
     def to_dict(self) -> dict[str, Any]:
         shown = {name: value for name, value in dataclasses.asdict(self).items() if self.games or "game" not in name}
+        if self.equal_game_win_rate is None:
+            shown.pop("equal_game_win_rate", None)
         return shown | {"verdict": self.verdict}
 
 
@@ -121,24 +142,5 @@ class EvaluationData:
         }
 
 
-def margin_sums(tally: Tally, deals: Deals) -> np.ndarray:
-    """For each deal, the margins of its hands, added up."""
-    own, others = (tally.points / _seats(deals)).T
-    return others - own
-
-
-def margin_terms(tally: Tally, deals: Deals) -> np.ndarray:
-    """A term for each deal, whose plain mean is the margin. For games of unequal length it is the delta method's."""
-    sums = margin_sums(tally, deals)
-    if deals.episode == "hand":
-        return sums / tally.hands
-    margin = sums.sum() / tally.hands.sum()
-    return margin + (sums - margin * tally.hands) / tally.hands.mean()
-
-
 def rules_fields(rules: Rules) -> dict[str, Any]:
     return {"preset": preset_name(rules), "rules": rules.to_dict()}
-
-
-def _seats(deals: Deals) -> np.ndarray:
-    return np.array([deals.own_seats, deals.rules.players - deals.own_seats])

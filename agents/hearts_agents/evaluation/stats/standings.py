@@ -7,6 +7,7 @@ from hearts_agents.evaluation.matches.deals import Seating, even_sides
 from hearts_agents.evaluation.matches.participants import Training
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.margins import Result, rules_fields
+from hearts_agents.evaluation.stats.measures import Measure
 from hearts_env import Rules
 
 
@@ -44,10 +45,17 @@ class TournamentData:
     seed: int
     first_deal: int
     deals: int
-    misfit: float  # The root mean square of what the ratings miss of the margins.
+    misfit: float  # The root mean square of what the ratings miss of the leads.
     standings: list[Standing]  # The best first.
     episode: str = "hand"
     cross_play: CrossPlay | None = None
+    measure: Measure = "margin"  # Of the ratings, the misfit and the means and gaps of cross-play.
+
+    @property
+    def measures(self) -> list[Measure]:
+        """The one that gives the verdicts comes first."""
+        played: list[Measure] = ["margin", "game_win_rate"] if self.episode == "game" else ["margin"]
+        return played if self.measure == "margin" else played[::-1]
 
     @property
     def matrix(self) -> list[list[Result | None]]:
@@ -61,7 +69,7 @@ class TournamentData:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
-        left_out = ("cross_play",) if self.episode == "game" else ("cross_play", "episode")
+        left_out = ("cross_play",) if self.episode == "game" else ("cross_play", "episode", "measure")
         return {
             **{name: value for name, value in vars(self).items() if name not in left_out},
             **rules_fields(self.rules),
