@@ -57,10 +57,11 @@ def test_the_intervals_cover_the_exact_margins_of_an_ending():
             while not guess.done:
                 guess.step(player.act(guess.view(guess.turn)))
             margins.setdefault(action, []).append((sum(guess.totals) - 4 * guess.totals[view.seat]) / 3)
-    choices = [choice for seed in range(100) for choice in analyse(view, seed, deals=200, policy="heuristic").choices]
-    covered = [abs(own.margin - np.mean(margins[own.actions[-1]])) <= own.ci95 for own in choices if own.ci95]
-    assert len(covered) >= 100
-    assert 0.88 < np.mean(covered) < 0.995
+    for deals in (2, 5, 200):
+        choices = [own for seed in range(100) for own in analyse(view, seed, deals=deals, policy="heuristic").choices]
+        assert min(own.ci95 for own in choices) > 0
+        assert np.mean([abs(own.margin - np.mean(margins[own.actions[-1]])) <= own.ci95 for own in choices]) > 0.9
+    assert max(own.ci95 for own in choices) < 1.5
 
 
 def test_the_seed_decides_and_the_king_of_spades_is_no_lead():
@@ -79,6 +80,7 @@ def test_the_totals_decide_a_moon_choice():
     assert (add.actions, add.win_chance, add.win_chance_ci95) == ((ADD_MOON,), 1, 0)
     assert add.margin == subtract.margin == 26
     assert 0.8 < subtract.win_chance < 1
+    assert subtract.win_chance_ci95 > subtract.ci95 == 0
     subtract, add = analyse(moon_choice([60, 80, 20, 20]), deals=50).choices
     assert (subtract.actions, add.win_chance) == ((SUBTRACT_MOON,), 0)
 

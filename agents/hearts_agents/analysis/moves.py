@@ -12,6 +12,7 @@ import numpy as np
 
 from hearts_agents.analysis.play_outs import Policy, estimate, play_out
 from hearts_agents.analysis.turns import Turn, turns
+from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_agents.search.looking_ahead import LEAST_CHANCE, PRIOR_WEIGHT, candidates
@@ -121,10 +122,10 @@ class Reviewer:
         deals = round(VALUING_DEALS * self._effort * times)
         both = play_out(view, np.array([found.action, found.best[-1]]), deals, self.policy, rng)
         if view.phase == "moon":
-            lost, ci95 = estimate(_gain(both.win_chances))
+            lost, ci95 = estimate(_gain(both.win_chances), SHARES.of_gaps)
             return dataclasses.replace(found, win_chance_lost=lost, mistake=lost > max(ci95, MISTAKE_WIN_CHANCE))
         gains, moon_moved = _gain(both.margins), _gain(both.shooters) != 0
-        lost, ci95 = estimate(gains)
+        lost, ci95 = estimate(gains, Bounds.of_margins(view.rules))
         return dataclasses.replace(
             found,
             lost=lost,

@@ -9,7 +9,7 @@ from hearts_agents import cancellation
 from hearts_agents.agent import TableAgent
 from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.evaluation.matches.tally import queens_taken
-from hearts_agents.evaluation.stats.intervals import mean_and_ci95
+from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
 from hearts_agents.importing import Classes
 from hearts_agents.margins import margins
 from hearts_agents.players import AgentSpec, spec_name
@@ -96,7 +96,7 @@ def play_out(view: View, actions: np.ndarray, deals: int, policy: Policy, rng: n
     return PlayOuts(forks, view.seat, len(actions), seed)
 
 
-def estimate(samples: np.ndarray) -> tuple[float, float]:
+def estimate(samples: np.ndarray, bounds: Bounds) -> tuple[float, float]:
     """The mean over two or more deals, and the half-width of its 95% interval."""
-    mean, ci95 = mean_and_ci95(samples, np.ones(len(samples)))
+    mean, ci95 = mean_and_ci95(samples, bounds)
     return mean, ci95 or 0.0

@@ -7,11 +7,13 @@ import numpy as np
 
 from hearts_agents.analysis.choices import Analysis, Choice
 from hearts_agents.analysis.play_outs import Policy, estimate, play_out
+from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_env import HeartsError, View, action_groups
 from hearts_env.cards import player_name
 from hearts_env.errors import whole_number
+from hearts_env.kernels.rules.table import RUNNING
 from hearts_env.render.position import status
 from hearts_env.tables import streams
 
@@ -44,8 +46,8 @@ def analyse(
         player,
         np.random.default_rng(streams(seed, 1)[0]),
     )
-    margins = played.margins.T
-    wins: Any = [estimate(chances) for chances in played.win_chances.T] if in_a_game else [(None, None)] * len(choices)
+    margins, bounds = played.margins.T, Bounds.of_margins(view.rules)
+    wins: Any = [estimate(own, SHARES) for own in played.win_chances.T] if in_a_game else [(None, None)] * len(choices)
 
     def worth(each: int) -> tuple[float, float]:
         """The moon choice is about the game: only an exact total gives its two sides different margins."""
@@ -55,15 +57,18 @@ def analyse(
     order = sorted(range(len(choices)), key=worth, reverse=True)
 
     def choice(each: int) -> Choice:
-        (margin, ci95), (behind, behind_ci95) = estimate(margins[each]), estimate(margins[order[0]] - margins[each])
+        margin, ci95 = estimate(margins[each], bounds)
+        behind, behind_ci95 = estimate(margins[order[0]] - margins[each], bounds)
+        over = view.phase == "moon"  # No card is left, so its margins are exact.
+        decided = in_a_game and over and played.tables.data["outcome"][each] != RUNNING
         return Choice(
             actions=choices[each],
             margin=round(margin, 9),
-            ci95=round(ci95, 9),
+            ci95=0.0 if over else round(ci95, 9),
             behind=round(behind, 9),
-            behind_ci95=round(behind_ci95, 9),
+            behind_ci95=0.0 if over or each == order[0] else round(behind_ci95, 9),
             win_chance=wins[each][0],
-            win_chance_ci95=wins[each][1],
+            win_chance_ci95=0.0 if decided else wins[each][1],
         )
 
     return Analysis(view=view, choices=tuple(map(choice, order)), policy=player.name, deals=deals)

@@ -16,7 +16,7 @@ from hearts_agents.cores import cores
 from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.matches.workers import Workers, result_of
 from hearts_agents.evaluation.report.wording import printable
-from hearts_agents.evaluation.stats.intervals import mean_and_ci95
+from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
 from hearts_agents.importing import Classes
 from hearts_agents.margins import margins
 from hearts_agents.names import short_names
@@ -150,8 +150,11 @@ def _player_review(name: str, done: Sequence[Reviewed], worst: list[WorstMove]) 
             scored.append(margins(np.array(each.hand.scores), each.rules)[seat])
             moves.append([move for move in reviews if move.seat == seat])
 
-    def per_hand(values: Iterable[float]) -> PerHand:
-        return PerHand(*mean_and_ci95(np.bincount(seatings, list(values)), np.bincount(seatings)))
+    counts, bounds = np.bincount(seatings), min(Bounds.of_margins(each.rules) for each, _ in done)  # The widest.
+    each_deal = float(counts.mean())
+
+    def per_hand(values: Iterable[float], hands: float = each_deal) -> PerHand:
+        return PerHand(*mean_and_ci95(np.bincount(seatings, list(values)), bounds._replace(hands=hands), counts))
 
     def total(field: str, kind: str | None = None) -> np.ndarray:
         return np.array([sum(getattr(move, field) for move in own if kind in (None, move.kind)) for own in moves])
@@ -162,7 +165,7 @@ def _player_review(name: str, done: Sequence[Reviewed], worst: list[WorstMove]) 
         hands=len(seatings),
         choices=sum(map(len, moves)),
         mistakes=int(total("mistake").sum()),
-        margin=per_hand(scored),
+        margin=per_hand(scored, hands=1),  # One moon can decide every seating of a deal.
         lost=per_hand(lost),
         by_kind={kind: per_hand(total("lost", kind)) for kind in KINDS},
         by_cause=dict(zip(CAUSES, map(per_hand, (queen, moons, lost - queen - moons)), strict=True)),
