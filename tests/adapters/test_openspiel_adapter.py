@@ -156,8 +156,8 @@ def test_without_openspiel_the_error_says_what_to_install():
 
 
 def test_the_benchmark_finds_that_search_beats_random_play():
-    command = [sys.executable, BENCHMARK, "random", "--deals", "8", "--simulations", "50", "--json"]
+    command = [sys.executable, BENCHMARK, "random", "--deals", "16", "--simulations", "50", "--json"]
     (result,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["results"]
-    assert result["hands"] == 48
+    assert result["hands"] == 96
     assert result["margin"] + result["ci95"] < 0
     assert min(result["seconds_per_move"], result["opponent_seconds_per_move"]) > 0

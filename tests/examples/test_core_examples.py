@@ -83,7 +83,7 @@ def test_the_search_is_an_agent_spec_and_beats_a_weak_policy():
     spec = f"{EXAMPLES / 'determinized_search.py'}:DeterminizedSearch"
     view = Game(seed=0).view(0)
     assert hearts_agents.load(spec, seed=0).act(view) in view.legal_actions
-    found = result(importlib.import_module("determinized_search").DeterminizedSearch("ducker", 200, 0), "ducker", 12)
+    found = result(importlib.import_module("determinized_search").DeterminizedSearch("ducker", 200, 0), "ducker", 40)
     assert found.margin > found.ci95
 
 

@@ -63,7 +63,7 @@ def test_search_on_heuristic_plays_every_variant(rules):
 
 
 def test_search_beats_a_weak_policy():
-    (result,) = hearts_agents.evaluate("search@60+random", "random", deals=6, threads=1).results
+    (result,) = hearts_agents.evaluate("search@60+random", "random", deals=20, threads=1).results
     assert result.margin > result.ci95
 
 

@@ -55,7 +55,7 @@ def test_a_loaded_expert_is_reported_by_its_version():
 
 def test_expert_is_v2_and_beats_v1():
     same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=1500, threads=1).results
-    assert same.margin == same.ci95 == 0
+    assert not same.deal_margins.any()
     assert older.margin > older.ci95
 
 
