@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hearts_agents.agent import TableAgent
-from hearts_agents.certain_losses import without_certain_losses
+from hearts_agents.scripted.certain_losses import without_certain_losses
 from hearts_env import HeartsError, Rules, View
 from hearts_env.kernels.rules.table import pack_rules
 from hearts_env.tables import Tables

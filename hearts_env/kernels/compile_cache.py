@@ -68,13 +68,17 @@ class CompileCache(NullCache):
         return f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.nbc"
 
 
-@functools.cache
-def _cache_folder(kernels_folder: Path) -> Path | None:
-    """It is named for the core's sources and that folder's, so a kernel may call helpers from those two alone."""
-    digest = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__} {sys.implementation.cache_tag}".encode())
+def keyed_sources(kernels_folder: Path) -> list[Path]:
+    """The files whose edits a kernel in that folder notices. It may take helpers and constants from these alone."""
     constants = _CORE.with_name("cards.py"), _CORE.with_name("rules.py")
     nested = (kernels_folder.parent / "__init__.py").exists()  # The subfolders of a top package are all of it.
-    for source in sorted({*_CORE.rglob("*.py"), *kernels_folder.glob("**/*.py" if nested else "*.py"), *constants}):
+    return sorted({*_CORE.rglob("*.py"), *kernels_folder.glob("**/*.py" if nested else "*.py"), *constants})
+
+
+@functools.cache
+def _cache_folder(kernels_folder: Path) -> Path | None:
+    digest = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__} {sys.implementation.cache_tag}".encode())
+    for source in keyed_sources(kernels_folder):
         digest.update(source.read_bytes())
     roots = (numba.config.CACHE_DIR, os.environ.get("XDG_CACHE_HOME"), "~/.cache", _CORE / "__pycache__")
     for root in filter(None, roots):

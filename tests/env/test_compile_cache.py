@@ -1,17 +1,21 @@
-"""Real processes on a copy of the package, with one small kernel."""
+"""Real processes on a copy of the package, with one small kernel; and what every kernel is keyed on."""
 
+import ast
+import functools
 import os
+import re
 import resource
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numba
 import pytest
 
 import hearts_env
-from hearts_env.kernels.compile_cache import _cache_folder
+from hearts_env.kernels.compile_cache import _cache_folder, keyed_sources
 
 PROGRAM = """
 import numpy as np
@@ -77,3 +81,50 @@ def test_without_the_compiler_the_import_says_what_to_unset(run):
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     (line,) = done.stderr.splitlines()
     assert (done.returncode, "unset NUMBA_DISABLE_JIT" in line) == (2, True)
+
+
+ROOT = Path(__file__).parents[2]
+SOURCES = {
+    ".".join(path.relative_to(top).with_suffix("").parts).removesuffix(".__init__"): path
+    for top, package in ((ROOT, "hearts_env"), (ROOT / "agents", "hearts_agents"))
+    for path in (top / package).rglob("*.py")
+}
+
+
+@functools.cache
+def definitions(module):
+    """For each name at the top of a module, the `(module, name)` pairs that it is made of. Annotations do not count."""
+    made_of = defaultdict(set)
+    for node in ast.parse(SOURCES[module].read_text(encoding="utf-8")).body:
+        if isinstance(node, ast.ImportFrom) and node.module in SOURCES:
+            for alias in node.names:
+                whole = f"{node.module}.{alias.name}"
+                made_of[alias.asname or alias.name] = {(whole, "") if whole in SOURCES else (node.module, alias.name)}
+            continue
+        for part in ast.walk(node):
+            vars(part).update(annotation=None, returns=None)
+        names = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+        stored = [name.id for name in names if isinstance(name.ctx, ast.Store)]
+        for defined in [node.name] if hasattr(node, "name") else stored:
+            made_of[defined] |= {(module, name.id) for name in names if name.id not in stored}
+    return made_of
+
+
+def compiled_into(module, name):
+    reached, new = set(), {(module, name)}
+    while new:
+        reached |= new
+        new = {part for home, each in new for part in definitions(home).get(each, ())} - reached
+    return {SOURCES[home] for home, _ in reached}
+
+
+def test_every_kernel_is_keyed_on_all_the_helpers_and_constants_compiled_into_it():
+    kernels = [
+        (module, name)
+        for module, path in SOURCES.items()
+        for name in re.findall(r"^@kernel\ndef (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    ]
+    assert len(kernels) > 30
+    assert SOURCES["hearts_agents.scripted.v2.odds"] in compiled_into("hearts_agents.scripted.play", "_move")
+    for module, name in kernels:
+        assert not compiled_into(module, name) - set(keyed_sources(SOURCES[module].parent)), name

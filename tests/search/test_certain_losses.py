@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hearts_agents import load
-from hearts_agents.certain_losses import loses_for_certain, without_certain_losses
+from hearts_agents.scripted.certain_losses import loses_for_certain, without_certain_losses
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game
 from hearts_env.batch import tables_of

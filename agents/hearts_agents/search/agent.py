@@ -5,10 +5,10 @@ import numpy as np
 from hearts_agents import cancellation
 from hearts_agents.agent import AgentError, TableAgent
 from hearts_agents.batch_player import BatchPlayer
-from hearts_agents.certain_losses import loses_for_certain
 from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec, load_player, prefix_of, spec_name
 from hearts_agents.scripted import ScriptedAgent
+from hearts_agents.scripted.certain_losses import loses_for_certain
 from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.search.race import Race
