@@ -97,7 +97,7 @@ def _row_adder(tiles: int) -> Callable[..., None]:
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             target, factors, rows = _tiles(context, builder, signature, args, 3)
-            biases = address(context, builder, layer, args[4], args[6])
+            biases = builder.gep(rows, [builder.sub(args[6], args[5])])  # At −1 they are not read, so not checked.
             onto = builder.icmp_signed("<", args[6], WORD(0))
             totals, weights = [], []
             for tile in range(tiles):
