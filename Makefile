@@ -7,7 +7,7 @@ PRINT_PACKAGES = import sysconfig; print(sysconfig.get_path("purelib"))
 PIP_INSTALL = pip install --quiet --disable-pip-version-check
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: train test lint bench test-browser test-notebooks test-install test-examples test-cluster test-gpu
+.PHONY: train test lint bench test-bounds test-browser test-notebooks test-install test-examples test-cluster test-gpu
 
 train: $(VENV)/.with-test
 	$(BIN)/python train.py $(ARGS)
@@ -23,6 +23,10 @@ lint: $(VENV)/.with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Most of its time is compiling, so it optimises nothing.
+test-bounds: $(VENV)/.with-test
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(PYTEST) -m bounds tests/bounds
 
 # Needs Chromium on the PATH.
 test-browser: $(VENV)/.with-browser

@@ -24,7 +24,7 @@ def _prefetcher(far: bool) -> Callable[[np.ndarray, int, int], None]:
     @intrinsic
     def fetch(typing: Any, array: Any, place: Any, size: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            start = address(context, builder, array, args[0], args[1])
+            start = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
             for line in range(0, size.literal_value, LINE_BYTES):
                 ask_for(builder, start, line, far)
             return context.get_dummy_value()

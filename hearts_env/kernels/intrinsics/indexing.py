@@ -46,7 +46,7 @@ def append(typing: Any, out: Any, start: Any, values: Any) -> Any:
     """Write a tuple of numbers of any types from `out[start]` on, and return the place after them."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        target = builder.gep(context.make_array(out)(context, builder, args[0]).data, [args[1]])
+        target = address(context, builder, out, args[0], args[1])
         ask_for(builder, target, AHEAD)
         for place, kind in enumerate(values):
             value = context.cast(builder, builder.extract_value(args[2], place), kind, out.dtype)

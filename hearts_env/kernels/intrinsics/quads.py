@@ -214,8 +214,8 @@ def append_to_each(typing: Any, out: Any, starts: Any, at: Any, values: Any) -> 
         def shuffled(one: Any, two: Any, order: Any) -> Any:
             return builder.shuffle_vector(one, two, ir.VectorType(INT, len(order))(list(order)))
 
-        first = address(context, builder, out, args[0], args[2])
-        rows = [builder.gep(first, [start]) for start in _parts(builder, args[1])]
+        places = [builder.add(start, args[2]) for start in _parts(builder, args[1])]
+        rows = [address(context, builder, out, args[0], place) for place in places]
         columns = [
             builder.fptrunc(context.cast(builder, value, kind, FLOATS), ir.VectorType(FLOAT, 4))
             for value, kind in zip(cgutils.unpack_tuple(builder, args[3]), values, strict=True)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
@@ -20,7 +21,11 @@ def call(builder: Any, name: str, result: Any, *args: Any, fastmath: tuple[str, 
 
 
 def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+    """Of `array.flat[index]`. `NUMBA_BOUNDSCHECK` checks this too, as it does plain indexing."""
+    fields = context.make_array(array_type)(context, builder, array)
+    if numba.config.BOUNDSCHECK:
+        cgutils.do_boundscheck(context, builder, index, fields.nitems)
+    return builder.gep(fields.data, [index])
 
 
 def load(builder: Any, start: Any, first: int, lanes: int) -> Any:

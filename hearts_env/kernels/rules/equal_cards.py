@@ -6,7 +6,7 @@ from hearts_env.kernels.intrinsics.bits import highest, lowest
 from hearts_env.kernels.intrinsics.indexing import index
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import below, holds, only, without_lowest
-from hearts_env.kernels.rules.table import CHOOSING_MOON, PASSING, PackedRules, Table, fetch_ahead
+from hearts_env.kernels.rules.table import PASSING, PackedRules, Table, fetch_ahead
 
 ILLEGAL = -1
 
@@ -16,8 +16,9 @@ def next_equal(table: Table, rules: PackedRules, card: int) -> int:
     """The next live card down in the suit, as a bitboard, if it would be as good as this legal card; or else 0."""
     lower = highest((rules.in_play & ~table.gone | table.trick) & below(card))
     opens = (table.phase == PASSING) & holds(rules.opening_cards, lower & 63)
-    same = (lower >= 0) & (rules.points[index(max(lower, 0))] == rules.points[index(card)])
-    return (same & (not opens) & (rules.decks == 1) & (table.phase != CHOOSING_MOON)) << (lower & 63)
+    points = rules.points[index(min(card, 51))]  # The moon's actions come here too, and have no lower card.
+    same = (lower >= 0) & (rules.points[index(max(lower, 0))] == points)
+    return (same & (not opens) & (rules.decks == 1)) << (lower & 63)
 
 
 @helper
