@@ -62,6 +62,7 @@ def check_possible(view: Knowledge, followed: Followed) -> None:
     receiver = me if view.phase == "pass" else (me + view.pass_offset) % rules.players
     passed_on = Counter(view.passed) - Counter(card for seat, card in view.plays if seat == receiver)
     unseen = _unseen(view, passed_on.elements(), receiver)
+    _check_no_trick_is_missing(view, bool(followed.faults))
     if not followed.faults:  # After one, the count of its cards would be wrong too.
         _check_own_cards(view)
     sure = [(me, card) for card in view.hand] + [(receiver, card) for card in passed_on.elements()]
@@ -133,6 +134,18 @@ def _unseen(view: Knowledge, passed_on: Iterable[int], receiver: int) -> list[in
             where = " and also ".join(place + _TIMES[count] for place, count in Counter(places[card]).items())
             raise HeartsError(f"{card_name(card)} is {where}, but {only}")
     return [card for card in dict.fromkeys(rules.deck) for _ in range(rules.decks - len(places.get(card, ())))]
+
+
+def _check_no_trick_is_missing(view: Knowledge, seats_in_doubt: bool) -> None:
+    """People give the cards in sight. What else is wrong with those, such as the first lead, follows from this."""
+    rules, own = view.rules, sum(seat == view.seat for seat, _ in view.plays)
+    played = -(-len(view.plays) // rules.players) if seats_in_doubt else own
+    spent = len(view.passed) if view.phase == "pass" else played
+    if (missing := rules.hand_size - spent - len(view.hand)) > 0:
+        raise HeartsError(
+            f"the hand has {len(view.hand)} of its {rules.hand_size} cards, and the plays leave {missing} unaccounted "
+            "for: either the hand lacks a card, or earlier tricks are missing; give all the plays, from the first trick"
+        )
 
 
 def _check_own_cards(view: Knowledge) -> None:

@@ -17,6 +17,7 @@ from hearts_env.cards import (
     parse_cards,
     player_name,
     to_bitboards,
+    words_of,
 )
 from hearts_env.deductions import Followed, check_possible, follow
 from hearts_env.errors import HeartsError, listed, whole_number
@@ -29,8 +30,7 @@ from hearts_env.rules import Rules
 
 Cards: TypeAlias = str | Sequence[int | str]
 Plays: TypeAlias = str | Sequence[int | str | tuple[int, int | str]]
-_WORD = re.compile(r"""[^\s,;|/()\[\]'"\u200b\ufeff]+""")
-_SEAT = re.compile(r"(?:player_?)?([0-9]{1,9}):(.*)", re.IGNORECASE)
+_SEAT = re.compile(r"\b(?:player_?)?([0-9]{1,9})\s*:", re.IGNORECASE)
 
 
 def typed_position(
@@ -92,20 +92,17 @@ def typed_position(
     return known
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(re.sub(r"\s*:\s*", ":", unicodedata.normalize("NFKC", text)))
-
-
 def _cards(cards: Any, field: str) -> tuple[int, ...]:
-    return tuple(
-        sorted(parse_cards(_words(cards) if isinstance(cards, str) else () if cards is None else cards, field))
-    )
+    if isinstance(cards, str):  # As in `♠K-10-7`. Were it meant as a range, the count of the cards would show it.
+        cards = re.sub(r"(?<=\w)[-–](?=\w)", " ", cards)
+    return tuple(sorted(parse_cards(() if cards is None else cards, field)))
 
 
 def _totals(totals: Any) -> Any:
     if not isinstance(totals, str):
         return totals
-    return [int(word) if re.fullmatch(r"[-+]?[0-9]{1,12}", word) else word for word in _words(totals.replace("−", "-"))]
+    words = words_of(totals.replace("−", "-"))
+    return [int(word) if re.fullmatch(r"[-+]?[0-9]{1,12}", word) else word for word in words]
 
 
 def _pass_offset(rules: Rules, offset: int | None, cards_changed_hands: bool) -> int:
@@ -119,13 +116,27 @@ def _pass_offset(rules: Rules, offset: int | None, cards_changed_hands: bool) ->
     return max(passes, default=0)
 
 
+def _read_plays(plays: Any) -> list[Any]:
+    """Cards, and `(seat, card)` pairs where a seat is named."""
+    read: list[Any] = []
+    for part in [plays] if isinstance(plays, str) else listed("plays", () if plays is None else plays):
+        if not isinstance(part, str):
+            read.append(part)
+            continue
+        unnamed, *named = _SEAT.split(unicodedata.normalize("NFKC", part))
+        read += parse_cards(unnamed, "plays")
+        for seat, text in zip(named[::2], named[1::2], strict=True):
+            if not (cards := parse_cards(text, "plays")):
+                raise HeartsError(f"plays: no card follows {seat}:")
+            read += [(int(seat), cards[0]), *cards[1:]]
+    return read
+
+
 def _follow(rules: Rules, plays: Any, seat: int | None, dealer: int | None) -> Followed:
     """The first seat that is named places all the others. If none is, the plays lead up to `seat`'s turn."""
     named: dict[int, int] = {}
-    words = _words(plays) if isinstance(plays, str) else listed("plays", () if plays is None else plays)
+    words = _read_plays(plays)
     for place, play in enumerate(words):
-        if isinstance(play, str) and (found := _SEAT.fullmatch(play)):
-            play = int(found[1]), found[2]
         if isinstance(play, tuple | list) and len(play) == 2:
             named[place], words[place] = whole_number("each seat in plays", play[0], 0, rules.players - 1), play[1]
     cards = parse_cards(words, "plays")

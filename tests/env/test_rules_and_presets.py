@@ -148,7 +148,7 @@ def test_card_spellings():
         34,
     ]
     assert [parse_card(card_name(card)) for card in range(52)] == list(range(52))
-    for wrong in ("", "Q", "SQ", "11H", 52, -1, True, 1.0, None):
+    for wrong in ("", "Q", "S", "SQK", "11H", 52, -1, True, 1.0, None):
         with pytest.raises(HeartsError, match="card"):
             parse_card(wrong)
 

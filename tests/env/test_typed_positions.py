@@ -81,6 +81,15 @@ def test_with_two_cards_swapped_it_is_refused_by_name_unless_a_deal_fits(rules):
         {"hand": "K♠\ufe0f 7♠ 4♦ 9♦ J♦\u00a02♥ 5♥ 9♥ Q♥\n3♣ 8♣ 10♣", "plays": "0: 2♣, a♣; 9♣ | player_3:K♣"},
         {"hand": str(HAND.split()), "plays": "０：２Ｃ，AC 9C KC"},
         {"hand": parse_cards(HAND), "plays": [(0, "2C"), (1, parse_card("AC")), "9C", parse_card("KC")]},
+        {"hand": "♠K7 ♥Q952 ♦J94 ♣T83", "plays": "0:♣2A9K"},
+        {"hand": "♠ K 7  ♥ Q 9 5 2\n♦ J 9 4  ♣ 10 8 3", "plays": "0: ♣ 2 A 2:♣9 K"},
+        {"hand": "S:K7 H:Q952 D:J94 C:1083", "plays": "0:C2 CA c9 CK"},
+        {"hand": "Spades: K, 7; Hearts: Q, 9, 5, 2; Diamonds: J, 9, 4; Clubs: 10, 8, 3"},
+        {"hand": "♠\ufe0fK-7 ♥\ufe0fQ-9-5-2 ♦\ufe0fJ-9-4 ♣\ufe0f10–8–3"},
+        {"hand": "K7.Q952.J94.T83", "plays": ["0:C2", "♣A", "9C", "KC"]},
+        {"hand": "SK7HQ952DJ94CT83"},
+        {"hand": "K7♠ Q952♥ J94♦ 1083♣"},
+        {"hand": "♠K 7 QH 9H ♥52 JD9D4D CT C8 3C"},
         {"seat": None},
         {"plays": "2C AC 9C KC", "pass_offset": None},
     ],
@@ -88,6 +97,45 @@ def test_with_two_cards_swapped_it_is_refused_by_name_unless_a_deal_fits(rules):
 def test_cards_are_read_as_people_type_them(changes):
     plain = {"hand": HAND, "seat": 1, "plays": TRICK, "pass_offset": 0}
     assert View.parse(**plain | changes) == View.parse(**plain)
+
+
+@pytest.mark.parametrize(
+    "text", ["♠K7 ♥ ♦J ♣", "♠K7 ♥— ♦J ♣—", "♠ K 7 ♥ - ♦ J", "S:K7 H:void D:J", "K7..J.", "K7.-.J.-", "SK7HDJC"]
+)
+def test_a_void_is_read_wherever_cards_are(text):
+    cards = [parse_card(card) for card in ("KS", "7S", "JD")]
+    assert parse_cards(text) == cards
+    assert Rules(unpassable=text).unpassable == tuple(sorted(cards))
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("K 7 ♠ Q ♥", "K"),  # Whose suit would the queen be?
+        ("KS 7", "7"),
+        ("♠K QH 7", "7"),
+        ("hearts", "hearts"),
+        ("QS ♥", "♥"),
+        ("2C-5C", "2C-5C"),
+        ("♣2-5", "♣2-5"),
+        ("♠Kxx", "♠Kxx"),
+        ("K7.Q952.J94", "K7.Q952.J94"),
+    ],
+)
+def test_cards_that_could_be_misread_are_refused(text, word):
+    with pytest.raises(HeartsError, match=f"'{word}' is not a card"):
+        parse_cards(text)
+
+
+@pytest.mark.parametrize("rules", VARIANTS)
+def test_a_position_without_its_earlier_tricks_says_so(rules):
+    later = [view for view in positions(rules, 3, every=3) if len(view.plays) >= rules.players and view.hand]
+    assert later
+    for view in later:
+        for plays in (view.trick, [card for _, card in view.trick], ()):
+            for given in ({}, {"seat": view.seat, "pass_offset": view.pass_offset}):
+                with pytest.raises(HeartsError, match="earlier tricks are missing"):
+                    View.parse(view.hand, plays=plays, rules=rules, **{"pass_offset": view.pass_offset} | given)
 
 
 SPADES = " ".join(f"{rank}S" for rank in "23456789TJQKA")
@@ -130,6 +178,7 @@ SPADES = " ".join(f"{rank}S" for rank in "23456789TJQKA")
         ({"totals": "10 20 30 104"}, "the game is over"),
         ({"seat": 4}, "seat must be a whole number from 0 to 3"),
         ({"plays": "7:2C"}, "each seat in plays must be"),
+        ({"plays": "0:2C 1:"}, "no card follows 1:"),
         ({"plays": 5}, "plays must be a list"),
     ],
 )

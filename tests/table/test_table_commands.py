@@ -33,7 +33,7 @@ def hearts(monkeypatch, capsys, tmp_path):
 
 def test_a_whole_game_in_the_terminal(hearts):
     twin = Session(Rules(target_score=30), Company(["ducker", "random"], "heuristic"), 5)
-    typed = ["save", "xx", "hint", "last"]
+    typed = ["save", "xx", "♠AK", "hint", "last"]
     while not twin.over:
         actions = [] if twin.view.phase == "done" else twin.hint()["actions"]
         twin.act(actions) if actions else twin.deal()
@@ -41,7 +41,9 @@ def test_a_whole_game_in_the_terminal(hearts):
     arguments = ["play", "--terminal", "--set", "target_score=30", "--record", "all.jsonl", *SCRIPTED]
     status, out, _ = hearts(*arguments, typed=[*typed, "last", "scores", "save My game.jsonl", ""])
     assert status == 0
-    for words in ("No hand is finished", "Choose 3 cards", "heuristic suggests", "You receive", twin.state()["result"]):
+    assert "'xx' is not a card" in out
+    assert "Choose 3 cards to pass, not 2" in out
+    for words in ("No hand is finished", "heuristic suggests", "You receive", twin.state()["result"]):
         assert words in out
     assert len(re.findall(r"takes? the trick", out)) == 13 * len(twin.history) + 1
     for file in ("all.jsonl", "My game.jsonl"):

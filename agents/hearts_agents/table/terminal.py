@@ -1,7 +1,6 @@
 """The table in a terminal."""
 
 import itertools
-import re
 import time
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +17,9 @@ from hearts_agents.table.news import partners, pass_rule
 from hearts_agents.table.rule_book import card_values, house_rules
 from hearts_agents.table.session import PERSON
 from hearts_env import HeartsError
+from hearts_env.cards import card_code, parse_cards
 from hearts_env.records import RecordWriter
+from hearts_env.records.notation import MOON_CHOICES
 
 USUAL_FILE = "hearts.jsonl"
 HELP = f"Type cards as QS, 10h or 2♣. Also: hint, last, scores, rules, save [FILE, or {USUAL_FILE}], help, quit."
@@ -143,7 +144,8 @@ class TerminalGame:
             case "" | "help" | "?":
                 self._say(HELP)
             case _:
-                self._watch(session.act(re.findall(r"[^\s,]+", words)))
+                is_choice = words.lower() in MOON_CHOICES
+                self._watch(session.act([words] if is_choice else [*map(card_code, parse_cards(words))]))
                 self._host.record()
 
     def _watch(self, frames: list[Json]) -> None:
