@@ -48,7 +48,7 @@ def collect(network: CardNetwork, batch: BatchEnv) -> dict[str, Tensor]:
         actions, seats = choices.argmax(axis=1), np.where(deciding, step.seat, -1)
         actions[deciding] = chosen.numpy()
         step = batch.step(actions)
-        steps.append((seats, step.rewards / REWARD_SCALE, step.done.copy()))  # The next step writes over its arrays.
+        steps.append((seats, step.rewards / REWARD_SCALE, step.done))
     rollout = {name: torch.cat(tensors) for name, tensors in decisions.items()}
 
     # A seat is often paid on another's turn. `seat_credit` follows each seat's own decisions, and skips seat −1.

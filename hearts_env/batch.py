@@ -19,6 +19,7 @@ from hearts_env.kernels.rules.table import RUNNING, TRUNCATED
 from hearts_env.layout import Layout, Observation, observation_layout
 from hearts_env.opening import OPTIONS, Deal
 from hearts_env.recording import BatchRecorder, RecordPath
+from hearts_env.recycling import Recycler
 from hearts_env.rules import RulesSpec, as_rules
 from hearts_env.sampling import sampled_tables
 from hearts_env.tables import Reward, Tables, streams
@@ -27,11 +28,11 @@ from hearts_env.view import Episode, View
 
 MAX_THREADS = 256
 STREAMED_BYTES = 12 * 2**20  # Observations beyond this would not stay in the cache, so they are written past it.
-_WHOLE = np.dtype(np.int64)
+_WHOLE, _BYTE, _FLOAT, _BOOL = map(np.dtype, (np.int64, np.int8, np.float32, bool))
 
 
 class Step(NamedTuple):
-    """The batch's own arrays, which hold until its next `step`."""
+    """The caller's to keep: the batch never writes to an array that is still held."""
 
     observation: np.ndarray  # [games, size], of the seat to act.
     action_mask: np.ndarray  # [games, 54] int8.
@@ -55,7 +56,7 @@ class Kernels(NamedTuple):
     actions: np.ndarray
     draw_actions: Callable[[np.ndarray], None]
     first_illegal: Callable[[], int]
-    step_games: Callable[[], None]
+    step_games: Callable[[tuple[np.ndarray, ...]], None]
 
 
 class BatchEnv:
@@ -94,26 +95,29 @@ class BatchEnv:
         self._tables, self._recorder = tables, None
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), math.ceil(self.games / batching.BLOCK))
         self._luck, self._forks = np.zeros(1, np.uint64), 0
-        self._seeded = self._started = False
+        self._seeded = self._started = self._is_fork = False
         self._legal = np.zeros(self.games, np.int64)
         self._scored, self._hand_ends = np.zeros(self.games, bool), np.zeros(self.games, batching.HAND_END)
+        # The games whose hands a `step` has just ended, so that `play_out` is still about those hands.
+        self._past_the_end = self._scored
         # Truncated games wait here for `final_observations`. A single hand is never truncated.
         self._cut_short = Tables(self.games if tables.episode == "game" else 1, self.rules)
-        self._step = Step(
-            observation=on_a_cache_line(self.games, layout.size, dtype=layout.dtype),
-            action_mask=np.zeros((self.games, ACTIONS), np.int8),
-            seat=np.zeros(self.games, np.int64),
-            rewards=np.zeros((self.games, self.rules.players), np.float32),
-            done=np.zeros(self.games, bool),
-            truncated=np.zeros(self.games, bool),
-        )
+        self._observations = Recycler(self.games, layout.size, dtype=layout.dtype)
+        self._outcome = self._no_outcome()
+
+    def _no_outcome(self) -> tuple[np.ndarray, ...]:
+        """A step's rewards, `done` and `truncated`."""
+        games = self.games
+        return np.zeros((games, self.rules.players), _FLOAT), np.zeros(games, _BOOL), np.zeros(games, _BOOL)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "_kernels"}
+        return {name: value for name, value in self.__dict__.items() if name not in ("_kernels", "_observations")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_shares" in state:  # The first release's.
             state["_threads"] = len(state.pop("_shares"))
+        if "_step" in state:
+            state["_outcome"] = state.pop("_step")[3:]
         self._set_up(state["_tables"], state["layout"], True, 1)  # For all that an earlier release did not keep.
         self.__dict__.update({"_seeded": True} | state)
         self._hand_ends = self._hand_ends.view(batching.HAND_END)
@@ -159,6 +163,9 @@ class BatchEnv:
         self._forks += 1  # Or each fork of one position would draw the same random actions.
         luck = hash((int(self._luck[0]), self._forks)) % 2**64
         fork = self._under_way(tables.take(rows), layout, restart, threads, luck)
+        if self._is_fork and not restart:  # A search goes on. Any other batch is forked for its present position.
+            fork._past_the_end = self._past_the_end[rows]
+            fork._hand_ends["scores"] = self._hand_ends["scores"][rows]
         if seed is not None:
             fork._seed(seed)
         return fork
@@ -167,13 +174,13 @@ class BatchEnv:
     def _under_way(cls, tables: Tables, layout: Layout, restart: bool, threads: int, luck: int) -> Self:
         batch = cls.__new__(cls)
         batch._set_up(tables, layout, restart, threads)
-        batch._luck[0], batch._seeded, batch._started = luck, True, True
-        outcomes, step = tables.data["outcome"].copy(), batch._step
+        batch._luck[0], batch._seeded, batch._started, batch._is_fork = luck, True, True, True
+        outcomes, (_, done, truncated) = tables.data["outcome"].copy(), batch._outcome
         if outcomes.any():
-            step.done[:], step.truncated[:] = outcomes != RUNNING, outcomes == TRUNCATED
+            done[:], truncated[:] = outcomes != RUNNING, outcomes == TRUNCATED
             batch._cut_short = tables.take(tables.rows)
             if restart:
-                tables.start(np.flatnonzero(step.done))
+                tables.start(np.flatnonzero(done))
         batch._legal[:] = tables.data["legal"]
         return batch
 
@@ -191,12 +198,12 @@ class BatchEnv:
         openings = read_openings(self.rules, self.games, given)
         if seed is not None or not self._seeded:  # Not before, so that copies of a new batch get deals of their own.
             self._seed(seed)
-        tables, step = self._tables, self._step
+        tables = self._tables
         tables.start(tables.rows, *openings)
         self._legal[:] = tables.data["legal"]
         self._hand_ends["episodes"] += 1
-        step.rewards[:] = step.done[:] = step.truncated[:] = self._scored[:] = 0
-        self._started = True
+        self._scored[:] = self._past_the_end[:] = False
+        self._outcome, self._started, self._is_fork = self._no_outcome(), True, False
         if self._recorder:
             self._recorder.start_again()
         return self.last()
@@ -205,10 +212,10 @@ class BatchEnv:
         """The present position, with the rewards of the last step. A batch that was never reset is reset first."""
         if not self._started:
             return self.reset()
-        tables, step = self._tables, self._step
-        step.seat[:] = tables.data["turn"]
-        tables.observe(self.layout, tables.rows, step.seat, out=(step.observation, step.action_mask))
-        return step
+        tables, seen = self._tables, (self._observations.empty(), np.empty((self.games, ACTIONS), _BYTE))
+        seats = tables.data["turn"].copy()
+        tables.observe(self.layout, tables.rows, seats, out=seen)
+        return Step(*seen, seats, *(array.copy() for array in self._outcome))
 
     def step(self, actions: Any) -> Step:
         """Take one action in each game. If any is illegal, no game moves."""
@@ -218,13 +225,13 @@ class BatchEnv:
         kernels.actions[...] = actions
         if (game := kernels.first_illegal()) >= 0:
             raise IllegalActionError(f"game {game}: {why_illegal(self.view(game), int(actions[game]))}")
-        if self._recorder is None:
-            kernels.step_games()
-        else:
-            ending = self._recorder.look_ahead(self._tables, kernels.actions)
-            kernels.step_games()
+        ending = self._recorder and self._recorder.look_ahead(self._tables, kernels.actions)
+        out = self._empty_step()
+        kernels.step_games(out)
+        self._outcome, self._past_the_end = out[3:], self._scored
+        if self._recorder and ending:
             self._recorder.save(*ending)
-        return self._step
+        return tuple.__new__(Step, out)  # Quicker than `Step(*out)`.
 
     def sample_actions(self) -> np.ndarray:
         """A uniformly random legal action for each game, and 0 for one that waits."""
@@ -253,7 +260,7 @@ class BatchEnv:
 
     def final_observations(self) -> np.ndarray:
         """`[truncated games, players, size]`: what each seat would have seen next, had the last step not truncated."""
-        rows, players = np.flatnonzero(self._step.truncated), self.rules.players
+        rows, players = np.flatnonzero(self._outcome[2]), self.rules.players
         seats = np.tile(np.arange(players), len(rows))
         observations, _ = self._cut_short.observe(self.layout, rows.repeat(players), seats)
         return observations.reshape(len(rows), players, self.layout.size)
@@ -267,19 +274,30 @@ class BatchEnv:
     def _kernels(self) -> Kernels:
         tables, layout, actions = self._running(), self.layout, np.zeros(self.games, _WHOLE)
         arguments: tuple[Any, ...] = (tables.data, tables.packed, layout.places, tables.reward, self.restart, actions)
-        # Views of our own, whose shapes no user can change.
-        arguments += (*self._ledger(), *(array.view() for array in self._step))
-        observations = self._step.observation
-        large = observations.nbytes > STREAMED_BYTES
-        staged = LINE_BYTES // observations.itemsize * (large and observations.ctypes.data % LINE_BYTES == 0)
+        arguments += self._ledger()
+        out = self._empty_step()
+        staged = LINE_BYTES // out[0].itemsize * (out[0].nbytes > STREAMED_BYTES)
         stages = [on_a_cache_line(staged, layout.size, dtype=layout.dtype) for _ in range(self._threads)]
         if self._threads == 1:
-            step_games = bound(batching.step_to_and_fro, self.games, arguments, stages[0], np.zeros(1, np.int64))
+            steps = np.zeros(1, np.int64)
+            step_games = bound(batching.step_to_and_fro, self.games, arguments, stages[0], steps, then=(out,))
         else:
             jobs = ((thread, self.games, arguments, stage) for thread, stage in enumerate(stages))
-            step_games = ThreadPool([bound(batching.step_blocks, *job, then=(actions,)) for job in jobs])
+            step_games = ThreadPool([bound(batching.step_blocks, *job, then=(out, actions)) for job in jobs])
         draw_actions = bound(batching.draw_actions, self._legal, self._luck, then=(actions,))
         return Kernels(actions, draw_actions, bound(batching.first_illegal, self._legal, actions), step_games)
+
+    def _empty_step(self) -> tuple[np.ndarray, ...]:
+        """Only the observations are large enough to be worth recycling."""
+        games, empty = self.games, np.empty
+        return (
+            self._observations.empty(),
+            empty((games, ACTIONS), _BYTE),
+            empty(games, _WHOLE),
+            empty((games, self.rules.players), _FLOAT),
+            empty(games, _BOOL),
+            empty(games, _BOOL),
+        )
 
     def _ledger(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """What the kernels keep up beside the tables."""
@@ -310,6 +328,12 @@ def running_games(batch: BatchEnv) -> np.ndarray:
     return rows if batch._legal.all() else np.flatnonzero(batch._legal)
 
 
+def hands_just_ended(batch: BatchEnv) -> tuple[np.ndarray, np.ndarray]:
+    """A mask of the games whose hands a `step` has just ended, and those hands' scores."""
+    ended = batch._past_the_end
+    return ended.copy(), batch._hand_ends["scores"][ended, : batch.rules.players]
+
+
 def episode_numbers(batch: BatchEnv) -> np.ndarray:
     """A game's number changes whenever it starts anew."""
     return batch._hand_ends["episodes"]
@@ -318,14 +342,15 @@ def episode_numbers(batch: BatchEnv) -> np.ndarray:
 @contextlib.contextmanager
 def moving_directly(batch: BatchEnv) -> Iterator[Tables]:
     """Lend the tables, to be played no further than the end of each hand. All those moves then count as one step."""
-    tables, step = tables_of(batch), batch._step
+    tables = tables_of(batch)
     tables.rewards.fill(0)
     try:
         yield tables
     finally:
         running = np.flatnonzero(batch._legal)
         played = tables.take(running) if batch._recorder else tables
-        step.rewards[:] = tables.rewards
-        batching.settle_games(tables.data, tables.packed, batch.restart, *batch._ledger(), step.done, step.truncated)
+        rewards, done, truncated = batch._outcome = batch._no_outcome()
+        rewards[:], batch._past_the_end = tables.rewards, np.zeros(batch.games, bool)
+        batching.settle_games(tables.data, tables.packed, batch.restart, *batch._ledger(), done, truncated)
         if batch._recorder:
             batch._recorder.save(running.tolist(), played)

@@ -38,17 +38,28 @@ def read_actions(actions: Any, games: int) -> np.ndarray:
     return actions.reshape(games).astype(np.int64)  # A copy: the caller's array could be one that the step writes to.
 
 
+def is_mask(given: np.ndarray) -> bool:
+    """Booleans, or zeros and ones of a type that masks and observations have. Wider whole numbers name games."""
+    kind = given.dtype.kind
+    marks = kind == "f" or (kind in "iu" and given.itemsize == 1)
+    return kind == "b" or (marks and given.ndim > 0 and given.size > 0 and bool(((given == 0) | (given == 1)).all()))
+
+
 def read_games(chosen: Any, games: int) -> np.ndarray:
     """The numbers of some of a batch's games, from numbers, a mask or a slice."""
     if isinstance(chosen, slice):
         return np.arange(games)[chosen].copy()
     try:
-        numbers = np.atleast_1d(np.asarray(chosen))
+        given = np.asarray(chosen)
     except (TypeError, ValueError, RuntimeError) as error:
         raise HeartsError(f"games must be a list of game numbers, or a mask: {error}") from None
-    if numbers.dtype == bool:
+    numbers = np.atleast_1d(given)
+    if is_mask(given):
         if numbers.shape != (games,):
-            raise HeartsError(f"a mask needs an entry for each of {games:,} games, not the shape {list(numbers.shape)}")
+            advice = "" if given.dtype == bool else f"; zeros and ones of {given.dtype} are never game numbers"
+            raise HeartsError(
+                f"a mask needs an entry for each of {games:,} games, not the shape {list(numbers.shape)}{advice}"
+            )
         return np.flatnonzero(numbers)
     if numbers.ndim != 1 or (len(numbers) and numbers.dtype.kind not in "iu"):
         raise HeartsError(f"games must be a list of game numbers, or a mask, not {numbers.dtype} {list(numbers.shape)}")

@@ -7,7 +7,7 @@ import numpy as np
 from hearts_agents.agent import TableAgent
 from hearts_agents.margins import margins
 from hearts_env import BatchEnv
-from hearts_env.batch import moving_directly, running_games, tables_of
+from hearts_env.batch import hands_just_ended, moving_directly, running_games, tables_of
 from hearts_env.batch_input import read_games
 from hearts_env.cards import ACTIONS
 from hearts_env.tables import streams
@@ -34,13 +34,17 @@ class BatchPlayer:
     def play_out(self, batch: BatchEnv) -> np.ndarray:
         """Play every seat to the end of the hand, as one step of the batch, and return `[games, players]` margins.
 
-        A game that had finished gives those of its last hand. `batch.last()` then shows where the games stand.
+        A game that had finished, or whose hand the last `step` ended, gives that hand's and does not move.
+        `batch.last()` then shows where the games stand.
         """
         rows, players = running_games(batch), batch.rules.players
+        ended, their_scores = hands_just_ended(batch)
+        rows = rows[~ended[rows]]
         agent = self._seated(batch, rows)
         with moving_directly(batch) as tables:
             agent.play_on(tables, rows)
             scores = tables.data["scores"][:, :players].astype(np.float32)
+        scores[ended] = their_scores
         return margins(scores, batch.rules)
 
     def _for_each(self, batch: BatchEnv, games: Any, method: str, shape: tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -168,18 +168,22 @@ def step_games(
 
 
 @kernel
-def step_to_and_fro(games: int, arguments: tuple[Any, ...], stage: np.ndarray, steps: np.ndarray) -> None:
+def step_to_and_fro(
+    games: int, arguments: tuple[Any, ...], stage: np.ndarray, steps: np.ndarray, out: tuple[Any, ...]
+) -> None:
     """Step every game, beginning with those that the last step ended with: they are still in the cache."""
     size = STREAMED_BLOCK if len(stage) else BLOCK
     blocks = -(-games // size)
     steps[0] += 1
     for turn in range(blocks):
         block = blocks - 1 - turn if steps[0] % 2 else turn
-        step_games(block * size, min((block + 1) * size, games), *arguments, stage)  # type: ignore[call-arg]
+        step_games(block * size, min((block + 1) * size, games), *arguments, *out, stage)  # type: ignore[call-arg]
 
 
 @kernel
-def step_blocks(thread: int, games: int, arguments: tuple[Any, ...], stage: np.ndarray, counters: np.ndarray) -> bool:
+def step_blocks(
+    thread: int, games: int, arguments: tuple[Any, ...], stage: np.ndarray, out: tuple[Any, ...], counters: np.ndarray
+) -> bool:
     """Step blocks of games until none is left to claim. False if another thread is still busy with one.
 
     A thread begins with its own share, which its core may have cached, and then helps the others. The threads of one
@@ -193,7 +197,7 @@ def step_blocks(thread: int, games: int, arguments: tuple[Any, ...], stage: np.n
         block = first + atomic_add(counters, share, 1)
         while block < beyond:
             start, stop = block * BLOCK, min((block + 1) * BLOCK, games)
-            step_games(start, stop, *arguments, stage)  # type: ignore[call-arg]
+            step_games(start, stop, *arguments, *out, stage)  # type: ignore[call-arg]
             atomic_add(counters, threads, stop - start)
             block = first + atomic_add(counters, share, 1)
     looks = 0

@@ -81,6 +81,8 @@ def test_without_autoreset_a_finished_game_must_be_reset():
     assert envs.reset(options=options | {"seat": 3})[1]["seat"][0] == 3
     with pytest.raises(IllegalActionError, match="game 1 is over"):
         envs.step(envs.sample_actions())
+    infos = envs.reset(options={"reset_mask": np.array([0, 1], np.int8), "seat": 2})[1]
+    assert (infos["seat"].tolist(), infos["_seat"].tolist(), infos["_seat"].dtype) == ([3, 2], [False, True], bool)
     for mask in ([False, False], [1, 0], [True], None, [[True], False]):
         with pytest.raises(HeartsError, match="reset_mask must be 2 booleans"):
             envs.reset(options={"reset_mask": mask})

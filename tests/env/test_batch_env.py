@@ -21,7 +21,7 @@ SHORT_GAMES = Rules(target_score=25, max_hands=2, removed=[*range(1, 9), *range(
 
 def rollout(batch, steps):
     """Each of the step's arrays, stacked over time."""
-    made = [[array.copy() for array in batch.step(batch.sample_actions())] for _ in range(steps)]
+    made = [batch.step(batch.sample_actions()) for _ in range(steps)]
     return [np.stack(arrays) for arrays in zip(*made, strict=True)]
 
 
@@ -221,7 +221,7 @@ def plain_credit(seats, rewards, done, values, final_values, gamma, gae_lambda, 
 @pytest.mark.parametrize(("gamma", "gae_lambda"), [(1, 1), (0.9, 0.8), (1, 0)])
 def test_seat_credit_across_restarts_and_truncation(gamma, gae_lambda):
     rng, batch = np.random.default_rng(0), BatchEnv(8, SHORT_GAMES, "game", "trick", seed=0)
-    first_seats = batch.reset().seat.copy()
+    first_seats = batch.reset().seat
     _, _, next_seats, rewards, done, truncated = rollout(batch, 160)
     assert 0 < truncated.sum() < done.sum()
     seats = np.vstack([first_seats, next_seats[:-1]])
@@ -238,7 +238,7 @@ def test_seat_credit_across_restarts_and_truncation(gamma, gae_lambda):
 
 def test_every_decision_of_a_hand_is_credited_with_its_own_seats_margin():
     batch = BatchEnv(5, seed=0)
-    first_seats = batch.reset(pass_offsets=[1] * 5).seat.copy()
+    first_seats = batch.reset(pass_offsets=[1] * 5).seat
     _, _, next_seats, rewards, done, _ = rollout(batch, 64)
     seats = np.vstack([first_seats, next_seats[:-1]])
     credit = seat_credit(seats, rewards, done, np.ones(seats.shape), gae_lambda=1)

@@ -95,7 +95,7 @@ def test_from_view_follows_its_seed_and_pays_only_what_is_to_come():
     view = play_on(Game(seed=1, pass_offset=0), 36).view(2)
     one, same, other = (BatchEnv.from_view(view, 4, seed=seed, reward="trick") for seed in (0, 0, 1))
     assert held(one, 3) == held(same, 3) != held(other, 3)
-    paid = sum(one.step(one.sample_actions()).rewards.copy() for _ in range(16))
+    paid = sum(one.step(one.sample_actions()).rewards for _ in range(16))
     assert sum(view.points) > 0
     assert (view.points - paid).tolist() == one.finished_hands().scores.tolist()
 
@@ -146,7 +146,7 @@ def test_bad_input_is_named(call, message):
 
 def test_copies_are_independent_and_play_on_as_their_originals():
     batch = BatchEnv(8, "omnibus", "game", seed=0)
-    first = batch.last().observation.copy()
+    first = batch.last().observation
     rows = [0, 0, 7]
     fork, stray, reseeded = batch.take(rows), batch.take(np.arange(8) == 0), batch.take(rows, seed=1)
     assert np.array_equal(fork.last().observation, first[rows])
@@ -173,7 +173,7 @@ def test_a_finished_game_waits_and_every_hand_is_reported_once(rules, threads):
     batch = BatchEnv(300, rules, "game", "points", seed=0, threads=threads, restart=False)
     step, totals, moons = batch.reset(), np.zeros((300, rules.players)), 0
     while not step.done.all():
-        waiting, before = step.done.copy(), step.observation.copy()
+        waiting, before = step.done, step.observation
         step = batch.step(np.where(waiting, -7, batch.sample_actions()))
         assert step.done[waiting].all()
         assert np.array_equal(step.action_mask.any(axis=1), ~step.done)

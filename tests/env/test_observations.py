@@ -53,7 +53,7 @@ def test_compact_expands_to_the_very_summary(rules):
             assert (compact.state() <= state_bounds(rules, compact.layout)[1]).all()
         small.observation[:] = 77
         actions = summary.sample_actions()
-        compact.step(actions), summary.step(actions)
+        small, large = compact.step(actions), summary.step(actions)
 
 
 def test_expand_names_a_wrong_shape_and_leaves_its_input_alone():

@@ -46,7 +46,8 @@ def game_play(game):
 
 
 def batch_play(batch):
-    return [batch.step(batch.sample_actions()).rewards.ravel() for _ in range(70)]
+    """The first release wrote each step over the last, so all that it stored is the last step's rewards."""
+    return [batch.step(batch.sample_actions()).rewards.ravel() for _ in range(70)][-1:] * 70
 
 
 PICKLES = {

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from hearts_env import HeartsError
+from hearts_env.batch_input import is_mask
 from hearts_env.errors import one_of, whole_number
 
 _MODES = {mode.name.lower(): mode for mode in AutoresetMode}
@@ -36,6 +37,6 @@ def split_reset_mask(options: Any, games: int) -> tuple[np.ndarray, Any]:
         mask = np.asarray(given)
     except (TypeError, ValueError, RuntimeError):  # Ragged, or a tensor on another device.
         mask = np.empty(0)
-    if mask.shape != (games,) or mask.dtype != bool or not mask.any():
+    if mask.shape != (games,) or not is_mask(mask) or not mask.any():
         raise HeartsError(f"reset_mask must be {games} booleans, at least one of them true, not {reprlib.repr(given)}")
-    return mask, others
+    return mask.astype(bool), others

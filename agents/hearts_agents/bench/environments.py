@@ -21,8 +21,8 @@ def batch_decisions(
 
     def play_about_a_hand() -> int:  # So that every phase counts, even if there is time for one call only.
         for _ in range(hand):
-            batch.step(batch.sample_actions())
-        return games * hand
+            step = batch.step(batch.sample_actions())  # Held through the next step, as in any learner's loop.
+        return len(step.seat) * hand
 
     return play_about_a_hand
 

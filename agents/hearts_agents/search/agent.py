@@ -116,7 +116,7 @@ def _outcomes(
     """Points of `standard` and chances of winning, each `[deals, actions]`, if all seats follow the policy."""
     cancellation.check()
     unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
-    margins = np.zeros(forks.games) if view.phase == "moon" else player.play_out(forks)[:, view.seat] / unit
+    margins = player.play_out(forks)[:, view.seat] / unit
     if view.episode == "hand":
         return margins.reshape(-1, actions), np.zeros((forks.games // actions, actions))
     later_players = "expert" if policy.thread_safe and not isinstance(policy, ScriptedAgent) else "heuristic"
