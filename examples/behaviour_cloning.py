@@ -24,8 +24,7 @@ def demonstrations(teacher: str, seed: int) -> list[Tensor]:
     data = generate(teacher, ROUND, observation="features", rules=RULES, seed=seed)
     margins = np.zeros((data.game[-1] + 1, data.seat.max() + 1), np.float32)
     np.add.at(margins, (data.game, data.seat), data.reward)
-    # A forced move teaches nothing, and the last hand may be broken off before it is paid.
-    useful = (data.action_mask.sum(axis=1) > 1) & (data.game < data.game[-1])
+    useful = data.action_mask.sum(axis=1) > 1  # A forced move teaches nothing.
     columns = data.observation, data.action_mask, data.action, margins[data.game, data.seat] / VALUE_SCALE
     return [torch.from_numpy(column[useful]) for column in columns]
 

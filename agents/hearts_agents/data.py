@@ -1,5 +1,7 @@
 """Decisions of an agent playing itself, as arrays for imitation and offline RL."""
 
+from collections import deque
+
 import numpy as np
 
 from hearts_agents.batch_agent import BatchAgent
@@ -7,11 +9,12 @@ from hearts_agents.importing import Classes
 from hearts_agents.players import AgentSpec
 from hearts_env import BatchEnv, HeartsError, Rules, seat_transitions
 from hearts_env.cards import ACTIONS
-from hearts_env.errors import whole_number
+from hearts_env.errors import one_of, whole_number
+from hearts_env.kernels.rules.scoring import REWARDS
 from hearts_env.layout import Observation, observation_layout
 from hearts_env.records import Decisions
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.tables import Reward, streams
+from hearts_env.tables import EPISODES, Reward, streams
 from hearts_env.view import Episode
 
 ROUND_DECISIONS = 2**15  # About so many are played at a time, and held again until they are in their places.
@@ -30,26 +33,26 @@ def generate(
 ) -> Decisions:
     """Exactly so many decisions, as `load_decisions` gives them, with the agent in every seat and each deal a new one.
 
-    The last game may be broken off. `rules` are by default those that the agent was trained on, or `standard`.
+    The last game gives its last rows, since those are the ones that are paid. `rules` are by default those that the
+    agent was trained on, or `standard`.
     """
     decisions = whole_number("decisions", decisions, 1, 10**10)
     player, seeds = BatchAgent(agent, seed, network=network), np.random.default_rng(streams(seed, 1)[0])
     rules = as_rules(getattr(player.agent, "rules", "standard") if rules is None else rules)
     data, filled, games = _blank(decisions, rules, observation), 0, 0
     length = rules.players * (rules.hand_size + rules.pass_count)
-    if episode == "game":
+    paid_by_the_hand = one_of("reward", reward, REWARDS) != "win"
+    if one_of("episode", episode, EPISODES) == "game":
         length *= min(rules.max_hands, 1 + rules.players * rules.target_score // max(rules.moon_points, 1))
     while filled < decisions:
         count = -(-min(decisions - filled, ROUND_DECISIONS) // length)
         batch = BatchEnv(count, rules, episode, reward, observation, int(seeds.integers(2**63)), restart=False)
-        part = _play(player, batch)
+        # A game that is longer than the whole job is not worth finishing.
+        part = _play(player, batch, decisions - filled, may_break_off=paid_by_the_hand and not filled)
         part.game[:] += games
-        kept = min(len(part.action), decisions - filled)
         for whole, column in zip(data, part, strict=True):
-            whole[filled : filled + kept] = column[:kept]
-        filled, games = filled + kept, games + count
-    for seat in range(rules.players):  # In the game that was broken off.
-        data.last[np.flatnonzero((data.game == data.game[-1]) & (data.seat == seat))[-1:]] = True
+            whole[filled : filled + len(column)] = column
+        filled, games = filled + len(part.game), games + count
     return data
 
 
@@ -63,15 +66,31 @@ def _blank(decisions: int, rules: Rules, observation: Observation) -> Decisions:
     return Decisions(*seen, *(np.empty(decisions, kind) for kind in (int, int, np.float32, bool, bool, int)))
 
 
-def _play(player: BatchAgent, batch: BatchEnv) -> Decisions:
-    step, rows = batch.reset(), []
+def _play(player: BatchAgent, batch: BatchEnv, wanted: int, may_break_off: bool) -> Decisions:
+    """At most so many rows. A batch of one game may be broken off once it has them, at the end of a hand."""
+    alone = batch.games == 1
+    step, rows = batch.reset(), deque[tuple[np.ndarray, ...]](maxlen=wanted if alone else None)
     while not step.done.all():
         actions = player.act(batch)
-        before = step.observation.copy(), step.action_mask.copy(), actions, np.where(step.done, -1, step.seat)
+        before = step.observation, step.action_mask, actions, np.where(step.done, -1, step.seat)
         step = batch.step(actions)
-        rows.append((*before, step.rewards.copy(), step.done.copy()))
+        rows.append((*before, step.rewards, step.done))
+        if may_break_off and alone and len(rows) == wanted and len(batch.finished_hands().games):
+            break
     observations, masks, actions, seats, rewards, done = map(np.stack, zip(*rows, strict=True))
     moves = seat_transitions(seats, rewards, done)
-    games, steps = np.nonzero(seats.T >= 0)  # Game by game.
-    columns = observations, masks, actions, seats, moves.reward, moves.terminal, moves.terminal & ~step.truncated
+    games, steps = _first_games(seats.T >= 0, wanted)
+    last = moves.next_step < 0
+    columns = observations, masks, actions, seats, moves.reward, last, moves.terminal & ~step.truncated
     return Decisions._make([*(column[steps, games] for column in columns), games])
+
+
+def _first_games(played: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places of at most so many of `[games, steps]`, game by game. One that does not fit loses its beginning."""
+    games, steps = np.nonzero(played)
+    if len(games) > wanted:
+        last = games[wanted - 1]
+        start, stop = np.searchsorted(games, [last, last + 1])
+        kept = np.r_[:start, start + stop - wanted : stop]
+        games, steps = games[kept], steps[kept]
+    return games, steps

@@ -29,7 +29,7 @@ class Decisions(NamedTuple):
 
 
 class RepeatedGamesWarning(UserWarning):
-    """A seat's play in a game is in the file more than once, so its rows are too."""
+    """`drop_repeats=False` has kept a seat's rows in one game more than once."""
 
 
 class _Wanted(NamedTuple):
@@ -45,11 +45,11 @@ def stream_decisions(
     reward: Reward = "margin",
     *,
     player: str | None = None,
-    drop_repeats: bool = False,
+    drop_repeats: bool = True,
 ) -> Iterator[Decisions]:
     """A game at a time. With `player`, only the decisions of seats with that name.
 
-    A seat's rows in a game that was played before, card for card, draw a warning, or `drop_repeats` leaves them out.
+    A seat's rows in a game that was played before, card for card, are left out, unless `drop_repeats` is false.
     """
     for game in _wanted_games(path, player, drop_repeats):
         rows = _blank_rows(game.saved, observation, game.decisions)
@@ -64,7 +64,7 @@ def load_decisions(
     *,
     player: str | None = None,
     max_games: int | None = None,
-    drop_repeats: bool = False,
+    drop_repeats: bool = True,
 ) -> Decisions:
     """The whole file, or its first `max_games` games. They must share their rules: an observation omits them."""
     if max_games is not None:
@@ -110,7 +110,7 @@ def _wanted_games(path: str | os.PathLike[str], player: str | None, drop_repeats
                 given.clear()
                 warnings.warn(
                     f"{path}, line {saved.line} repeats an earlier game card for card, as when an agent plays itself "
-                    "in every seating, so its rows come more than once; pass drop_repeats=True to drop all repeats",
+                    "in every seating, so with drop_repeats=False its rows come more than once",
                     RepeatedGamesWarning,
                     stacklevel=3,
                 )

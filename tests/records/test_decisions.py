@@ -69,20 +69,20 @@ def test_loading_takes_little_more_memory_than_the_arrays(path):
         np.testing.assert_array_equal(whole, np.concatenate(parts), strict=True)
 
 
-def test_repeated_games_draw_one_warning_or_are_dropped(path):
+def test_repeated_games_are_dropped_unless_asked_for(path):
     for seed, name in zip((0, 0, 1, 0, 1), "abcde", strict=True):
         save(path, play_on(Game(seed=seed, pass_offset=1)), [name] * 4)
-    for load in (load_decisions, lambda path: list(stream_decisions(path))):
-        with pytest.warns(RepeatedGamesWarning, match="line 2 repeats .* drop_repeats=True") as caught:
-            load(path)
+    for load in (load_decisions, lambda path, **options: list(stream_decisions(path, **options))):
+        with pytest.warns(RepeatedGamesWarning, match="line 2 repeats") as caught:
+            load(path, drop_repeats=False)
         assert [warning.filename for warning in caught] == [__file__]
     with pytest.warns(RepeatedGamesWarning):
-        everything = load_decisions(path)
+        everything = load_decisions(path, drop_repeats=False)
     assert everything.game.tolist() == np.arange(5).repeat(64).tolist()
     with warnings.catch_warnings(action="error"):
-        for kept, array in zip(load_decisions(path, drop_repeats=True, max_games=2), everything, strict=True):
+        for kept, array in zip(load_decisions(path, max_games=2), everything, strict=True):
             np.testing.assert_array_equal(kept, array[np.isin(everything.game, [0, 2])])
-        assert [part.game[0] for part in stream_decisions(path, drop_repeats=True)] == [0, 2]
+        assert [part.game[0] for part in stream_decisions(path)] == [0, 2]
 
 
 def test_only_a_seat_that_was_kept_before_is_a_repeat(path):
@@ -92,8 +92,8 @@ def test_only_a_seat_that_was_kept_before_is_a_repeat(path):
     with warnings.catch_warnings(action="error"):
         assert len(load_decisions(path, player="a").action) == 32
     with pytest.warns(RepeatedGamesWarning):
-        assert len(load_decisions(path, player="b").action) == 96
-    kept = load_decisions(path, player="b", drop_repeats=True)
+        assert len(load_decisions(path, player="b", drop_repeats=False).action) == 96
+    kept = load_decisions(path, player="b")
     assert Counter(zip(kept.game.tolist(), kept.seat.tolist(), strict=True)) == dict.fromkeys(
         [(0, 1), (0, 2), (0, 3), (1, 0)], 16
     )

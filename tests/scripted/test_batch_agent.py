@@ -2,12 +2,15 @@
 
 import copy
 import pickle
+import tracemalloc
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 
 import hearts_agents
+from env.playing import moon_choice
 from hearts_agents import BatchAgent
 from hearts_env import BatchEnv, Game, HeartsError, Rules, action_groups
 from hearts_env.records import load_decisions, read_games
@@ -88,6 +91,64 @@ def test_playing_out_equals_stepping(spec, episode, tmp_path):
     assert not quick.step(quick.sample_actions()).done.any()  # They have restarted.
 
 
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("episode", ["hand", "game"])
+def test_after_a_hands_last_card_a_play_out_gives_that_hand(episode, restart):
+    batch, player = BatchEnv(24, episode=episode, seed=0, restart=restart), BatchAgent("heuristic")
+    batch.reset(pass_offsets=[0, 1] * 12)
+    for _ in range(51):
+        batch.step(player.act(batch))
+    expected = player.play_out(batch.take(slice(None)))
+    batch.step(player.act(batch))
+    ended = batch.finished_hands().games  # Those without a pass.
+    assert 6 < len(ended) <= 12
+    views = [batch.view(game) for game in ended]
+    assert np.array_equal(player.play_out(pickle.loads(pickle.dumps(batch))), expected)
+    assert np.array_equal(player.play_out(batch), expected)
+    assert [batch.view(game) for game in ended] == views
+    assert sorted([*ended, *batch.finished_hands().games]) == list(range(24))
+
+
+def test_a_search_stays_with_its_hand_through_the_moon_choice_and_further_forks():
+    player = BatchAgent("heuristic")
+    fork = BatchEnv.from_view(moon_choice().view(0), 2, seed=0)
+    fork.step([52, 53])
+    for each in (fork.take([1, 0]).take([0, 1]), fork):
+        assert player.play_out(each) == pytest.approx(np.array([[26, -26 / 3, -26 / 3, -26 / 3]] * 2))
+    for hands in (2, 3):  # One play-out after another goes on with the game.
+        player.play_out(fork)
+        assert fork.view(0).hands_played == hands
+
+
+def test_a_fork_of_a_playing_batch_plays_out_the_hand_just_dealt():
+    batch = BatchEnv(1, episode="game", seed=0)
+    batch.reset()
+    while not len(batch.finished_hands().games):
+        batch.step(batch.sample_actions())
+    BatchAgent("heuristic").play_out(fork := batch.take([0]))
+    assert (batch.view(0).hands_played, fork.view(0).hands_played) == (1, 2)
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint8, np.float32, bool])
+@pytest.mark.parametrize("holder", [np.asarray, torch.as_tensor])
+def test_a_column_of_a_mask_is_a_mask_of_games(kind, holder):
+    batch, player = midway(steps=0), BatchAgent("expert")
+    mask = batch.last().action_mask[:, 0].astype(kind)
+    games = np.flatnonzero(mask)
+    assert 2 < len(games) < 24
+    assert np.array_equal(batch.take(holder(mask)).state(), batch.state()[games])
+    for method in (player.act, player.probabilities, player.values):
+        assert np.array_equal(method(batch, holder(mask)), method(batch, games))
+    with pytest.raises(HeartsError, match="a mask needs an entry for each of 24 games"):
+        batch.take(holder(mask[:20]))
+
+
+def test_game_numbers_stay_numbers():
+    batch = midway(3)
+    for numbers in ([0, 1, 1], np.array([0, 1, 1]), np.array([2, 0], np.int8), np.int8(1)):
+        assert np.array_equal(batch.take(numbers).state(), batch.state()[np.atleast_1d(numbers)])
+
+
 def test_a_finished_games_row_is_zero():
     batch, player = midway(steps=55, restart=False), BatchAgent("expert")
     done = batch.last().done
@@ -102,7 +163,7 @@ def test_the_experts_values_foretell_its_margins_in_points():
     batch.reset()
     for _ in range(30):
         step = batch.step(player.act(batch))
-    values, seats = player.values(batch), step.seat.copy()
+    values, seats = player.values(batch), step.seat
     margins = player.play_out(batch)[np.arange(1500), seats]
     assert np.corrcoef(values, margins)[0, 1] > 0.6
     assert np.polyfit(values, margins, 1)[0] == pytest.approx(1, abs=0.1)
@@ -210,3 +271,52 @@ def test_generate_gives_what_loading_the_same_games_would(observation, reward, e
         return set(map(tuple, columns))
 
     assert len(games(loaded) & games(data)) == len(games(loaded)) >= 6
+
+
+@pytest.mark.parametrize("games", [1, 3])
+@pytest.mark.parametrize(("episode", "reward"), [("hand", "margin"), ("hand", "trick"), ("game", "win")])
+def test_a_generated_game_that_does_not_fit_loses_its_beginning_and_is_paid(episode, reward, games):
+    rules = Rules(pass_offsets=[1], moon="add", max_hands=2, target_score=1000)
+    length = 64 if episode == "hand" else 128
+    whole, cut = (
+        hearts_agents.generate("heuristic", decisions, reward=reward, rules=rules, episode=episode, seed=0)
+        for decisions in (games * length, games * length - 30)
+    )
+    start = (games - 1) * length
+    for full, column in zip(whole, cut, strict=True):
+        assert np.array_equal(column, np.delete(full, slice(start, start + 30), axis=0))
+    assert cut.last.sum() == 4 * games
+    assert cut.reward[start:].any()
+
+
+def test_generated_games_are_finished_unless_the_first_outlasts_the_job():
+    data = hearts_agents.generate("heuristic", 3000, episode="game", seed=0)
+    assert np.array_equal(data.last, data.done)
+    assert data.done.sum() == 4 * (data.game[-1] + 1)
+
+    class Counted(Lowest):
+        moves = 0
+
+        def act(self, view):
+            self.moves += 1
+            return super().act(view)
+
+    data = hearts_agents.generate(agent := Counted(), 100, rules=Rules(target_score=10_000), episode="game", seed=0)
+    assert agent.moves <= 130  # Two hands.
+    assert (len(data.action), data.last.sum(), data.done.sum()) == (100, 4, 0)
+    assert data.reward[data.last].any()
+    assert data.reward.sum() == pytest.approx(0, abs=1e-4)
+
+
+def test_a_long_game_that_pays_only_its_winner_is_finished_in_little_memory():
+    hearts_agents.generate("heuristic", 1)  # Loads the kernels.
+    tracemalloc.start()
+    try:
+        data = hearts_agents.generate(
+            "heuristic", 100, reward="win", rules=Rules(target_score=500), episode="game", seed=0
+        )
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (data.done.sum(), data.reward.max() > 0) == (4, True)
+    assert peak < 3e6  # The whole game's observations take 9 MB.
