@@ -37,7 +37,7 @@ def positions(rules, games, every):
     for turn in range(rules.players * (rules.hand_size + rules.pass_count)):
         if turn % every == 0:
             yield step.observation, (batch.action_groups() == np.arange(54)).astype(np.int8)
-        batch.step(batch.sample_actions())
+        step = batch.step(batch.sample_actions())
 
 
 @pytest.mark.parametrize("shape", SHAPES)
