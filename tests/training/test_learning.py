@@ -45,6 +45,14 @@ def test_the_command_ends_with_a_table(tmp_path, capfd):
     assert all(word in table for word in ("margin", "random", "ducker", "heuristic"))
 
 
+def test_a_run_of_whole_games_is_judged_by_games_won(tmp_path, capfd):
+    settings = {"episode": "game", "evaluations": 1, "evaluation_deals": 2, "final_deals": 12, "baselines": "random"}
+    assert main(["train", *flags(hands=40, out=tmp_path / "run", **settings)]) == 0
+    table, progress = capfd.readouterr()
+    assert "3 duplicate games" in table
+    assert "games won against  random" in progress
+
+
 def test_the_seed_decides_the_weights(tmp_path):
     runs = [
         hearts_agents.train(**TINY | {"threads": 2}, hands=64, seed=seed, out=tmp_path / str(place))

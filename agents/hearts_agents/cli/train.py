@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
     given = gather_settings(config, flags)
     # Late, so that a wrong setting is refused before torch loads.
     from hearts_agents.training.run.loop import run
-    from hearts_agents.training.run.session import measure
+    from hearts_agents.training.run.session import games_for, measure
 
     keep_freed_memory()
     stop = Stop()
@@ -34,8 +34,9 @@ def main(arguments: list[str]) -> None:
         return
     if trained_here and config.final_deals and rivals:
         watch.parting = watch.report
-        with playing():
-            found = measure(folder, rivals, config, given.get("network"), deals=config.final_deals, seed=0)
+        amount = {"games": games_for(config.final_deals)} if config.episode == "game" else {"deals": config.final_deals}
+        with playing(unit=next(iter(amount))):
+            found = measure(folder, rivals, config, given.get("network"), seed=0, **amount)
         show(found, as_json=False)
 
 

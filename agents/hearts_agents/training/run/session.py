@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from hearts_agents.evaluation import Evaluation, evaluate
+from hearts_agents.evaluation.report.wording import share_with_interval
 from hearts_agents.importing import Classes
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.players import AgentSpec
@@ -131,12 +132,14 @@ class Session:
         with trainer.timing("evaluation"):
             results = play(deals=config.evaluation_deals, seed=CURVE_SEED).results
             points = {f"margin/{result.opponent}": result.margin for result in results}
+            title, figures = "margin", [f"{own.opponent} {own.margin:+.1f} ± {own.ci95:.1f}" for own in results]
             if config.episode == "game":
-                games = play(games=max(config.evaluation_deals // DEALS_FOR_A_GAME, 2), seed=CURVE_SEED).results
+                games = play(games=games_for(config.evaluation_deals), seed=CURVE_SEED).results
                 points |= {f"game_win_rate/{result.opponent}": result.game_win_rate or 0.0 for result in games}
+                won = (share_with_interval(own.game_win_rate or 0, own.game_win_ci95) for own in games)
+                title, figures = "games won", [f"{own.opponent} {share}" for own, share in zip(games, won, strict=True)]
         self.curves.add(trainer.hands, points)
-        margins = "  ".join(f"{result.opponent} {result.margin:+.1f} ± {result.ci95:.1f}" for result in results)
-        self.display.say(f"{trainer.progress:4.0%}  margin against  {margins}")
+        self.display.say(f"{trainer.progress:4.0%}  {title} against  {'  '.join(figures)}")
         return points
 
     def _save(self) -> None:
@@ -152,6 +155,10 @@ def measure(
     rules = config.game_rules()
     seating = "alone" if config.exploit and not rules.teams else None
     return evaluate(agent, against, rules=rules, seating=seating, network=network, threads=config.cores, **play)
+
+
+def games_for(deals: int) -> int:
+    return max(deals // DEALS_FOR_A_GAME, 2)
 
 
 def _passed_a_mark(before: float, after: float, marks: int) -> bool:

@@ -68,7 +68,9 @@ class Config(Architecture):
     baselines: list[str] = Field(["random", "ducker", "heuristic"], description="agents to measure against")
     evaluations: int = Field(5, ge=0, le=1000, description="times to measure during the run, for the curves")
     evaluation_deals: int = Field(100, ge=2, le=1_000_000, description="deals in each of those")
-    final_deals: int = Field(1000, ge=0, le=1_000_000, description="deals for the command's closing table")
+    final_deals: int = Field(
+        1000, ge=0, le=1_000_000, description="deals for the closing table, at four to a whole game"
+    )
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
