@@ -39,7 +39,11 @@ def _quick_step(observation: Observation) -> Callable[..., int]:
 
 
 class HeartsEnv(AECEnv):
-    """Hearts as an agent-environment cycle. docs/environment.md describes the arguments and spaces."""
+    """Hearts as a PettingZoo AEC environment. docs/environment.md describes the arguments and spaces.
+
+    It pickles and deep-copies at any point. Copies made before the first `reset` each get deals of their own, and a
+    later copy goes on with the same deals until it is given a seed. Forfeited and abandoned episodes are not recorded.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "hearts_v0",
@@ -95,6 +99,11 @@ class HeartsEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start an episode. The options `deal`, `pass_offset`, `dealer` and `totals` are those of `Game`.
+
+        Without a seed, the first `reset` draws fresh entropy and a later one goes on with the same stream of deals. It
+        seeds no space: for repeatable samples, call `action_space(agent).seed(...)`.
+        """
         opening = NO_OPENINGS if options is None else read_options(self.rules, options)
         tables = self._tables.take(self._tables.rows)  # Whoever kept the last game keeps it whole.
         # Entropy is drawn no sooner, so that copies of a new env get deals of their own.
@@ -117,6 +126,10 @@ class HeartsEnv(AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
+        """Act for the selected agent, with a whole number or a card's name, bare or as the one element of an array.
+
+        Only a move against the rules can forfeit. What is no action at all, such as 54 or `3.0`, always raises.
+        """
         if not self.agents:
             raise IllegalActionError("the game is over; call reset()" if self._game else "call reset() first")
         agent = self.agent_selection

@@ -156,6 +156,9 @@ class BatchEnv:
         """A new batch of independent copies of these games, given by number or by a mask. A game may be repeated.
 
         A copy has the same later deals as its original, unless `seed` is given.
+
+        Games may also be a slice. A mask is booleans, or zeros and ones as int8, uint8 or floats; a list of whole
+        numbers, or an array of wider ones, is game numbers. The new batch records nothing.
         """
         tables, rows = self._running(), read_games(games, self.games)
         layout = self.layout if observation is None else observation_layout(self.rules, observation)

@@ -25,6 +25,12 @@ class Game:
     """One hand, or with `episode="game"` as many as it takes to reach the target score.
 
     `deal`, `pass_offset`, `dealer` and `totals` set up the first hand; what is not given comes from `seed`.
+
+    Args:
+        deal: Each seat's cards before the pass, as lists of numbers or names, or as text such as `"2C QS 10H"`.
+        pass_offset: How many seats to the left the pass goes. It must be in the rules' cycle. By default a single
+            hand draws one, and a whole game starts at the first.
+        totals: The totals so far, by seat. Partners' must be equal.
     """
 
     def __init__(

@@ -12,6 +12,8 @@ from hearts_env.rules import Rules
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class FinishedHand:
+    """A hand of `Game.history` or of a saved game, with every card face up."""
+
     deal: tuple[tuple[int, ...], ...]  # By seat, before the pass.
     dealer: int
     pass_offset: int

@@ -75,6 +75,7 @@ class Layout:
 
 
 def observation_layout(rules: RulesSpec = "standard", observation: Observation = "summary") -> Layout:
+    """The size and the named slices of an observation and a state, without making an environment."""
     return _layout(as_rules(rules), one_of("observation", observation, OBSERVATIONS))
 
 

@@ -17,7 +17,25 @@ __all__ = ["Episode", "Phase", "View"]
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class View(Knowledge):
-    """Everything that one seat knows, and nothing more. docs/environment.md lists the fields."""
+    """A seat's information state: everything that it knows about the hand, and nothing more.
+
+    A view is frozen, and its cards are numbers. Unlike an observation, it uses the table's own seat numbers.
+
+    Attributes:
+        seat: Whose view this is.
+        phase: `"pass"`, `"play"`, `"moon"` or `"done"`.
+        turn: The seat to act, if any.
+        hand: The cards held, sorted. A card held twice is there twice.
+        legal_actions: Sorted, without repeats. It is empty on another seat's turn.
+        pass_offset: How many seats to the left the pass goes.
+        passed: The cards that this seat has picked for the pass.
+        received: The cards passed to it. It is empty until the exchange.
+        leader: The seat that leads this trick; None during the pass.
+        points: Taken in this hand's tricks, by seat, without the leftovers or a partner's points.
+        shooter: Who shot the moon, once the hand's last card is played; otherwise None.
+        totals: By seat, over the finished hands.
+        truncated: Whether `rules.max_hands` stopped the game.
+    """
 
     @classmethod
     def parse(
@@ -38,6 +56,9 @@ class View(Knowledge):
 
         `hand` is what the seat holds now, and `plays` this hand's cards in order, as in `0:2C AC 9C`. Unless given, the
         seat is the one to act. With `totals`, the position is part of a whole game.
+
+        Give `passed`, `received` and `leftovers` whole or not at all; what is left out is sampled with the hidden
+        cards. With no plays and an unfinished pass, the position is the pass, and `passed` is the picks so far.
         """
         known = typed_position(
             as_rules(rules), hand, seat, plays, pass_offset, passed, received, leftovers, totals, dealer

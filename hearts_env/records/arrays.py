@@ -50,6 +50,8 @@ def stream_decisions(
     """A game at a time. With `player`, only the decisions of seats with that name.
 
     A seat's rows in a game that was played before, card for card, are left out, unless `drop_repeats` is false.
+
+    A repeat is the same seat in a game with the same rules, cards and moves, whatever the players were called.
     """
     for game in _wanted_games(path, player, drop_repeats):
         rows = _blank_rows(game.saved, observation, game.decisions)

@@ -24,7 +24,7 @@ _BAD_BYTES = "hearts_env.records"  # The name of our handler for them.
 
 
 class RecordError(HeartsError):
-    """A line of a file is no legal game."""
+    """A line of a file is no legal game, or has over 16,000,000 characters. `line` is its number."""
 
     def __init__(self, message: str, line: int = 0) -> None:
         super().__init__(message)

@@ -117,6 +117,7 @@ class AgentBot(pyspiel.Bot):
 
     Its policy is the one that it plays from. An agent's `probabilities` need not be that: a network plays its best
     move. So the policy is certain of the agent's move, unless `sample` has the bot draw from those probabilities.
+    `get_policy` and `step_with_policy` report it.
     """
 
     def __init__(self, agent: AgentSpec, seed: int | None = None, *, sample: bool = False) -> None:

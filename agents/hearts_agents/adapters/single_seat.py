@@ -25,7 +25,22 @@ from hearts_env.view import Episode
 
 
 class HeartsSeatEnv(gymnasium.Env[Any, Any]):
-    """`gymnasium.make("hearts_env/Hearts-v0")`. docs/integrations.md describes the arguments."""
+    """One seat among other agents, made by `gymnasium.make("hearts_env/Hearts-v0")`.
+
+    Reach the members below through `env.unwrapped`. In a worker process, write `"hearts_env:hearts_env/Hearts-v0"`,
+    which imports the package first. It takes the arguments of `hearts_env.env`, and these:
+
+    - `opponents` is an agent spec, or a list with one for each other seat, from the learner's left. It plays the
+      learner's partners too. The default is `"heuristic"`.
+    - `seat` is the learner's seat. By default one is drawn for each episode. It is also an option of `reset`.
+
+    `info` has `action_mask`, `illegal`, `seat` and `totals`. An episode's last mask is all zeros. The `"win"` reward
+    pays a truncated game too, so do not bootstrap there. Saved games name the learner's seat `learner`.
+
+    A seed fixes the deals, the seats and the opponents' random choices, except those of an agent passed as an object.
+    Without one, the first `reset` uses `np_random_seed`, and a later one goes on with the same streams. After you set
+    `np_random`, each `reset` draws a seed from it. The env pickles, and runs in `AsyncVectorEnv` and `SubprocVecEnv`.
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 

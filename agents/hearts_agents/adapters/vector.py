@@ -30,7 +30,22 @@ from hearts_env.view import Episode
 
 
 class HeartsVectorEnv(VectorEnv):
-    """`gymnasium.make_vec("hearts_env/Hearts-v0", num_envs)`. docs/integrations.md describes the arguments."""
+    """Many single-seat envs on one batch, made by `gymnasium.make_vec("hearts_env/Hearts-v0", num_envs)`.
+
+    It takes the single env's arguments, as keywords and not in `vector_kwargs`. `max_episode_steps` truncates an
+    episode after so many of the learner's actions, without scoring the hand. `copy`, `observation_mode` and
+    `disable_env_checker` are accepted and change nothing. `autoreset_mode` says what a finished game does:
+
+    - `"SameStep"`, the default, restarts it at once. Where `infos["_final_obs"]` is true, `infos["final_obs"]` and
+      `infos["final_info"]` hold the episode's end. `state()` is then the new episode's.
+    - `"NextStep"` shows its last observation, whose mask is all zeros. The next step ignores its action, restarts it
+      and pays 0, so leave that step out of the loss.
+    - `"Disabled"` shows its last observation, and `step` raises until you reset it with `reset_mask`.
+
+    Unlike `SyncVectorEnv`, `reset(seed=7)` derives every game's deals from 7, so the seeds 7 and 8 share none. For that
+    class's deals, pass `seed=[7, 8, 9, ...]`. `np_random` and `np_random_seed` are one value, and not a tuple.
+    `get_attr(name)` gives a tuple, with the single env's attribute for each game.
+    """
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 

@@ -12,6 +12,12 @@ from hearts_env.errors import number
 
 
 class DMC(Algorithm):
+    """Deep Monte Carlo, which fits action values to the returns of epsilon-greedy play.
+
+    DouZero has a network for each position, an LSTM over the history, asynchronous actors and one reward at the end.
+    Here one dueling network reads no history, playing and learning take turns, and the return is of the tricks to come.
+    """
+
     learns = "action_values"
 
     def __init__(self, network: Network, config: Config, epsilon: float = 0.1) -> None:

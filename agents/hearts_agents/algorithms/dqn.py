@@ -16,7 +16,12 @@ from hearts_env.errors import number, switch
 
 
 class DQN(Algorithm):
-    """`epochs` is the replay ratio. After each rollout's updates, the target moves `tau` of the way to the network."""
+    """Deep Q-learning, with a dueling network that sees no hidden card.
+
+    `epochs` is the replay ratio. After each rollout's updates, the target moves `tau` of the way to the network. Unlike
+    the paper, it clips neither errors nor rewards, and keeps `epsilon` constant. A network with no value of its own
+    gives its logits as the action values.
+    """
 
     learns: Learns = "action_values"
 

@@ -15,6 +15,12 @@ from hearts_env.errors import number
 
 
 class MMD(PPO):
+    """Magnetic mirror descent: `PPO`, clipping included, plus a reverse KL penalty towards the policy that acted.
+
+    The magnet is the uniform policy, and does not move. Its temperature is the entropy bonus, which falls linearly,
+    while `kl_weight` stays the same.
+    """
+
     learns = "mixed_policy"
 
     def __init__(self, network: Network, config: Config, kl_weight: float = 0.05) -> None:

@@ -19,7 +19,12 @@ from hearts_env.errors import number
 
 
 class NFSP(DQN):
-    """In each hand, a seat plays the best response with chance `eta`, and otherwise the average policy."""
+    """Neural fictitious self-play, with `DQN` as the best response. A checkpoint holds the average policy alone.
+
+    In each hand, a seat plays the best response with chance `eta`, and otherwise the average policy. The default `eta`
+    is far above the usual 0.1, as a lower one did worse in short runs. All seats share both networks and buffers,
+    the reservoir samples hands and not single decisions, and one optimizer steps both networks at one rate.
+    """
 
     learns = "mixed_policy"
 

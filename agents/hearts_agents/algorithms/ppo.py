@@ -17,6 +17,14 @@ LEAST_PRIORITY = 0.1  # Of the mean. It bounds the weight of a decision that is 
 
 
 class PPO(Algorithm):
+    """Proximal policy optimization, with action masking, advantage filtering and a critic that sees all hands.
+
+    It departs from the paper in these ways. Minibatches are whole hands, and are not reshuffled between epochs.
+    Advantages are divided by their root mean square, but not centred. With `keep_fraction = 1` they come from the
+    changing critic, in the update's own forward pass. The value loss is not clipped. The network learns in `eval` mode,
+    so dropout is off, and batch norm's statistics move only once, after each batch.
+    """
+
     has_critic = True
 
     def __init__(self, network: Network, config: Config) -> None:
@@ -73,7 +81,10 @@ class PPO(Algorithm):
         return lengths.clamp(min=LEAST_PRIORITY * lengths.mean() + 1e-12)
 
     def regulariser(self, batch: Batch, log_policy: Tensor) -> tuple[Tensor, Metrics]:
-        """What the loss gains for the policy's shape: here, minus the entropy bonus. `log_policy` is `[N, 54]`."""
+        """What the loss gains for the policy's shape: here, minus the entropy bonus. `log_policy` is `[N, 54]`.
+
+        The batch holds only the decisions that advantage filtering kept, so average with `batch.mean`.
+        """
         bonus = self.config.entropy + self.progress * (self.config.final_entropy - self.config.entropy)
         entropy = -batch.mean((log_policy.softmax(1) * log_policy).sum(1))  # `exp` is slow on the masked logits.
         return -bonus * entropy, {"policy/entropy": entropy, "schedule/entropy_bonus": bonus}

@@ -32,6 +32,8 @@ class Choice:
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Analysis:
+    """What `analyse` found. It prints as a table, and draws itself in Jupyter."""
+
     view: View
     choices: tuple[Choice, ...]  # Best first.
     policy: str

@@ -39,6 +39,15 @@ class WorstMove(MoveReview):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PlayerReview:
+    """One player's losses. Each figure for a hand has a `mean` and a `ci95`.
+
+    Attributes:
+        lost: The margin that its moves gave up against the best ones found.
+        by_kind: `lost`, split into `pass`, `lead`, `follow` and `discard`.
+        by_cause: `lost`, split into `moons`, where the move changed who shot the moon; `queen`, from who took Q♠; and
+            `other`.
+    """
+
     name: str
     hands: int  # One for each seat that it had in each hand.
     choices: int  # Moves that had an alternative.
@@ -52,6 +61,8 @@ class PlayerReview:
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Review:
+    """What `review` found."""
+
     file: str
     hands: int
     policies: list[str]  # More than one only if the file mixes variants.

@@ -32,6 +32,9 @@ def analyse(
     """Play each real choice out in the same sampled deals, with `policy` in every seat.
 
     The policy is `expert` unless given. Unless `deals` is given, it takes under a second.
+
+    `deals` may be up to 20,000, and `policy` any agent spec without `reset()`. The chance of winning treats the players
+    as equals in later hands. The moon choice is ordered by that chance, since it seldom changes the margin.
     """
     choices = action_groups(view)
     if not choices:

@@ -28,7 +28,12 @@ __all__ = ["BenchmarkScore", "Comparison", "Evaluation", "Result", "Standing", "
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Evaluation(EvaluationData):
-    """One agent against each of its opponents."""
+    """One agent against each of its opponents. `rich.print` shows it as a table, and `to_dict()` gives plain values.
+
+    Attributes:
+        seconds_per_move: The agent's time divided by its decisions. Built-in agents decide for many tables at once,
+            so a single `act(view)` takes longer. Use one thread for a figure to publish.
+    """
 
     def __rich__(self) -> RenderableType:
         return evaluation_table(self)
@@ -36,7 +41,12 @@ class Evaluation(EvaluationData):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Tournament(TournamentData):
-    """Every agent against every other, with ratings."""
+    """Every agent against every other, with ratings.
+
+    In `to_dict()`, `margins` and `ci95` are matrices in the order of `agents`. With whole games, ratings are fitted to
+    the shares of games won. A rating draws on all of an agent's matches, so one agent can beat another that it cannot
+    be told apart from.
+    """
 
     def to_csv(self) -> str:
         """A row for each agent against each opponent."""

@@ -17,7 +17,9 @@ def train(
     """Train an agent, and return its run folder. `settings` go over those of `config`, a TOML file or built-in name.
 
     `network`, `algorithm` and `reward` may be the class or function itself. `callback(hands, metrics)` is called after
-    each batch, and a true result saves and stops the run. Ctrl-C saves the run, then raises `KeyboardInterrupt`.
+    each batch, on the first rank, and a true result saves and stops the run. After a batch that is evaluated, `metrics`
+    also has `margin/BASELINE`. Ctrl-C saves the run, then raises `KeyboardInterrupt`. A non-finite loss stops it
+    without a save.
     """
     # Late, as every command imports this package.
     from hearts_agents.training.settings.config_file import gather_settings

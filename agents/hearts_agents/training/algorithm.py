@@ -13,10 +13,19 @@ Metrics: TypeAlias = dict[str, Tensor | float]
 
 
 class Algorithm(nn.Module):
-    """A loss, some state, and a way to pick data. Only `loss` must be written; docs/extending.md has the details.
+    """A loss, some state, and a way to pick data. Only `loss` must be written; docs/algorithms.md has an example.
 
     Whatever it holds is saved, resumed and moved to the device, and its parameters that need a gradient are trained.
-    Checkpoints and the league's snapshots are of `network`.
+    The constructor's keywords after `network` and `config` are its `algorithm_options`. `sample` and `loss` run in
+    `train` mode, and the other hooks in `eval` mode. To give a lazy layer its shape, or to see whether a setting is
+    read, the trainer first calls the hooks of a second instance on a few hands.
+
+    Attributes:
+        network: What checkpoints and the league's snapshots are of. `network(*batch.inputs)` gives masked logits
+            `[N, 54]` and values `[N]`, and `network.logits(observations, masks)` gives the logits alone.
+        config: The run's settings, such as `config.gamma`.
+        learns: What the logits stand for, and so how a checkpoint plays. It takes the best choice of a `"policy"` or
+            of `"action_values"`, and samples from a `"mixed_policy"`.
     """
 
     learns: Learns = "policy"  # Or "mixed_policy", which is played by drawing from it, or "action_values".

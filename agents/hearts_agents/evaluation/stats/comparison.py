@@ -27,6 +27,8 @@ class JudgedRun:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Method:
+    """A named group of runs."""
+
     name: str
     runs: list[JudgedRun]
     covers_seeds: bool  # False for a lone run, whose intervals cover the deals alone.
@@ -61,6 +63,8 @@ class Difference:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Curve:
+    """A method's learning curve. Each `ci95` is the interval at that point by itself."""
+
     method: str
     opponent: str
     measure: Measure
@@ -94,12 +98,13 @@ class ComparisonData:
         return list(dict.fromkeys(score.measure for score in self.scores))
 
     def score(self, method: str, opponent: str | None = None, measure: Measure = "margin") -> Score:
-        """Against the first opponent, unless one is named."""
+        """A method's score, by default against the first opponent. `measure` may also be `"game_win_rate"`."""
         return _find(self.scores, method=method, opponent=opponent or self.opponents[0], measure=measure)
 
     def difference(
         self, method: str, other: str, opponent: str | None = None, measure: Measure = "margin"
     ) -> Difference:
+        """One method's score minus another's, by default against the first opponent."""
         opponent = opponent or self.opponents[0]
         return _find(self.differences, method=method, other=other, opponent=opponent, measure=measure)
 

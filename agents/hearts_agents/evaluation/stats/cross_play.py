@@ -37,6 +37,12 @@ class Pairing:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CrossPlay:
+    """Every agent teamed with every other. Each `Mean` has a `mean` and a `ci95`.
+
+    The JSON lists the matrix's cells as `pairings`, each with its `gap` and `gap_ci95`. The CSV adds `mean_gap` and
+    `mean_gap_ci95`, and its `kind` is `head_to_head`, `self_play` or `cross_play`.
+    """
+
     opponent: str
     matrix: list[list[Pairing]]  # By agent and partner, in the order of the standings.
     self_play: Mean  # The mean score on the diagonal.

@@ -26,7 +26,19 @@ class ByDeal:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Result(ByDeal):
-    """The agent against one opponent. Each `ci95` is a half-width, and None where one deal was played."""
+    """The agent against one opponent. Each `ci95` is a half-width, and None where one deal was played.
+
+    Attributes:
+        margin: The opponents' mean points a hand, minus the agent's.
+        verdict: `"beats"`, `"loses"`, or `"unclear"` when the interval includes what an equal would get.
+        points_per_hand: The mean score of one of the agent's seats. With teams, it is the team's.
+        win_rate: The share of hands in which the agent's side had the lowest score. A tie is shared.
+        queens_taken: Its side's share of the queens of spades.
+        moons_shot: The share of hands in which its side shot the moon.
+        moons_conceded: The share in which an opponent did.
+        game_win_rate: The share of whole games that its side won.
+        deal_margins: An array of each deal's margin, for paired tests. It is not in the JSON.
+    """
 
     opponent: str
     margin: float

@@ -16,7 +16,14 @@ from hearts_env.tables import Tables
 
 
 class Batch(Positions):
-    """Decisions that the learner made. Forced moves are left out, and so are other agents'."""
+    """Decisions that the learner made. Forced moves are left out, and so are other agents'.
+
+    Each field is made when it is first read, as a tensor on the network's device. A replay buffer's batch has no
+    `logits`, `probabilities`, `values`, `next_rows` or `advantages`, and one from `take` lacks the last two.
+
+    Attributes:
+        masks: `[N, 54]` bool. Where the network merges equal cards, the highest stands for them all.
+    """
 
     def __init__(
         self, context: Context, store: Hands, hands: np.ndarray, moves: np.ndarray, acted: Acted | None = None
@@ -158,7 +165,10 @@ class Batch(Positions):
 
 
 class Rollout:
-    """The hands that one worker has just played."""
+    """The hands that one worker has just played, with `len(rollout)` decisions.
+
+    `context`, `hands` and `workers` are the trainer's own, and may change between releases.
+    """
 
     def __init__(self, context: Context, hands: Hands, acted: Acted, workers: int) -> None:
         self.context, self.hands, self.workers, self._acted = context, hands, workers, acted

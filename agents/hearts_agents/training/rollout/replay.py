@@ -18,6 +18,9 @@ class ReplayBuffer(nn.Module):
     """The decisions of at most so many hands: the newest or, with `reservoir`, a uniform sample of all so far.
 
     An algorithm that holds one has it saved and resumed. Each worker fills, and draws from, its own share.
+
+    `hands`, up to 1,000,000, becomes its `capacity`. A hand is stored as its deal and its moves, which take 1.2 kB on
+    `standard` whatever the observation. `contents` and `restore` are the trainer's own, and may change.
     """
 
     def __init__(self, hands: int, *, reservoir: bool = False) -> None:

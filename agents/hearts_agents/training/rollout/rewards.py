@@ -21,7 +21,16 @@ WIN_SCALE = 4.0  # Brings a hand's effect on the chance of winning near the size
 
 
 class PlayedHands:
-    """What a user's reward function is given. Seats are the table's own."""
+    """What a user's reward function is given. Seats are the table's own.
+
+    Attributes:
+        rules: The rules that were played.
+        margins: `[hands, players]`: each seat's margin in this hand.
+        scores: `[hands, players]`: its score.
+        tricks: `[hands, players]`: how many tricks it took.
+        totals: `[hands, players]`: its total after the hand.
+        actions: `[hands, moves]`: every move by any seat, the pass first; −1 after the hand's end.
+    """
 
     def __init__(self, variant: Variant, hands: Hands) -> None:
         self._variant, self._hands, self.rules = variant, hands, variant.rules
@@ -45,6 +54,7 @@ class PlayedHands:
         return self._hands.played(self._variant, "trick")[2]
 
     def hand(self, number: int) -> FinishedHand:
+        """One hand, as in `Game.history`."""
         return self._tables.finished_hand(number)
 
 
