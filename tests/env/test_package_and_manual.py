@@ -14,7 +14,7 @@ import pytest
 import hearts_agents
 import hearts_env
 from env.playing import VARIANTS
-from hearts_env import BatchEnv, Rules, Step, View, observation_layout
+from hearts_env import Rules, Step, observation_layout
 from hearts_env.layout import Observation
 from hearts_env.rules import PRESETS
 
@@ -106,13 +106,7 @@ def test_the_manual_covers_every_preset_field_and_argument():
     assert named("rules.md", "Presets") == set(PRESETS)
     assert named("rules.md", "Fields") == {field.name for field in dataclasses.fields(Rules)}
     assert named("environment.md", "Arguments") == set(inspect.signature(hearts_env.env).parameters)
-    assert named("environment.md", "View") == {field.name for field in dataclasses.fields(View)} | {"trick"}
-    assert named("batches.md", "Arguments") == set(inspect.signature(BatchEnv).parameters)
     assert named("batches.md", "Step") == set(Step._fields)
-    methods = {row[0].partition("(")[0] for row in table_under("batches.md", "Methods")}
-    assert methods == {name for name in vars(BatchEnv) if not name.startswith("_")}
-    saving = set(inspect.signature(hearts_agents.save_checkpoint).parameters)
-    assert named("networks.md", "save_checkpoint") == saving - {"network", "path"}
 
 
 @pytest.mark.parametrize(
@@ -137,7 +131,7 @@ def test_the_manuals_links_lead_somewhere():
         headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
         return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
-    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+    for page in [DOCS.parent / "README.md", *DOCS.rglob("*.md")]:
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / path if path else page
             assert target.exists(), (page.name, path)

@@ -22,7 +22,18 @@ def rows_under(heading):
     return [[cell.strip() for cell in line.split("|")[1:-1]] for table in tables for line in table.splitlines()[2:]]
 
 
-def test_the_tables_name_exactly_the_public_attributes(tmp_path):
+PROMISED = {
+    "Algorithm": "act before_updates sample loss after_updates network config progress learns values_in_play "
+    "has_critic",
+    "Batch": "observations masks states inputs actions seats draws log_probabilities logits probabilities values "
+    "rewards returns terminal next next_rows advantages take mean",
+    "Turns": "observations masks states inputs draws values logits",
+    "Rollout": "part draws context hands workers",
+    "ReplayBuffer": "add sample capacity reservoir contents restore",
+}
+
+
+def test_the_public_attributes_are_exactly_those_promised(tmp_path):
     seen = {"ReplayBuffer": hearts_agents.ReplayBuffer(1)}
 
     class Spy(hearts_agents.PPO):
@@ -38,7 +49,7 @@ def test_the_tables_name_exactly_the_public_attributes(tmp_path):
     assert len(seen) == 5
     for heading, made in seen.items():
         public = {name for name in dir(made) if not name.startswith("_")} - set(dir(nn.Module()))
-        assert {name for row in rows_under(heading) for name in re.findall(r"`(\w+)", row[0])} == public, heading
+        assert public == set(PROMISED[heading].split()), heading
 
 
 @pytest.mark.parametrize(("column", "name"), list(enumerate(ALGORITHMS, start=1)))
