@@ -24,6 +24,11 @@ lint: $(VENV)/.with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Builds the manual in site/. A broken link or anchor fails it.
+.PHONY: docs
+docs: $(VENV)/.with-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+
 # Most of its time is compiling, so it optimises nothing.
 test-bounds: $(VENV)/.with-test
 	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(PYTEST) -m bounds tests/bounds
