@@ -45,5 +45,5 @@ def attributes(cls):
 def description(member):
     if member.docstring:
         return " ".join(member.docstring.value.split())
-    comment = member.lines[-1].partition("  # ")[2]
+    comment = "" if "property" in member.labels else member.lines[-1].partition("  # ")[2]
     return "" if comment.startswith(("type:", "noqa")) else comment
