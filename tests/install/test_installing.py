@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -55,8 +56,12 @@ class User:
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ROOT)
+    """Built by the oldest backend that is allowed. The install from git takes the newest."""
+    folder, backend = tmp_path_factory.mktemp("dist"), tmp_path_factory.mktemp("backend")
+    (allowed,) = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["build-system"]["requires"]
+    run(sys.executable, *PIP_INSTALL, "--target", backend, allowed.replace(">=", "=="))
+    build = ["-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, ROOT]
+    run(sys.executable, *build, env=os.environ | {"PYTHONPATH": str(backend)})
     (built,) = folder.glob("*.whl")
     return built
 
