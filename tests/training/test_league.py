@@ -16,8 +16,8 @@ def league(**settings):
 
 def test_seats_go_by_their_shares_and_every_table_has_a_learner():
     mixed = league(current_share=0.6, snapshot_share=0.3, opponents={"ducker": 0.1})
-    mixed.add_snapshot(POLICY, 0)
-    seating = mixed.draw_seating(np.random.default_rng(0), 20_000)
+    mixed.add_snapshot(POLICY, 0, "policy")
+    seating = mixed.draw_seating(np.random.default_rng(0), 100_000)
     assert [(seating == index).mean() for index in (CALLER, 0, 1)] == pytest.approx([0.6, 0.1, 0.3], abs=0.01)
     assert (seating == CALLER).any(axis=1).all()
 
@@ -30,14 +30,14 @@ def test_an_exploiter_holds_exactly_one_seat():
 
 def test_a_snapshot_that_beats_the_learner_is_met_more_often_and_kept():
     pool = league(snapshot_share=0.5, opponents={}, snapshots=2, snapshot_hands=100)
-    pool.add_snapshot(POLICY, 100)
-    pool.add_snapshot(POLICY, 200)
+    pool.add_snapshot(POLICY, 100, "policy")
+    pool.add_snapshot(POLICY, 200, "policy")
     seating = np.tile([CALLER, CALLER, 0, 0], (1000, 1))
     first_wins, second_loses = np.tile([8, 8, 5, 5], (1000, 1)), np.tile([5, 5, 8, 8], (1000, 1))
-    pool.update(pool.meetings(0, seating, first_wins) + pool.meetings(1, seating, second_loses), POLICY, 250)
+    pool.update(pool.meetings(0, seating, first_wins) + pool.meetings(1, seating, second_loses), POLICY, 250, "policy")
     rng = np.random.default_rng(0)
     assert np.mean([pool.draw_opponents(rng)[1] == 0 for _ in range(200)]) > 0.85
-    pool.update(np.zeros((2, 2)), POLICY, 300)
+    pool.update(np.zeros((2, 2)), POLICY, 300, "policy")
     assert [snapshot.hands for snapshot in pool.snapshots] == [100, 300]
 
 
@@ -45,8 +45,8 @@ def test_a_snapshot_that_beats_the_learner_is_met_more_often_and_kept():
 def test_one_agent_fills_each_team_and_the_shares_hold(teams):
     changes = {"players": len(teams), "teams": teams, "leftovers": "first_trick"}
     mixed = league(rule_changes=changes, current_share=0.6, snapshot_share=0.3, opponents={"ducker": 0.1})
-    mixed.add_snapshot(POLICY, 0)
-    seating = mixed.draw_seating(np.random.default_rng(0), 20_000)
+    mixed.add_snapshot(POLICY, 0, "policy")
+    seating = mixed.draw_seating(np.random.default_rng(0), 100_000)
     assert (seating == seating[:, [teams.index(team) for team in teams]]).all()
     assert [(seating == index).mean() for index in (CALLER, 0, 1)] == pytest.approx([0.6, 0.1, 0.3], abs=0.01)
     assert (seating == CALLER).any(axis=1).all()
@@ -59,8 +59,8 @@ def test_an_exploiter_holds_exactly_one_team():
 
 def test_mixed_teams_put_the_learner_beside_strangers_at_their_share_of_tables():
     strangers = league(rules="partnership", mixed_teams=0.3, current_share=0, snapshot_share=0, opponents={"ducker": 1})
-    learners = (strangers.draw_seating(np.random.default_rng(0), 20_000) == CALLER).sum(axis=1)
-    assert np.bincount(learners) / 20_000 == pytest.approx([0, 0.3, 0.7], abs=0.01)
+    learners = (strangers.draw_seating(np.random.default_rng(0), 100_000) == CALLER).sum(axis=1)
+    assert np.bincount(learners) / 100_000 == pytest.approx([0, 0.3, 0.7], abs=0.01)
     with pytest.raises(HeartsError, match="mixed_teams needs rules with teams"):
         league(mixed_teams=0.5)
     with pytest.raises(HeartsError, match="an exploiter fills a whole team"):
