@@ -134,9 +134,9 @@ def test_a_bot_reports_the_policy_that_it_plays_from(agent):
 def test_a_mixed_policy_is_played_as_often_as_it_says(agent, sample, chance):
     game, bot = Game("openspiel", seed=0, pass_offset=1), AgentBot(agent, 0, sample=sample)
     state, lowest = to_state(game), to_action(game.legal_actions()[0])
-    policies, actions = zip(*(bot.step_with_policy(state) for _ in range(1000)), strict=True)
+    policies, actions = zip(*(bot.step_with_policy(state) for _ in range(2500)), strict=True)
     assert dict(policies[0])[lowest] == pytest.approx(chance)
-    assert actions.count(lowest) / 1000 == pytest.approx(chance, abs=0.04)
+    assert actions.count(lowest) / 2500 == pytest.approx(chance, abs=0.04)
 
 
 def test_sampling_needs_probabilities():

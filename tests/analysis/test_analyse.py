@@ -66,8 +66,8 @@ def test_the_intervals_cover_the_exact_margins_of_an_ending():
 
 def test_the_seed_decides_and_the_king_of_spades_is_no_lead():
     view = View.parse(HAND, 1, PLAYS, 0)
-    found = analyse(view, 3, deals=40)
-    assert found == analyse(view, 3, deals=40) != analyse(view, 4, deals=40)
+    assert analyse(view, 3, deals=40) == analyse(view, 3, deals=40) != analyse(view, 4, deals=40)
+    found = analyse(view, 3, deals=600)
     worst = found.choices[-1]
     assert worst.actions == (parse_card("KS"),)
     assert worst.behind == pytest.approx(found.choices[0].margin - worst.margin)
@@ -86,7 +86,7 @@ def test_the_totals_decide_a_moon_choice():
 
 
 def test_level_totals_give_each_seat_a_quarter_of_the_games():
-    views = [Game(episode="game", seed=seed).view(0) for seed in range(40)]
+    views = [Game(episode="game", seed=seed).view(0) for seed in range(200)]
     analyses = [analyse(view, seed, deals=8, policy="heuristic") for seed, view in enumerate(views)]
     chances = [choice.win_chance for analysis in analyses for choice in analysis.choices]
     assert np.mean(chances) == pytest.approx(0.25, abs=0.03)

@@ -88,8 +88,9 @@ def test_the_margins_of_an_ending_are_the_mean_over_every_possible_deal(rules):
 
 @pytest.mark.parametrize(("rules", "share"), [(PARTNERSHIP, 1 / 2), (THREE_PAIRS, 1 / 3), (KITTY, 1 / 5)])
 def test_level_totals_give_each_team_an_equal_chance(rules, share):
-    views = [Game(rules, "game", seed=seed).view(0) for seed in range(40)]
-    chances = [choice.win_chance for view in views for choice in analyse(view, deals=8, policy="heuristic").choices]
+    views = [Game(rules, "game", seed=seed).view(0) for seed in range(200)]
+    analyses = [analyse(view, seed, deals=8, policy="heuristic") for seed, view in enumerate(views)]
+    chances = [choice.win_chance for analysis in analyses for choice in analysis.choices]
     assert np.mean(chances) == pytest.approx(share, abs=0.04)
 
 

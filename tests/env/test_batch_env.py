@@ -119,11 +119,11 @@ def test_a_cpu_without_special_instructions_plays_the_same():
 
 
 def test_deals_and_sampled_actions_are_uniform():
-    batch = BatchEnv(5200, seed=0)
-    step = batch.reset(pass_offsets=[1] * 5200)
-    assert np.abs(step.action_mask[:, :52].mean(axis=0) - 1 / 4).max() < 0.025  # Four standard errors.
-    places = step.action_mask.cumsum(axis=1)[np.arange(5200), batch.sample_actions()] - 1
-    assert np.abs(np.bincount(places, minlength=13) / 5200 - 1 / 13).max() < 0.015
+    batch = BatchEnv(10_400, seed=0)
+    step = batch.reset(pass_offsets=[1] * 10_400)
+    assert np.abs(step.action_mask[:, :52].mean(axis=0) - 1 / 4).max() < 0.025  # Nearly six standard errors.
+    places = step.action_mask.cumsum(axis=1)[np.arange(10_400), batch.sample_actions()] - 1
+    assert np.abs(np.bincount(places, minlength=13) / 10_400 - 1 / 13).max() < 0.015
     openings = Counter((view.dealer, view.pass_offset) for view in (Game(seed=seed).view(0) for seed in range(200)))
     assert len(openings) == 16
 

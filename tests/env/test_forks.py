@@ -73,10 +73,10 @@ def test_without_a_belief_every_possible_deal_is_as_likely(seed):
             possible.add(tuple(hands(Game.from_view(view, guess))))
         except HeartsError:
             continue
-    worlds = BatchEnv.from_view(view, 3000, seed=0)
-    drawn = Counter(map(bytes, tables_of(worlds).data["hand"]))
-    assert {held(worlds, game) for game in range(300)} == possible
-    assert list(drawn.values()) == pytest.approx([3000 / len(possible)] * len(possible), rel=0.3)
+    worlds = BatchEnv.from_view(view, 40_000, seed=0)
+    _, games, counts = np.unique(tables_of(worlds).data["hand"], True, return_counts=True, axis=0)
+    assert {held(worlds, game) for game in games.tolist()} == possible
+    assert counts.tolist() == pytest.approx([40_000 / len(possible)] * len(possible), rel=0.3)
 
 
 def test_a_belief_weighs_where_a_card_lies_and_a_sure_one_is_obeyed():

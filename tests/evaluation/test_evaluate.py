@@ -59,7 +59,7 @@ def test_each_deal_is_played_once_in_every_seating(tmp_path, rules, seating, own
 
 @pytest.mark.parametrize(("rules", "seatings"), [("omnibus", 6), ("black_maria", 3)])
 def test_figures_equal_those_worked_out_from_the_saved_games(tmp_path, rules, seatings):
-    evaluation, games = recorded(tmp_path, "shooter", "random", rules=rules, deals=80, seed=3)
+    evaluation, games = recorded(tmp_path, "shooter", "random", rules=rules, deals=160, seed=3)
     rows = []
     for game in games:
         (hand,), own = game.hands, seats_of(game, "shooter")

@@ -114,7 +114,7 @@ def test_the_race_counts_the_games_that_are_really_played_out(monkeypatch, capsy
 
 def test_a_clone_learns_from_its_teacher_and_is_an_init(tmp_path):
     path = tmp_path / "clone.safetensors"
-    importlib.import_module("behaviour_cloning").main(decisions=20_000, out=path)
+    importlib.import_module("behaviour_cloning").main(decisions=40_000, out=path)
     batch, teacher = BatchEnv(500, seed=1), BatchAgent("expert")
     batch.reset()
     for _ in range(20):

@@ -225,7 +225,7 @@ def test_sampled_play_draws_each_choice_by_its_tempered_probability(policy, temp
     view = Game(seed=2, pass_offset=1).view(0)
     plain, groups = hearts_agents.load(policy).probabilities(view), action_groups(view)
     expected = np.array([plain[list(group)].sum() for group in groups]) ** (1 / temperature)
-    drawn = BatchAgent(f"sampled@{temperature}+{policy}", seed=0).act(BatchEnv.from_view(view, 3000, seed=0))
+    drawn = BatchAgent(f"sampled@{temperature}+{policy}", seed=0).act(BatchEnv.from_view(view, 8000, seed=0))
     assert [np.isin(drawn, group).mean() for group in groups] == pytest.approx(expected / expected.sum(), abs=0.03)
 
 

@@ -85,7 +85,7 @@ def test_it_saves_the_queen_for_the_leader():
 
 def test_the_leader_takes_more_points_from_it():
     def points_of_seat_1(totals):
-        tables = dealt("standard", 4000, "game")
+        tables = dealt("standard", 20_000, "game")
         tables.data["totals"][:, :4] = totals
         lineup = Lineup(tables, [V2, "heuristic"])
         lineup.seat(tables.rows, np.array([0, 1, 0, 0]))
@@ -180,11 +180,16 @@ def test_in_spot_a_heart_costs_its_rank():
     assert discard(1, "3C 2D 3D 4D 6D 7D 9D 2H 3H 8H QH 3S QS", preset="spot") == "QS"  # With one guard.
 
 
-@pytest.mark.parametrize("rules", PRESETS)
+@pytest.mark.parametrize("rules", [name for name in PRESETS if name != "cancellation"])
 def test_it_beats_heuristic_by_the_hand(rules):
-    verdict = evaluate(V2, "heuristic", rules=rules, deals=2000, seed=1).results[0].verdict
-    # In Cancellation its edge is too small to show in so few deals.
-    assert verdict in (("beats", "unclear") if rules == "cancellation" else ("beats",))
+    deals = {"five_player": 12_000, "five_player_kitty": 16_000, "omnibus": 6000}.get(rules, 2000)  # Its small edges.
+    assert evaluate(V2, "heuristic", rules=rules, deals=deals, seed=1).results[0].verdict == "beats"
+
+
+def test_it_is_no_worse_in_cancellation():
+    """Any edge there is too small to show in so few deals."""
+    (result,) = evaluate(V2, "heuristic", rules="cancellation", deals=8000, seed=1).results
+    assert result.margin > -2 * result.ci95
 
 
 def test_it_beats_heuristic_in_games_won():

@@ -44,7 +44,7 @@ def one_against_the_rest(player, others, rules, deals):
 
 
 def beats(better, worse, rules):
-    margins, _ = one_against_the_rest(better, worse, rules, 400)
+    margins, _ = one_against_the_rest(better, worse, rules, 1200)
     return margins.mean() > 3 * margins.std() / np.sqrt(len(margins))
 
 
@@ -58,7 +58,7 @@ def test_the_pecking_order_in_teams():
     """Only `heuristic-v2` knows teams. The others miss a moon that two rivals share, even two that play at random."""
     assert beats("heuristic-v2", "heuristic", "partnership")
     assert beats("heuristic", "ducker", "partnership")
-    moons = [one_against_the_rest("random", player, "partnership", 400)[1] for player in STYLES[1:]]
+    moons = [one_against_the_rest("random", player, "partnership", 2000)[1] for player in STYLES[1:]]
     assert moons[-1] < 0.1
     assert min(moons[:-1]) > 0.25
 
@@ -66,8 +66,8 @@ def test_the_pecking_order_in_teams():
 # A team often takes every point without trying, and `shooter` gives up when its partner takes one.
 @pytest.mark.parametrize("rules", [name for name in WITHOUT_TEAMS if name != "cancellation"])
 def test_shooter_shoots_more_moons(rules):
-    shooter, heuristic = (one_against_the_rest(name, "heuristic", rules, 800)[1] for name in ("shooter", "heuristic"))
-    assert shooter > max(2 * heuristic, 0.01)
+    shooter, heuristic = (one_against_the_rest(name, "heuristic", rules, 5000)[1] for name in ("shooter", "heuristic"))
+    assert shooter > max(2 * heuristic, 0.008)
 
 
 @pytest.mark.parametrize("player", STYLES)

@@ -69,7 +69,7 @@ def test_the_network_has_learned_cards_that_win_more_games(hand, plays, totals, 
     late, early = (View.parse(hand=hand, plays=plays, totals=each) for each in (totals, [0] * 4))
     cards, expert = parse_cards(f"{behind} {level}"), hearts_agents.load("expert")
     assert [expert.act(late), expert.act(early)] == list(cards)
-    choices = hearts_agents.analyse(late, seed=0, deals=300, policy="expert-v1").choices
+    choices = hearts_agents.analyse(late, seed=0, deals=4000, policy="expert-v1").choices
     chances = {action: choice.win_chance for choice in choices for action in choice.actions}
     assert chances[cards[0]] > chances[cards[1]] + 0.01
 

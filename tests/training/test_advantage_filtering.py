@@ -32,7 +32,7 @@ def test_the_filtered_gradient_is_the_whole_ones_on_average(tmp_path):
 
     torch.manual_seed(0)
     whole, sampled = gradient(1), torch.stack([gradient(0.3) for _ in range(200)])
-    assert (sampled[0] - whole).norm() > 0.3 * whole.norm()
+    assert (sampled - whole).norm(dim=1).mean() > 0.16 * whole.norm()  # No single sample would pass the next check.
     assert (sampled.mean(0) - whole).norm() < 0.08 * whole.norm()
 
 

@@ -186,7 +186,7 @@ def test_a_reservoir_keeps_a_fair_sample_and_a_queue_the_newest(tmp_path):
             rollout.append(played)
 
     hearts_agents.train(**QUIET, algorithm=Spy, hands=32, out=tmp_path / "run")
-    queue, reservoir = hearts_agents.ReplayBuffer(100), hearts_agents.ReplayBuffer(400, reservoir=True)
+    queue, reservoir = hearts_agents.ReplayBuffer(100), hearts_agents.ReplayBuffer(1000, reservoir=True)
     for number in range(100):
         rollout[0].draws[:] = number / 100
         queue.add(rollout[0]), reservoir.add(rollout[0], seats=np.tile([True, True, False, True], (32, 1)))

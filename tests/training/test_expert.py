@@ -19,7 +19,7 @@ def test_the_expert_beats_heuristic_in_every_preset(preset):
 @pytest.mark.parametrize("players", range(3, 11))
 def test_the_expert_beats_heuristic_at_any_table(players):
     rules = draw_rules(np.random.default_rng([1, players]), {"players": players}, preset_share=0)
-    (result,) = hearts_agents.evaluate("expert", "heuristic", rules=rules, deals=3000 // players**2, threads=1).results
+    (result,) = hearts_agents.evaluate("expert", "heuristic", rules=rules, deals=600, threads=1).results
     assert result.margin > 0
 
 
@@ -54,7 +54,7 @@ def test_a_loaded_expert_is_reported_by_its_version():
 
 
 def test_expert_is_v2_and_beats_v1():
-    same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=1500, threads=1).results
+    same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=2600, threads=1).results
     assert not same.deal_margins.any()
     assert older.margin > older.ci95
 

@@ -90,7 +90,7 @@ def test_win_probabilities_follow_the_totals():
     tables = Tables(1, "standard", "game")
     tables.data["scores"][0, :4] = 26, 0, 0, 0
     level, ahead, ending = win_probabilities(
-        tables, np.array([[0, 0, 0, 0], [0, 60, 60, 60], [99, 99, 99, 98]]), luck=1
+        tables, np.array([[0, 0, 0, 0], [0, 60, 60, 60], [99, 99, 99, 98]]), luck=1, trials=4000
     )
     assert level == pytest.approx([0.25] * 4, abs=0.07)
     assert ahead[0] > 0.8
