@@ -165,7 +165,8 @@ def test_a_review_gives_the_teams_margin_and_its_parts_add_up(tmp_path, rules):
 
 @pytest.mark.parametrize("rules", VARIANTS)
 def test_search_beats_its_policy(rules):
-    assert evaluate("search@100+random", "random", rules=rules, deals=4).results[0].margin > 0
+    deals = 28 if rules == THREE_PAIRS else 6  # Its edge is least there.
+    assert evaluate("search@100+random", "random", rules=rules, deals=deals).results[0].margin > 0
 
 
 def test_a_pass_that_has_run_out_of_passable_cards_is_searched():
