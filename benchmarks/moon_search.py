@@ -10,12 +10,12 @@ import numpy as np
 import tyro
 
 from hearts_agents import BatchAgent, evaluate
-from hearts_agents.agent import TableAgent
 from hearts_agents.evaluation.report.wording import with_interval
+from hearts_agents.loading import load_player
 from hearts_agents.margins import margins
+from hearts_agents.players.player import Player
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.training.rollout.rewards import PlayedHands
-from hearts_agents.view_agent import at_tables
 from hearts_env import BatchEnv, HeartsError, View
 from hearts_env.batch import tables_of
 
@@ -31,7 +31,7 @@ class MoonSearch:
 
     def __init__(self, shooter: str, target: str, bonus: float, playouts: int, seed: int) -> None:
         self.target, self.bonus, self.playouts = BatchAgent(target, seed), bonus, playouts
-        self.plans = [at_tables(BatchAgent(shooter, seed).agent), at_tables(self.target.agent)]
+        self.plans = [load_player(shooter, seed), load_player(self.target.agent)]
         self.rng = np.random.default_rng(seed)
 
     def act(self, view: View) -> int:
@@ -44,7 +44,7 @@ class MoonSearch:
         worth = [self._worth(deals, view.seat, plan, own) for plan, (own, _) in zip(self.plans, options, strict=True)]
         return int(actions[np.argmax(np.concatenate(worth) + priors)])
 
-    def _worth(self, deals: BatchEnv, seat: int, plan: TableAgent, actions: np.ndarray) -> np.ndarray:
+    def _worth(self, deals: BatchEnv, seat: int, plan: Player, actions: np.ndarray) -> np.ndarray:
         forks = deals.take(np.arange(deals.games).repeat(len(actions)))
         forks.step(np.tile(actions, deals.games))
         tables = tables_of(forks)

@@ -1,10 +1,12 @@
 """Players of Hearts, and the tools that train and judge them."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
+from hearts_agents import moved
+
 if TYPE_CHECKING:
-    from hearts_agents.agent import Agent
     from hearts_agents.algorithms.dmc import DMC
     from hearts_agents.algorithms.dqn import DQN
     from hearts_agents.algorithms.mmd import MMD
@@ -13,10 +15,11 @@ if TYPE_CHECKING:
     from hearts_agents.analysis import analyse
     from hearts_agents.batch_agent import BatchAgent
     from hearts_agents.data import generate
-    from hearts_agents.evaluation import compare, evaluate
+    from hearts_agents.evaluation import compare, evaluate, play
+    from hearts_agents.loading import load, load_network
     from hearts_agents.neural.card_network import CardNetwork
-    from hearts_agents.neural.saving import save_checkpoint
-    from hearts_agents.specs import load
+    from hearts_agents.neural.modules import save_checkpoint
+    from hearts_agents.players.player import Agent
     from hearts_agents.training import train
     from hearts_agents.training.algorithm import Algorithm
     from hearts_agents.training.rollout.batch import Batch, Rollout
@@ -45,6 +48,8 @@ __all__ = [
     "evaluate",
     "generate",
     "load",
+    "load_network",
+    "play",
     "read_curves",
     "save_checkpoint",
     "train",
@@ -52,15 +57,17 @@ __all__ = [
 
 # Imported on first use, so that `hearts --help` is instant and scripted players need no torch.
 _HOMES = {
-    "Agent": "agent",
+    "Agent": "players.player",
     "BatchAgent": "batch_agent",
     "CardNetwork": "neural.card_network",
     "analyse": "analysis",
     "compare": "evaluation",
     "evaluate": "evaluation",
     "generate": "data",
-    "load": "specs",
-    "save_checkpoint": "neural.saving",
+    "load": "loading",
+    "load_network": "loading",
+    "play": "evaluation",
+    "save_checkpoint": "neural.modules",
     "train": "training",
     "Algorithm": "training.algorithm",
     "Batch": "training.rollout.batch",
@@ -75,6 +82,9 @@ _HOMES = {
     "DQN": "algorithms.dqn",
     "NFSP": "algorithms.nfsp",
 }
+
+
+sys.meta_path.append(moved.Finder())
 
 
 def __getattr__(name: str) -> Any:

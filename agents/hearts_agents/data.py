@@ -5,8 +5,8 @@ from collections import deque
 import numpy as np
 
 from hearts_agents.batch_agent import BatchAgent
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
 from hearts_env import BatchEnv, HeartsError, Rules, seat_transitions
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of, whole_number
@@ -38,7 +38,7 @@ def generate(
     """
     decisions = whole_number("decisions", decisions, 1, 10**10)
     player, seeds = BatchAgent(agent, seed, network=network), np.random.default_rng(streams(seed, 1)[0])
-    rules = as_rules(getattr(player.agent, "rules", "standard") if rules is None else rules)
+    rules = as_rules((getattr(player.agent, "rules", None) or "standard") if rules is None else rules)
     data, filled, games = _blank(decisions, rules, observation), 0, 0
     length = rules.players * (rules.hand_size + rules.pass_count)
     paid_by_the_hand = one_of("reward", reward, REWARDS) != "win"

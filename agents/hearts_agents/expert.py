@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent
+from hearts_agents.players.player import Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
 from hearts_env import HeartsError, Rules, View
 from hearts_env.kernels.rules.table import pack_rules
@@ -48,7 +48,7 @@ def _loaded(model: Path) -> "NeuralAgent":
     return NeuralAgent.from_path(model)
 
 
-class Expert(TableAgent):
+class Expert(Player):
     name = "expert"
     version = 1  # Of one that was pickled before there was another.
 

@@ -2,16 +2,18 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from hearts_agents import cancellation
-from hearts_agents.agent import Agent, TableAgent
-from hearts_agents.players import AgentSpec, spec_name
+from hearts_agents.loading import another, load_player
+from hearts_agents.players.adapter import AgentPlayer
+from hearts_agents.players.player import Player
+from hearts_agents.players.specs import AgentSpec, spec_name
+from hearts_agents.runtime import interrupts
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.scripted.play import FORCED_ONLY, UNSCRIPTED, play_scripted
-from hearts_agents.specs import another, load
-from hearts_agents.view_agent import ViewAgent
 from hearts_env import HeartsError
 from hearts_env.tables import Tables
 
@@ -22,35 +24,48 @@ class Lineup:
     """`seating[row, seat]` is an index into `specs`, or CALLER for a seat that the caller plays itself."""
 
     def __init__(
-        self, tables: Tables, specs: Sequence[AgentSpec], seed: int | None = None, *, caller_skips_forced: bool = False
+        self,
+        tables: Tables,
+        specs: Sequence[AgentSpec],
+        seed: int | None = None,
+        *,
+        network: Classes = None,
+        caller_skips_forced: bool = False,
     ) -> None:
-        self.tables, self.specs = tables, list(specs)
-        self._seeds = np.random.default_rng(seed)
-        self.agents = [load(spec, self._next_seed()) for spec in self.specs]
-        for agent in self.agents:
-            if isinstance(agent, TableAgent):
-                agent.check_rules(tables.rules)
+        self.tables, self.specs, seeds = tables, list(specs), np.random.default_rng(seed)
+        self.players = [load_player(spec, int(seeds.integers(2**31)), network).fresh(seeds) for spec in self.specs]
+        for player in self.players:
+            player.check_rules(tables.rules)
         self.seating = np.full((len(tables), tables.rules.players), CALLER)
-        self._styles = np.array([*map(_style, self.agents), FORCED_ONLY if caller_skips_forced else UNSCRIPTED])
-        self._all_scripted = all(isinstance(agent, ScriptedAgent) for agent in self.agents)
-        self._with_memory = [index for index, agent in enumerate(self.agents) if hasattr(agent, "reset")]
-        self._instances: dict[tuple[int, int, int], Agent] = {}
+        self._styles = np.array([*map(_style, self.players), FORCED_ONLY if caller_skips_forced else UNSCRIPTED])
+        self._all_scripted = all(isinstance(player, ScriptedAgent) for player in self.players)
+        self._with_memory = [index for index, player in enumerate(self.players) if player.has_memory]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Earlier releases kept the agents, and all their instances, here."""
+        vars(self).update(state)
+        if "agents" in state:
+            self.players = []
+            for index, (spec, agent) in enumerate(zip(self.specs, vars(self).pop("agents"), strict=True)):
+                if index in self._with_memory or not isinstance(agent, Player):
+                    agent = AgentPlayer(agent, spec_name(spec), functools.partial(another, spec)).fresh(state["_seeds"])
+                for (own, *place), instance in state["_instances"].items():
+                    if own == index:
+                        agent.instances[tuple(place)] = instance
+                self.players.append(agent)
 
     @property
     def has_memory(self) -> bool:
-        """Whether some agent needs an instance for each seat, which makes many tables costly."""
         return bool(self._with_memory)
 
     def seat(self, rows: np.ndarray, seating: np.ndarray) -> None:
-        """Seat agents at tables whose episode is starting."""
-        if np.count_nonzero((seating < CALLER) | (seating >= len(self.agents))):
+        """Seat players at tables whose episode is starting."""
+        if np.count_nonzero((seating < CALLER) | (seating >= len(self.players))):
             raise HeartsError("the seating names an agent that is not in the lineup")
         self.seating[rows] = seating
         for index in self._with_memory:
-            for place, seat in np.argwhere(self.seating[rows] == index).tolist():
-                row = int(rows[place])
-                with self._by_views(index).answering(row):
-                    self._instance(index, row, seat).reset()  # type: ignore[attr-defined]
+            places, seats = np.nonzero(self.seating[rows] == index)
+            self.players[index].start(self.tables, rows[places], seats)
 
     def advance(self, rows: np.ndarray) -> None:
         """Play until each table's hand is scored or the turn is the caller's."""
@@ -58,7 +73,7 @@ class Lineup:
             self._play_scripts(rows)
             return
         while len(rows):
-            cancellation.check()
+            interrupts.check()
             rows = self.advance_once(rows)[1]
 
     def advance_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,25 +92,12 @@ class Lineup:
         play_scripted(tables.data, tables.packed, rows, self.seating, self._styles, tables.reward, tables.rewards)
 
     def actions(self, index: int, rows: np.ndarray) -> np.ndarray:
-        agent = self.agents[index]
-        if isinstance(agent, TableAgent) and index not in self._with_memory:
-            return agent.act_at(self.tables, rows)
-        return self._by_views(index).act_at(self.tables, rows)
-
-    def _by_views(self, index: int) -> ViewAgent:
-        instance = functools.partial(self._instance, index) if index in self._with_memory else None
-        return ViewAgent(self.agents[index], spec_name(self.specs[index]), instance)
-
-    def _instance(self, index: int, row: int, seat: int) -> Agent:
-        if (index, row, seat) not in self._instances:
-            self._instances[index, row, seat] = another(self.specs[index], self._next_seed())
-        return self._instances[index, row, seat]
-
-    def _next_seed(self) -> int:
-        return int(self._seeds.integers(2**31))
+        return self.players[index].act_at(self.tables, rows)
 
 
-def _style(agent: Agent) -> int:
-    if isinstance(agent, ScriptedAgent):
-        return agent.style
-    return FORCED_ONLY if isinstance(agent, TableAgent) else UNSCRIPTED
+def _style(player: Player) -> int:
+    """A user's agent is asked even when its move is forced."""
+    if isinstance(player, ScriptedAgent):
+        return player.style
+    is_users = isinstance(player, AgentPlayer) or (player.has_memory and not player.thread_safe)
+    return UNSCRIPTED if is_users else FORCED_ONLY

@@ -9,7 +9,7 @@ import pytest
 from analysis.test_review import QUICK, played, save
 from hearts_agents import BatchAgent, analyse, evaluate, generate, load
 from hearts_agents.analysis import review, review_hand
-from hearts_agents.analysis.play_outs import Policy, play_out
+from hearts_agents.analysis.play_outs import load_policy, play_out
 from hearts_agents.analysis.turns import turns
 from hearts_env import BatchEnv, Game, HeartsError, Rules, parse_card
 from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SUBTRACT_MOON
@@ -116,7 +116,7 @@ def test_the_game_decides_a_moon_choice_even_against_the_margin():
 def test_a_queen_costs_the_whole_team_and_a_moon_is_the_whole_teams():
     game = Game(Rules.preset("partnership", card_points={"QS": 100}), seed=0, pass_offset=0)
     view = game.view(game.turn)
-    policy = Policy.load("random", view.rules)
+    policy = load_policy("random", view.rules)
     found = play_out(view, np.array(view.legal_actions), 500, policy, np.random.default_rng(0))
     assert set(found.shooters.ravel()) == {-1, 0, 1}
     plain = found.shooters == -1
@@ -140,7 +140,7 @@ def test_a_queen_that_is_dumped_on_a_partner_is_a_mistake():
 
 
 def test_a_pass_is_reviewed_among_the_cards_that_may_be_passed():
-    rules, policy = Rules(unpassable=[*range(2, 13), parse_card("QS")]), Policy.load("heuristic", Rules()).agent
+    rules, policy = Rules(unpassable=[*range(2, 13), parse_card("QS")]), load_policy("heuristic", Rules())
     hand = played(["random"] * 4, 0, rules, deal=SUITS, pass_offset=1).history[0]
     for seat in (0, 3):
         game = Game(rules, deal=SUITS, pass_offset=1, dealer=hand.dealer)

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hearts_agents import analyse, cancellation, load
+from hearts_agents import analyse, load
 from hearts_agents.analysis import review, review_hand
 from hearts_agents.cli import main
+from hearts_agents.runtime import interrupts
 from hearts_env import Game, HeartsError, Rules, action_groups
 from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SUBTRACT_MOON
 from hearts_env.records import RecordWriter, read_games
@@ -144,14 +145,14 @@ def test_a_moon_that_is_added_and_loses_the_game_is_a_mistake(tmp_path):
 
 def test_a_review_on_a_thread_can_be_stopped():
     game, stop = played(["random"] * 4, 0), threading.Event()
-    moves, token = review_hand(game.history[0], game.rules, **QUICK), cancellation.STOP.set(stop)
+    moves, token = review_hand(game.history[0], game.rules, **QUICK), interrupts.STOP.set(stop)
     try:
         next(moves)
         stop.set()
-        with pytest.raises(cancellation.Cancelled):
+        with pytest.raises(interrupts.Cancelled):
             list(moves)
     finally:
-        cancellation.STOP.reset(token)
+        interrupts.STOP.reset(token)
 
 
 def test_the_command_says_where_the_worst_moves_are(games, capsys):

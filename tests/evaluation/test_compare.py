@@ -18,8 +18,8 @@ from hearts_agents.cli import main
 from hearts_agents.cli.compare import read_methods
 from hearts_agents.evaluation.stats.across_seeds import estimate_mean
 from hearts_agents.evaluation.stats.intervals import Bounds
-from hearts_agents.importing import import_class
 from hearts_agents.neural.checkpoint import run_checkpoints
+from hearts_agents.runtime.importing import import_class
 from hearts_env import HeartsError, Rules, observation_layout
 from training_kit import OWN_NETWORK, TINY
 

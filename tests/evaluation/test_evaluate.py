@@ -141,7 +141,7 @@ def test_exchanging_the_agents_changes_the_sign():
 @pytest.mark.parametrize("amount", [{"deals": 50}, {"games": 7}])
 def test_results_do_not_depend_on_chunks_or_threads(monkeypatch, amount):
     whole = evaluate("random", ["heuristic", "random"], threads=1, **amount).results
-    monkeypatch.setattr(match, "TABLES", 20)
+    monkeypatch.setattr("hearts_agents.players.player.Player.tables_at_once", 20)
     parts = evaluate("random", ["heuristic", "random"], threads=3, **amount).results
     for one, other in zip(whole, parts, strict=True):
         assert (one.margin, one.ci95) == (other.margin, other.ci95)

@@ -27,7 +27,7 @@ TRIALS = 3000  # A true 95% is then five standard errors above 93%.
 @functools.cache
 def played(agent, opponent, rules="standard", seating=None, episode="hand"):
     deals = Deals.checked(Rules.preset(rules), episode, seating, 0, 3000 if episode == "hand" else 600)
-    match = Match(Entrant.load(agent), Entrant.load(opponent), deals)
+    match = Match.of(Entrant.load(agent), Entrant.load(opponent), deals)
     play_matches([match], threads=1)
     return match.tally, deals
 

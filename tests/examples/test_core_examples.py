@@ -15,7 +15,7 @@ import hearts_agents
 import hearts_env
 from adapters.seat_helpers import margin
 from hearts_agents import BatchAgent, CardNetwork
-from hearts_agents.batch_player import BatchPlayer
+from hearts_agents.players.batch import BatchPlayer
 from hearts_env import BatchEnv, Game, HeartsError, Rules
 from hearts_env.records import read_games
 

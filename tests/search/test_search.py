@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_agents.batch_player import BatchPlayer
+from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.search.inference import likely_deals, log_likelihoods
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import hearts_agents
-from hearts_agents.cores import cores
+from hearts_agents.runtime.cores import cores
 from hearts_agents.training.settings.config import checked_config
 from hearts_env import HeartsError
 from training_kit import ROOT, SHORT, TINY
@@ -120,5 +120,5 @@ def test_the_count_of_cores_keeps_to_a_containers_quota():
     quota = "mount -t tmpfs none /sys/fs/cgroup && echo 50000 100000 > /sys/fs/cgroup/cpu.max"
     if cores() < 2 or not shutil.which("unshare") or subprocess.run([*contained, quota]).returncode:
         pytest.skip("needs two cores and a mount namespace")
-    count = f"{sys.executable} -c 'from hearts_agents.cores import cores; print(cores())'"
+    count = f"{sys.executable} -c 'from hearts_agents.runtime.cores import cores; print(cores())'"
     assert subprocess.check_output([*contained, f"{quota} && {count}"], text=True) == "1\n"

@@ -103,8 +103,7 @@ def test_a_users_own_network_trains_and_loads_only_when_named(observation, tmp_p
     network = f"{tmp_path}/mine.py:Net"
     options = {"network": network, "network_options": {"hidden": 5}, "observation": observation}
     run = hearts_agents.train(**SHORT, **options, hands=64, out=tmp_path / "run")
-    agent = hearts_agents.load(run, network=network)
-    assert agent.policy.module.body.out_features == 5
+    assert hearts_agents.load_network(run, network=network).body.out_features == 5
     assert hearts_agents.evaluate(run, "random", deals=2, network=network).results[0].hands == 12
     with pytest.raises(HeartsError, match="name it with --network"):
         hearts_agents.load(run)

@@ -7,11 +7,9 @@ import torch
 
 import hearts_agents
 from hearts_agents.cli import main
-from hearts_agents.expert import shipped_model
-from hearts_agents.importing import import_class
-from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import read_header
+from hearts_agents.runtime.importing import import_class
 from hearts_env import BatchEnv, Game, HeartsError
 from training_kit import OWN_NETWORK
 
@@ -19,12 +17,15 @@ SMALL = {"width": 8, "depth": 1, "suit_width": 4, "card_width": 8}
 
 
 @pytest.mark.parametrize("reads_totals", [False, True])
-def test_the_moon_choice_is_the_networks_only_if_it_was_trained_on_games(reads_totals):
+def test_the_moon_choice_is_the_networks_only_if_it_was_trained_on_games(reads_totals, tmp_path):
     suits = [range(13 * suit, 13 * suit + 13) for suit in range(4)]
     game = Game("standard", "game", deal=suits, pass_offset=0, totals=[90, 80, 10, 10])
     while (view := game.view(game.turn)).phase != "moon":
         game.step(random.choice(view.legal_actions))
-    agent = NeuralAgent(CardNetwork(game.rules, reads_totals=reads_totals, **SMALL), game.rules, "untrained")
+    path = hearts_agents.save_checkpoint(
+        CardNetwork(**SMALL), tmp_path / "a", episode="game" if reads_totals else "hand"
+    )
+    agent = hearts_agents.load(path)
     assert agent.probabilities(view)[52:].tolist() == pytest.approx([0.5, 0.5] if reads_totals else [0, 1])
     assert reads_totals or agent.act(view) == 53
 
@@ -57,7 +58,7 @@ def midway(rules="standard", games=40, observation="features"):
 @pytest.mark.parametrize("rules", ["standard", "cancellation"])
 def test_the_plain_module_gives_the_agents_probabilities_and_values(rules):
     (batch, observations, masks), player = midway(rules), hearts_agents.BatchAgent("expert-v1")
-    network = hearts_agents.load(shipped_model(batch.rules, version=1)).policy
+    network = hearts_agents.load_network("expert-v1", rules=rules)
     logits, values = network(observations, masks, torch.from_numpy(batch.state()))
     assert logits.softmax(1).detach().numpy() == pytest.approx(player.probabilities(batch), abs=1e-4)
     assert values.detach().numpy() * batch.rules.moon_points / 2 == pytest.approx(player.values(batch), abs=1e-3)

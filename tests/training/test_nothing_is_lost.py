@@ -110,7 +110,7 @@ def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     assert read_header(run_checkpoints(tmp_path / "run")[-1]).hands == 32
     assert all(
         weights.isfinite().all()
-        for weights in hearts_agents.load(tmp_path / "run", network=own["network"]).policy.parameters()
+        for weights in hearts_agents.load_network(tmp_path / "run", network=own["network"]).parameters()
     )
 
 

@@ -94,7 +94,7 @@ def test_it_trains_for_one_size_of_table_with_nothing_else_set(table, tmp_path):
 
 
 def test_its_policy_is_saved_as_it_is(run, tmp_path):
-    assert same_weights(run, hearts_agents.save_checkpoint(hearts_agents.load(run).policy, tmp_path / "a.safetensors"))
+    assert same_weights(run, hearts_agents.save_checkpoint(hearts_agents.load_network(run), tmp_path / "a.safetensors"))
 
 
 def test_a_run_on_one_variant_starts_from_it(run, tmp_path):

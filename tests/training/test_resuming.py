@@ -30,7 +30,7 @@ def same_run_today(tmp_path_factory):
 def half_a_run(**settings):
     """Ctrl-C arrives as the first batch begins."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hearts_agents.training.run.display.Display.say", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr("hearts_agents.runtime.progress.Display.say", lambda *_: signal.raise_signal(signal.SIGINT))
         with pytest.raises(KeyboardInterrupt):
             hearts_agents.train(**TINY | settings, out="run")
     return Path("run")
@@ -126,14 +126,13 @@ def test_a_baseline_may_move_during_the_run(capfd):
     ],
 )
 def test_an_edited_config_is_refused_as_a_changed_flag_is(old, new, message, same_run_today):
-    released = shutil.copytree(RELEASED, Path("released"))
-    for run in (released, shutil.copytree(same_run_today, Path("run"))):
-        before = (run / "resume.safetensors").read_bytes()
-        edit(run, old, new)
-        with pytest.raises(HeartsError, match="a resumed run keeps its settings") as refusal:
-            hearts_agents.train(out=run, resume=True)
-        assert message in str(refusal.value)
-        assert (run / "resume.safetensors").read_bytes() == before
+    run = shutil.copytree(same_run_today, Path("run"))
+    before = (run / "resume.safetensors").read_bytes()
+    edit(run, old, new)
+    with pytest.raises(HeartsError, match="a resumed run keeps its settings") as refusal:
+        hearts_agents.train(out=run, resume=True)
+    assert message in str(refusal.value)
+    assert (run / "resume.safetensors").read_bytes() == before
 
 
 def test_free_settings_may_be_edited_and_a_released_run_is_guarded_in_full_once_resumed():

@@ -1,14 +1,11 @@
 """The built-in network's quick paths give what its plain ones do."""
 
-import pickle
-
 import numpy as np
 import pytest
 import torch
 
-from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.card_network import CardNetwork
-from hearts_env import BatchEnv, Game, Rules
+from hearts_env import BatchEnv, Rules
 from hearts_env.rules import PRESETS
 
 SMALL = {"width": 8, "depth": 1, "suit_width": 4, "card_width": 8}
@@ -62,17 +59,3 @@ def test_the_kernel_gives_torchs_values_too(rules, shape):
     plain = network.logits_and_values(*network.tensors(states, masks)).detach().numpy()
     counted = np.column_stack([masks, np.ones(70)]) == 1
     np.testing.assert_allclose(network.frozen(True)(states, masks)[counted], plain[counted], rtol=1e-4, atol=1e-4)
-
-
-@pytest.mark.parametrize("pickled", [False, True])
-def test_an_agent_follows_what_a_user_does_to_its_policy(pickled):
-    game = Game(seed=0, pass_offset=1)
-    agent, view = NeuralAgent(random_network(game.rules, SMALL), game.rules, "mine"), game.view(0)
-    before = agent.probabilities(view)
-    agent = pickle.loads(pickle.dumps(agent)) if pickled else agent
-    weights = agent.policy.scorer.logit.weight
-    assert agent.probabilities(view) == pytest.approx(before, abs=1e-5)
-    weights.data.neg_()
-    assert agent.probabilities(view) != pytest.approx(before, abs=1e-3)
-    agent.policy = random_network(game.rules, SMALL)
-    assert agent.probabilities(view) == pytest.approx(before, abs=1e-5)

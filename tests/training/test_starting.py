@@ -31,7 +31,7 @@ def test_an_algorithms_copies_have_the_weights_of_init(tmp_path):
             targets.append({name: each.clone() for name, each in self.target.state_dict().items()})
 
     train(tmp_path / "run", algorithm=Watching, init=first, hands=8)
-    torch.testing.assert_close(targets[0], hearts_agents.load(first).policy.state_dict(), rtol=0, atol=0)
+    torch.testing.assert_close(targets[0], hearts_agents.load_network(first).state_dict(), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize(

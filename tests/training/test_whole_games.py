@@ -3,7 +3,7 @@ import pytest
 
 import hearts_agents
 from hearts_env import HeartsError
-from training_kit import TINY, first_batch
+from training_kit import TINY, first_batch, same_weights, train
 
 GAMES = {"episode": "game", "reward": "win"}
 
@@ -40,3 +40,30 @@ def test_endgame_share_starts_games_from_late_totals(tmp_path):
 def test_they_are_refused_where_they_would_do_nothing(settings, message, tmp_path):
     with pytest.raises(HeartsError, match=message):
         hearts_agents.train(**settings, out=tmp_path / "run")
+
+
+class Counting:
+    """Its play depends on all that it has seen in the game, and on a generator of its own."""
+
+    def __init__(self, seed):
+        self.rng = np.random.default_rng(seed)
+
+    def reset(self):
+        self.hands, self.turns = set(), 0
+
+    def act(self, view):
+        self.hands.add(view.hands_played)
+        self.turns += 1
+        assert self.hands == set(range(view.hands_played + 1))
+        return view.legal_actions[(self.turns + self.rng.integers(3)) % len(view.legal_actions)]
+
+
+@pytest.mark.parametrize("prefix", ["", "sampled+mixture+ducker,"])
+def test_an_opponent_remembers_the_whole_game_even_through_a_resume(prefix, tmp_path):
+    settings = GAMES | {"opponents": {f"{prefix}{__file__}:Counting": 1}, "rule_changes": {"target_score": 40}}
+    settings |= {"hands": 43, "batch_hands": 5, "threads": 2}
+    whole = train(tmp_path / "whole", **settings)
+    for stop in (15, 30):
+        train(tmp_path / "run", **settings, resume=True, callback=lambda hands, _, stop=stop: hands == stop)
+    assert same_weights(train(tmp_path / "run", **settings, resume=True), whole)
+    train(tmp_path / "run", **settings | {"hands": 55, "threads": 3}, resume=True)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent, probabilities
-from hearts_agents.players import AgentSpec, spec_name
+from hearts_agents.loading import load
+from hearts_agents.players.player import Player, probabilities
+from hearts_agents.players.specs import AgentSpec, spec_name
 from hearts_agents.search import Search
-from hearts_agents.specs import load
 from hearts_env import Game, HeartsError, IllegalActionError, Rules, View, parse_card
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import suggestion, whole_number
@@ -126,7 +126,7 @@ class AgentBot(pyspiel.Bot):
         if sample and not hasattr(self.agent, "probabilities"):
             raise HeartsError(f"sample=True needs an agent with probabilities(view), and {self._name} has none")
         self._rng = np.random.default_rng(streams(seed, 1)[0]) if sample else None
-        self._mixed = sample or (getattr(self.agent, "draws", False) and not isinstance(self.agent, Search))
+        self._mixed = sample or (getattr(self.agent, "stochastic", False) and not isinstance(self.agent, Search))
         self._in_episode = False
         self._announced: tuple[View, int] | None = None  # An agent that is asked again might choose another move.
 
@@ -142,7 +142,7 @@ class AgentBot(pyspiel.Bot):
         return to_action(card)
 
     def provides_policy(self) -> bool:
-        return isinstance(self.agent, TableAgent) or hasattr(self.agent, "probabilities")
+        return isinstance(self.agent, Player) or hasattr(self.agent, "probabilities")
 
     def get_policy(self, state: "pyspiel.State") -> list[tuple[int, float]]:
         view = self._view(state)

@@ -6,11 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hearts_agents.agent import Agent, TableAgent
-from hearts_agents.importing import import_class, names_a_class
 from hearts_agents.lineup import CALLER, Lineup
-from hearts_agents.players import AgentSpec, spec_name
-from hearts_agents.specs import innermost
+from hearts_agents.players.specs import AgentSpec, classes_named, spec_name
+from hearts_agents.runtime.importing import import_class
 from hearts_env import HeartsError
 from hearts_env.tables import Tables
 
@@ -37,15 +35,15 @@ class Opponents:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process can unpickle an instance of `file.py:Class` only once it has imported that file.
-        named = [innermost(spec) for spec in self._lineup.specs if isinstance(spec, str)]
-        return _after_importing, (list(filter(names_a_class, named)),), self.__dict__
+        return _after_importing, ([each for spec in self._lineup.specs for each in classes_named(spec)],), self.__dict__
 
     def reseed(self, seed: int) -> None:
         """Make anew the agents that have luck of their own. The others draw on each table's, and need no reloading."""
         old = self._lineup
-        pairs = list(zip(old.specs, old.agents, strict=True))
-        if any(_has_own_luck(spec, agent) for spec, agent in pairs):
-            specs = [spec if _has_own_luck(spec, agent) else agent for spec, agent in pairs]
+        if not all(player.thread_safe for player in old.players):
+            specs = [
+                player if player.thread_safe else spec for spec, player in zip(old.specs, old.players, strict=True)
+            ]
             self._lineup = Lineup(old.tables, specs, seed)
 
     def sit(self, rows: np.ndarray, learner_seats: np.ndarray) -> None:
@@ -58,11 +56,6 @@ class Opponents:
     def names(self, learner_seat: int) -> list[str]:
         """Who plays each seat."""
         return [self._names[seat - learner_seat] for seat in range(len(self._names))]
-
-
-def _has_own_luck(spec: AgentSpec, agent: Agent) -> bool:
-    """A user's class may, and so may one under a search or sampling."""
-    return not isinstance(agent, TableAgent) or (isinstance(spec, str) and not agent.thread_safe)
 
 
 def _after_importing(classes: list[str]) -> Opponents:

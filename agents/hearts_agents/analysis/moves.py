@@ -10,11 +10,12 @@ from typing import Literal
 
 import numpy as np
 
-from hearts_agents.analysis.play_outs import Policy, estimate, play_out
+from hearts_agents.analysis.play_outs import estimate, load_policy, play_out, speed_of
 from hearts_agents.analysis.turns import Turn, turns
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.player import Player
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.search.looking_ahead import LEAST_CHANCE, PRIOR_WEIGHT, candidates
 from hearts_env import Rules, View, action_groups
 from hearts_env.errors import number, whole_number
@@ -58,17 +59,17 @@ def review_hand(
     network: Classes = None,
 ) -> Iterator[MoveReview]:
     """Review the real choices of these seats in order, each as it is asked for, knowing only what its seat knew."""
-    return Reviewer(Policy.load(policy, rules, network), seed, effort).hand(hand, rules, episode, seats)
+    return Reviewer(load_policy(policy, rules, network), seed, effort).hand(hand, rules, episode, seats)
 
 
 class Reviewer:
-    def __init__(self, policy: Policy, seed: int, effort: float) -> None:
+    def __init__(self, policy: Player, seed: int, effort: float) -> None:
         self.policy, self._seed = policy, whole_number("seed", seed, 0, 2**128)
-        self._effort = number("effort", effort, LEAST_EFFORT, MOST_EFFORT) * policy.speed
+        self._effort = number("effort", effort, LEAST_EFFORT, MOST_EFFORT) * speed_of(policy)
         self._reviewed = functools.lru_cache(REMEMBERED)(self._move)  # The seatings of a duplicate deal repeat many.
 
     def hand(self, hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None) -> Iterator[MoveReview]:
-        for turn in turns(hand, rules, episode, seats, self.policy.agent):
+        for turn in turns(hand, rules, episode, seats, self.policy):
             if found := self._reviewed(turn):
                 yield found
 
@@ -104,7 +105,7 @@ class Reviewer:
         if view.phase == "moon":
             actions = np.array([played, *others])
             return int(actions[play_out(view, actions, deals, self.policy, rng).win_chances.mean(axis=0).argmax()])
-        likely = zip(*candidates(self.policy.agent, view), strict=True)
+        likely = zip(*candidates(self.policy, view), strict=True)
         odds = {played: np.log(LEAST_CHANCE)} | {
             action: head_start / PRIOR_WEIGHT for action, head_start in likely if action == played or action in others
         }

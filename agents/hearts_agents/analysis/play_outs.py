@@ -1,23 +1,21 @@
 """Playing choices out, in deals that fit what a seat knows. Nothing but a view comes in."""
 
 import dataclasses
-from typing import NamedTuple
 
 import numpy as np
 
-from hearts_agents import cancellation
-from hearts_agents.agent import TableAgent
-from hearts_agents.batch_player import BatchPlayer
 from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
-from hearts_agents.importing import Classes
+from hearts_agents.loading import load_player
 from hearts_agents.margins import margins
-from hearts_agents.players import AgentSpec, spec_name
+from hearts_agents.players.batch import BatchPlayer
+from hearts_agents.players.player import Player
+from hearts_agents.players.specs import AgentSpec, spec_name
+from hearts_agents.runtime import interrupts
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.looking_ahead import sampled_deals
 from hearts_agents.search.winning import win_chances
-from hearts_agents.specs import load
-from hearts_agents.view_agent import at_tables
 from hearts_env import HeartsError, Rules, View
 from hearts_env.batch import tables_of
 from hearts_env.cards import QUEEN_OF_SPADES
@@ -27,25 +25,19 @@ from hearts_env.tables import Tables
 SCRIPT_SPEED = 8  # A scripted policy gets so many times the deals that a network does, in about the same time.
 
 
-class Policy(NamedTuple):
+def load_policy(spec: AgentSpec | None, rules: Rules, network: Classes = None) -> Player:
     """Who plays every seat in the play-outs."""
+    spec = "expert" if spec is None else spec
+    policy = load_player(spec, 0, network)
+    policy.name = spec_name(spec)
+    if policy.has_memory:
+        raise HeartsError(f"analysis cannot use {policy.name}: it has reset(), and play-outs start mid-hand")
+    policy.check_rules(rules)
+    return policy
 
-    agent: TableAgent
-    name: str
 
-    @classmethod
-    def load(cls, spec: AgentSpec | None, rules: Rules, network: Classes = None) -> "Policy":
-        spec = "expert" if spec is None else spec
-        agent, name = load(spec, 0, network=network), spec_name(spec)
-        if hasattr(agent, "reset"):
-            raise HeartsError(f"analysis cannot use {name}: it has reset(), and play-outs start mid-hand")
-        policy = cls(at_tables(agent, name), name)
-        policy.agent.check_rules(rules)
-        return policy
-
-    @property
-    def speed(self) -> int:
-        return SCRIPT_SPEED if isinstance(self.agent, ScriptedAgent) else 1
+def speed_of(policy: Player) -> int:
+    return SCRIPT_SPEED if isinstance(policy, ScriptedAgent) else 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,14 +77,14 @@ class PlayOuts:
         return margins(points.astype(float), self.tables.rules)[:, self.seat].reshape(-1, self.actions)
 
 
-def play_out(view: View, actions: np.ndarray, deals: int, policy: Policy, rng: np.random.Generator) -> PlayOuts:
-    cancellation.check()
+def play_out(view: View, actions: np.ndarray, deals: int, policy: Player, rng: np.random.Generator) -> PlayOuts:
+    interrupts.check()
     seed = int(rng.integers(2**63))
-    worlds = tables_of(sampled_deals(view, deals, policy.agent, BatchPlayer(policy.agent, seed), seed))
+    worlds = tables_of(sampled_deals(view, deals, policy, BatchPlayer(policy, seed), seed))
     # Tables and not a batch, which would deal again after a choice that ends the hand.
     forks = worlds.take(worlds.rows.repeat(len(actions)))
     forks.step(forks.rows, np.tile(actions, deals))
-    policy.agent.play_on(forks, np.flatnonzero(forks.data["legal"]))
+    policy.play_on(forks, np.flatnonzero(forks.data["legal"]))
     return PlayOuts(forks, view.seat, len(actions), seed)
 
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from hearts_agents.analysis.choices import Analysis, Choice
-from hearts_agents.analysis.play_outs import Policy, estimate, play_out
+from hearts_agents.analysis.play_outs import estimate, load_policy, play_out, speed_of
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.player import Player
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, View, action_groups
 from hearts_env.cards import player_name
 from hearts_env.errors import whole_number
@@ -39,7 +40,7 @@ def analyse(
     choices = action_groups(view)
     if not choices:
         raise HeartsError(f"{player_name(view.seat)} has no choice to make: {status(view)}")
-    player = Policy.load(policy, view.rules, network)
+    player = load_policy(policy, view.rules, network)
     deals = _affordable(view, len(choices), player) if deals is None else whole_number("deals", deals, 2, MAX_DEALS)
     in_a_game = view.episode == "game" or any(view.totals)
     played = play_out(
@@ -77,7 +78,7 @@ def analyse(
     return Analysis(view=view, choices=tuple(map(choice, order)), policy=player.name, deals=deals)
 
 
-def _affordable(view: View, choices: int, policy: Policy) -> int:
+def _affordable(view: View, choices: int, policy: Player) -> int:
     rules = view.rules
     moves_left = rules.players * (rules.hand_size + rules.pass_count * (view.phase == "pass")) - len(view.plays)
-    return int(np.clip(policy.speed * MOVES // (choices * max(moves_left, 1)), FEWEST_DEALS, MOST_DEALS))
+    return int(np.clip(speed_of(policy) * MOVES // (choices * max(moves_left, 1)), FEWEST_DEALS, MOST_DEALS))

@@ -10,17 +10,17 @@ import numpy as np
 
 from hearts_agents.analysis.losses import CAUSES, KINDS, PerHand, PlayerReview, Review, WorstMove, replay_command
 from hearts_agents.analysis.moves import MoveReview, Reviewer
-from hearts_agents.analysis.play_outs import Policy
+from hearts_agents.analysis.play_outs import load_policy
 from hearts_agents.analysis.turns import Turn, turns
-from hearts_agents.cores import cores
 from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.matches.workers import Workers, result_of
 from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
-from hearts_agents.importing import Classes
 from hearts_agents.margins import margins
 from hearts_agents.names import short_names
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.cores import cores
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules
 from hearts_env.batch import MAX_THREADS
 from hearts_env.errors import suggestion, whole_number
@@ -67,7 +67,7 @@ def review(
     if not saved:
         raise HeartsError(f"{file} holds no finished hand")
     variants = dict.fromkeys(each.rules for each in saved)
-    reviewers = {rules: Reviewer(Policy.load(policy, rules, network), seed, effort) for rules in variants}
+    reviewers = {rules: Reviewer(load_policy(policy, rules, network), seed, effort) for rules in variants}
     policies = [reviewer.policy for reviewer in reviewers.values()]
 
     def reviewed(each: SavedHand) -> Reviewed:
@@ -78,7 +78,7 @@ def review(
         command = replay_command(file, each.game, each.number, move.move)
         return each, WorstMove(**vars(valued), game=each.game, hand=each.number, replay=command)
 
-    with Workers(threads if all(each.agent.thread_safe for each in policies) else 1) as workers:
+    with Workers(threads if all(each.thread_safe for each in policies) else 1) as workers:
         done: list[Reviewed] = []
         for job in [workers.submit(functools.partial(reviewed, each)) for each in saved]:
             done.append(result_of(job))
@@ -134,7 +134,7 @@ def _suspects(
     ]
     seen = set()
     for each, move in sorted(mistakes, key=lambda pair: _badness(*pair), reverse=True):
-        own = turns(each.hand, each.rules, each.episode, [move.seat], reviewers[each.rules].policy.agent)
+        own = turns(each.hand, each.rules, each.episode, [move.seat], reviewers[each.rules].policy)
         if (turn := next(turn for turn in own if turn.move == move.move)) not in seen:
             seen.add(turn)
             yield each, turn, move

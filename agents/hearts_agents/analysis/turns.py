@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent
+from hearts_agents.players.player import Player
 from hearts_env import Rules, View, action_groups
 from hearts_env.history import FinishedHand
 from hearts_env.records.notation import Hand, totals_before
@@ -21,9 +21,7 @@ class Turn(NamedTuple):
     passed_too: tuple[int, ...] = ()  # The rest of the pass, which the view has yet to pick.
 
 
-def turns(
-    hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None, policy: TableAgent
-) -> Iterator[Turn]:
+def turns(hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None, policy: Player) -> Iterator[Turn]:
     """The moves of these seats, or of all, in order."""
     replay = Replay(rules, episode)
     replay.deal(hand.deal, hand.dealer, rules.pass_offsets.index(hand.pass_offset), totals_before(hand), (), 0)
@@ -38,7 +36,7 @@ def turns(
         replay.step(action)
 
 
-def _picks(view: View, cards: dict[int, int], policy: TableAgent) -> Iterator[Turn]:
+def _picks(view: View, cards: dict[int, int], policy: Player) -> Iterator[Turn]:
     """The order of a pass means nothing. It is judged in the policy's order, so that the odd cards take the blame."""
     while cards:
         known = Tables.of_view(view)

@@ -8,8 +8,7 @@ from hearts_agents.batch_agent import BatchAgent
 from hearts_agents.bench.race import Work
 from hearts_agents.data import generate
 from hearts_agents.lineup import Lineup
-from hearts_agents.specs import load
-from hearts_agents.view_agent import at_tables
+from hearts_agents.loading import load, load_player
 from hearts_env import BatchEnv
 from hearts_env.batch import tables_of
 from hearts_env.layout import Observation
@@ -38,7 +37,7 @@ def batch_agent_decisions(spec: str) -> Work:
 
 
 def internal_decisions(spec: str) -> Work:
-    agent, tables = at_tables(load(spec, 0)), tables_of(positions())
+    agent, tables = load_player(spec, 0), tables_of(positions())
     return lambda: len(agent.act_at(tables, tables.rows))
 
 

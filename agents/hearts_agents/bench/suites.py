@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hearts_agents.bench import agents, environments
 from hearts_agents.bench.race import race
-from hearts_agents.cores import cores
+from hearts_agents.runtime.cores import cores
 from hearts_env import observation_layout
 from hearts_env.layout import Observation
 from hearts_env.rules import PRESETS

@@ -28,7 +28,7 @@ from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.report.figure import figure_bytes, figure_format
 from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.comparison import Axis
-from hearts_agents.importing import user_path
+from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
 
 

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn
 
-from hearts_agents.training.signals import stop_signals
+from hearts_agents.runtime.signals import stop_signals
 
 GRACE_SECONDS = 1.0
 RETRY_SECONDS = 0.1

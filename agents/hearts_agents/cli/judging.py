@@ -5,13 +5,11 @@ import dataclasses
 import json
 import os
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Protocol
 
 import tyro
-from rich import progress as bars
 from rich.console import Console, RenderableType
 
 from hearts_agents.cli.changes import read_change
@@ -20,12 +18,12 @@ from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
 from hearts_agents.evaluation.outputs import write_report
 from hearts_agents.evaluation.report.wording import NO_INTERVAL, printable
-from hearts_agents.importing import user_path
+from hearts_agents.runtime.importing import user_path
+from hearts_agents.runtime.progress import Display
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import parse_card, parse_cards
 from hearts_env.records import CutShortWarning
 
-PLAIN_PROGRESS_SECONDS = 10.0
 FLAG_STYLE = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
 
 
@@ -123,37 +121,15 @@ def playing(verb: str = "Play", unit: str = "deals") -> Iterator[Callable[[int, 
     stdout = os.dup(1)
     os.dup2(2, 1)
     try:
-        with (
-            contextlib.redirect_stdout(sys.stderr),
-            _bar(verb) if sys.stderr.isatty() else _plain_lines(verb, unit) as progress,
-        ):
-            yield progress
+        with contextlib.redirect_stdout(sys.stderr), (display := Display()).live():
+            yield lambda done, total: display.show(
+                done / max(total, 1), f"{verb}ed {done:,} of {total:,} {unit}", done == total
+            )
     finally:
         with contextlib.suppress(OSError):  # It is on its way to stderr.
             sys.stdout.flush()
         os.dup2(stdout, 1)
         os.close(stdout)
-
-
-@contextlib.contextmanager
-def _bar(verb: str) -> Iterator[Callable[[int, int], None]]:
-    columns = (f"{verb}ing", bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn())
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-@contextlib.contextmanager
-def _plain_lines(verb: str, unit: str) -> Iterator[Callable[[int, int], None]]:
-    began = shown = time.monotonic()
-
-    def show(done: int, total: int) -> None:
-        nonlocal shown
-        if done == total or time.monotonic() - shown >= PLAIN_PROGRESS_SECONDS:
-            shown = time.monotonic()
-            print(f"{verb}ed {done:,} of {total:,} {unit} in {shown - began:.0f} s", file=sys.stderr, flush=True)
-
-    yield show
 
 
 @contextlib.contextmanager

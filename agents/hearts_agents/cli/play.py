@@ -11,9 +11,9 @@ import tyro
 from hearts_agents.cli.interrupts import watch
 from hearts_agents.cli.judging import FLAG_STYLE, File, MatchFlags, Name, Networks, Number, Words, shown_as
 from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
+from hearts_agents.runtime.signals import stop_signals
 from hearts_agents.table.host import Host
 from hearts_agents.table.session import Company
-from hearts_agents.training.signals import stop_signals
 from hearts_env import HeartsError, Rules
 
 

@@ -8,7 +8,7 @@ import tyro
 from hearts_agents.cli.judging import FLAG_STYLE, Agent, File, MatchFlags, Number, playing, show, write_reports
 from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.round_robin import load_field, play_round_robin
-from hearts_agents.importing import user_path
+from hearts_agents.runtime.importing import user_path
 
 
 @dataclasses.dataclass(kw_only=True)

@@ -25,8 +25,8 @@ from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, J
 from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.evaluation.stats.learning_curves import aligned
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError
 from hearts_env.rules import RulesSpec, as_rules
 
@@ -90,7 +90,7 @@ def play_groups(
     noted = cautions(groups)
     matches = {
         (opponent.name, group.name): [
-            [Match(each.entrant, opponent, played, partner) for each in run.checkpoints] for run in group.runs
+            [Match.of(each.entrant, opponent, played, partner) for each in run.checkpoints] for run in group.runs
         ]
         for opponent in opponents
         for group in groups

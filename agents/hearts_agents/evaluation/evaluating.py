@@ -16,8 +16,8 @@ from hearts_agents.evaluation.results import Evaluation
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError
 from hearts_env.rules import RulesSpec, as_rules
@@ -65,7 +65,7 @@ def evaluate(
     if not fixed:
         chosen = chosen or trained_rules([entrant], beside)
         played = Deals.asked_for(chosen, deals, games, seating, 0 if seed is None else seed, first_deal)
-    matches = [Match(entrant, opponent, played, beside) for opponent in opponents]
+    matches = [Match.of(entrant, opponent, played, beside) for opponent in opponents]
     play_matches(matches, threads, progress, record)
     return Evaluation(
         agent=entrant.name,
@@ -105,7 +105,7 @@ def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
 
 
 def _seconds_per_move(entrant: Entrant, matches: Sequence[Match]) -> float:
-    if isinstance(agent := entrant.agent, ScriptedAgent):
+    if isinstance(agent := entrant.player, ScriptedAgent):
         with Workers(1) as workers:  # It may have a kernel to compile.
             return workers.call(lambda: time_in_kernel(agent.name, matches[0].deals.rules))
     habits = Habits.total([match.tally.habits for match in matches])

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import webencodings
 
-from hearts_agents.files import PARTIAL, write_atomically
-from hearts_agents.importing import user_path
+from hearts_agents.runtime.files import PARTIAL, write_atomically
+from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
 from hearts_env.records.notation import FORMAT, MAX_LINE
 

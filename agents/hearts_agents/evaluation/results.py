@@ -16,7 +16,7 @@ from hearts_agents.evaluation.report.verdicts import too_close
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
-from hearts_agents.importing import user_path
+from hearts_agents.runtime.importing import user_path
 from hearts_env.errors import one_of
 
 if TYPE_CHECKING:

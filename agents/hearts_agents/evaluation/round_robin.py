@@ -20,8 +20,8 @@ from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, measures_of
 from hearts_agents.evaluation.stats.ratings import fit_ratings
 from hearts_agents.evaluation.stats.standings import Standing
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError
 from hearts_env.cards import card_code
 from hearts_env.errors import switch
@@ -91,13 +91,10 @@ def play_round_robin(
         raise HeartsError(f"{len(entrants)} agents can play at most {most:,} {played.unit}s")
 
     even = even_sides(played.rules, played.seating)
-    matches = {(a, b): Match(entrants[a], entrants[b], played) for a, b in pairs if a < b or not even}
+    matches = {(a, b): Match.of(entrants[a], entrants[b], played) for a, b in pairs if a < b or not even}
     teams = _teams(entrants, rival, played) if rival else {}
     play_matches([*matches.values(), *dict.fromkeys(teams.values())], threads, progress, record)
-    seatings = len(played.sides)
-    tallies = {
-        (a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned(seatings) for a, b in pairs
-    }
+    tallies = {(a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned() for a, b in pairs}
     measure = measures_of(played)[0]
     equal = 0 if measure == "margin" else equal_share(played.rules, played.seating)
     leads = {pair: by_deal(measure, tally, played) - equal for pair, tally in tallies.items()}
@@ -144,7 +141,7 @@ def _teams(entrants: Sequence[Entrant], rival: Entrant, played: Deals) -> dict[t
     teams: dict[tuple[int, int], Match] = {}
     for a, b in itertools.product(range(len(entrants)), repeat=2):
         partner = None if a == b else entrants[b]
-        teams[a, b] = teams[b, a] if of_two and b < a else Match(entrants[a], rival, played, partner)
+        teams[a, b] = teams[b, a] if of_two and b < a else Match.of(entrants[a], rival, played, partner)
     return teams
 
 

@@ -1,5 +1,6 @@
 """A network that plays."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -8,88 +9,85 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from hearts_agents.agent import TableAgent
-from hearts_agents.importing import Classes
 from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.card_network import CardNetwork
-from hearts_agents.neural.checkpoint import load_checkpoint, points_per_value
+from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_value
 from hearts_agents.neural.choices import CHUNK, Choices
-from hearts_agents.neural.frozen import FrozenNetwork
-from hearts_agents.neural.network import Learns, LogitsFn, Network
-from hearts_agents.sampled import drawn
+from hearts_agents.neural.network import Learns, LogitsFn, Network, in_eval_mode
+from hearts_agents.players.player import Player
+from hearts_agents.players.sampling import drawn
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError, Rules, View, observation_layout
 from hearts_env.kernels.rules.table import CHOOSING_MOON
 from hearts_env.tables import Tables
 
 
-class NeuralAgent(TableAgent):
-    """Plays a network as `learns` says. `rules` are those that it was trained on.
+class NeuralAgent(Player):
+    """Plays a network as its header says.
 
-    It plays from a copy of `fixed_policy`, whose weights must not change once it has moved.
+    It plays from a copy of the weights, which must not change once it has moved, unless it is `live`.
     """
 
+    rules: Rules
     learns: Learns = "policy"
+    live = False
 
     def __init__(
-        self,
-        policy: Network,
-        rules: Rules,
-        name: str,
-        seed: int | None = None,
-        value_scale: float | None = None,
-        learns: Learns = "policy",
+        self, network: Network, header: Header, name: str, seed: int | None = None, live: bool = False
     ) -> None:
         super().__init__(seed)
-        self.fixed_policy, self.rules, self.name, self.value_scale = policy, rules, name, value_scale
-        self.learns, self.draws = learns, learns == "mixed_policy"
+        self.network, self.rules, self.name, self.value_scale = network, header.rules, name, header.value_scale
+        self.learns, self.stochastic = header.learns, header.learns == "mixed_policy"
+        self.live, self.thread_safe = live, not live or type(network) is CardNetwork  # Others change modes.
         # A policy that was trained on single hands has never been asked how to score a moon.
-        self._moon_chooser = None if policy.reads_totals else ScriptedAgent("heuristic")
+        self._moon_chooser = None if header.episode == "game" else ScriptedAgent("heuristic")
 
     @classmethod
     def from_path(cls, path: Path, seed: int | None = None, network: Classes = None) -> Self:
         header, policy = load_checkpoint(path, network)
-        return cls(policy, header.rules, str(path), seed, header.value_scale, header.learns)
-
-    @property
-    def policy(self) -> Network:
-        """For a user, who may change it. So from then on the agent plays from the policy itself, which is slower."""
-        self._rate = self.fixed_policy.numpy_logits
-        return self.fixed_policy
-
-    @policy.setter
-    def policy(self, policy: Network) -> None:
-        self.fixed_policy, self._rate = policy, policy.numpy_logits
-
-    @functools.cached_property
-    def _rate(self) -> LogitsFn:
-        return self.fixed_policy.frozen()
+        return cls(policy, header, str(path), seed)
 
     def _player(self, rules: Rules) -> tuple[Network, LogitsFn]:
-        if isinstance(self.fixed_policy, AnyRulesNetwork):
-            return self._fitted(rules)
-        return self.fixed_policy, self._rate
+        if self.live:
+            if isinstance(self.network, AnyRulesNetwork):
+                self.network.set_rules(rules)
+            return self.network, self._live_logits
+        return self._fitted(rules if isinstance(self.network, AnyRulesNetwork) else None)
+
+    def _live_logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        with self._in_eval_mode():
+            return self.network.numpy_logits(observations, masks)
+
+    def _in_eval_mode(self) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext() if self.thread_safe else in_eval_mode(self.network)
 
     @functools.cached_property
-    def _fitted(self) -> Callable[[Rules], tuple[Network, LogitsFn]]:
-        return functools.lru_cache(maxsize=16)(functools.partial(_fit, self.fixed_policy))
+    def _fitted(self) -> Callable[[Rules | None], tuple[Network, LogitsFn]]:
+        return functools.lru_cache(maxsize=16)(functools.partial(_fit, self.network))
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in self.__dict__.items() if name != "_fitted"}
-        return {name: value for name, value in state.items() if not isinstance(value, FrozenNetwork)}
+        return {name: value for name, value in vars(self).items() if name != "_fitted"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if "policy" in state or "_rate" in state:  # A user may hold the policy.
-            self.policy = self.__dict__.pop("policy", None) or self.fixed_policy
+        vars(self).update(state)
+        if "network" not in state:  # As earlier releases named it. They played from the module once a user had it.
+            self.network, self.live = (
+                state.get("policy") or state["fixed_policy"],
+                "policy" in state or "_rate" in state,
+            )
+            for old in ("policy", "fixed_policy", "_rate"):
+                vars(self).pop(old, None)
         if "value_scale" not in state:
-            self.value_scale = None if self.fixed_policy.reads_totals else points_per_value(self.rules)
+            self.value_scale = None if self.network.reads_totals else points_per_value(self.rules)
 
     def check_rules(self, rules: Rules) -> None:
-        check_fit(self.name, self.fixed_policy, self.rules, rules)
+        check_fit(self.name, self.network, self.rules, rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return drawn(tables, rows, self.probabilities_at(tables, rows)) if self.draws else self.best_at(tables, rows)
+        return (
+            drawn(tables, rows, self.probabilities_at(tables, rows)) if self.stochastic else self.best_at(tables, rows)
+        )
 
     def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         network, rate = self._player(tables.rules)
@@ -120,8 +118,13 @@ class NeuralAgent(TableAgent):
         for start in range(0, len(rows), CHUNK):
             part = rows[start : start + CHUNK]
             states, masks = network.tensors(tables.state(layout, part, tables.data["turn"][part]), tables.masks(part))
-            values[start : start + CHUNK] = network(states[:, : layout.size], masks, states)[1].float().cpu().numpy()
-        return values * (self.value_scale if network is self.fixed_policy else points_per_value(tables.rules))
+            with self._in_eval_mode():
+                values[start : start + CHUNK] = (
+                    network(states[:, : layout.size], masks, states)[1].float().cpu().numpy()
+                )
+        return values * (
+            points_per_value(tables.rules) if isinstance(self.network, AnyRulesNetwork) else self.value_scale
+        )
 
     @torch.inference_mode()
     def belief(self, view: View) -> np.ndarray | None:
@@ -134,8 +137,8 @@ class NeuralAgent(TableAgent):
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 
 
-def _fit(policy: Any, rules: Rules) -> tuple[Network, LogitsFn]:
-    network = policy.for_rules(rules)
+def _fit(policy: Any, rules: Rules | None) -> tuple[Network, LogitsFn]:
+    network = policy.for_rules(rules) if rules else policy
     return network, network.frozen()
 
 

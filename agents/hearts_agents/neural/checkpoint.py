@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import torch
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, PositiveFloat, ValidationError
 
-from hearts_agents.importing import Classes
 from hearts_agents.neural import checks
 from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture
@@ -17,6 +16,7 @@ from hearts_agents.neural.network import Learns, Network
 from hearts_agents.neural.own_classes import class_for
 from hearts_agents.neural.own_network import OwnNetwork, build_own_network
 from hearts_agents.neural.storage import check_format, read_json_header, read_tensors, write_tensors
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules, observation_layout
 from hearts_env.layout import OBSERVATION_VERSION
 from hearts_env.view import Episode

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hearts_agents.blame import blamed
-from hearts_agents.neural.network import Network
+from hearts_agents.neural.network import Network, in_eval_mode
+from hearts_agents.runtime.blame import blamed
 from hearts_env import HeartsError, Rules, observation_layout
 from hearts_env.cards import ACTIONS
 from hearts_env.layout import Observation
@@ -45,13 +45,8 @@ def _positions(rules: Rules, observation: Observation) -> tuple[np.ndarray, np.n
 def _answers(network: Network, rows: Any = slice(ROWS), with_states: bool = False, seed: int = 0) -> Tensor:
     """`[rows, 55]` in `eval` mode: the legal actions' logits, zero for the others, and the value."""
     observations, masks, states = fixed_positions(network, rows)
-    modes = {module: module.training for module in network.modules()}
-    try:
-        with torch.no_grad(), _seeded(seed), blamed(network.label):
-            logits, values = network.eval()(observations, masks, states if with_states else None)
-    finally:
-        for module, mode in modes.items():
-            module.training = mode
+    with torch.no_grad(), in_eval_mode(network), _seeded(seed), blamed(network.label):
+        logits, values = network(observations, masks, states if with_states else None)
     answers = torch.column_stack([logits, values]).float().cpu()
     return answers.where(answers.abs() < 1e4, 0)  # A network may rule out legal actions too.
 

@@ -1,7 +1,8 @@
 """What training and play ask of any network."""
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -83,6 +84,17 @@ class Network(nn.Module, ABC):
 def widened(numbers: Tensor) -> Tensor:
     """Half precision holds neither `ILLEGAL_LOGIT` nor a ratio of probabilities."""
     return numbers.to(torch.promote_types(numbers.dtype, torch.float32))
+
+
+@contextlib.contextmanager
+def in_eval_mode(network: nn.Module) -> Iterator[None]:
+    modes = {module: module.training for module in network.modules()}
+    network.eval()
+    try:
+        yield
+    finally:
+        for module, mode in modes.items():
+            module.training = mode
 
 
 def uncompiled(module: nn.Module) -> nn.Module:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from hearts_agents.importing import Classes, as_class, code_spec, listed_classes
+from hearts_agents.runtime.importing import Classes, as_class, code_spec, listed_classes
 from hearts_env import HeartsError
 
 

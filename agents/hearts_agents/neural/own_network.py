@@ -8,9 +8,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from hearts_agents.blame import blamed, check_options
 from hearts_agents.neural import checks
 from hearts_agents.neural.network import ILLEGAL_LOGIT, Network, widened
+from hearts_agents.runtime.blame import blamed, check_options
 from hearts_env import HeartsError
 from hearts_env.cards import ACTIONS
 from hearts_env.layout import Layout

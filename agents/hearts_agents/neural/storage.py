@@ -9,7 +9,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from hearts_agents.files import write_atomically
+from hearts_agents.runtime.files import write_atomically
 from hearts_env import HeartsError
 
 MAX_FILE_BYTES = 4 << 30

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent
+from hearts_agents.players.player import Player
 from hearts_agents.scripted.play import RANDOM, STYLES, choose_actions, play_scripted
 from hearts_env import View
 from hearts_env.kernels.rules.table import pack_rules
@@ -12,13 +12,13 @@ from hearts_env.tables import Tables
 _FIRST_ROW = np.zeros(1, np.int64)
 
 
-class ScriptedAgent(TableAgent):
+class ScriptedAgent(Player):
     def __init__(self, name: str, seed: int | None = None) -> None:
         super().__init__(seed)
         self.name, self.style = name, STYLES.index(name)
 
     @property
-    def draws(self) -> bool:  # type: ignore[override]
+    def stochastic(self) -> bool:  # type: ignore[override]
         return self.style == RANDOM
 
     def act(self, view: View) -> int:

@@ -1,19 +1,19 @@
 """Flat Monte Carlo search: play each candidate out in the same sampled deals, and take the best."""
 
+from typing import Any
+
 import numpy as np
 
-from hearts_agents import cancellation
-from hearts_agents.agent import AgentError, TableAgent
-from hearts_agents.batch_player import BatchPlayer
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec, load_player, prefix_of, spec_name
+from hearts_agents.players.adapter import AgentPlayer
+from hearts_agents.players.batch import BatchPlayer
+from hearts_agents.players.player import AgentError, Player
+from hearts_agents.runtime import interrupts
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.scripted.certain_losses import loses_for_certain
+from hearts_agents.search.elimination import SuccessiveElimination
 from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
-from hearts_agents.search.race import Race
 from hearts_agents.search.winning import may_end_the_game, win_chances
-from hearts_agents.view_agent import at_tables
 from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.batch import tables_of
 from hearts_env.errors import whole_number
@@ -26,44 +26,34 @@ DEALS_WEIGHED = 1.5  # For each that is kept.
 MARGIN_SHARE = 0.2  # In a game, so that the margin still counts once it is decided.
 
 
-class Search(TableAgent):
+class Search(Player):
     """Plays for the margin in a single hand, and to win in a whole game.
 
     `budget` is the most play-outs for one decision, though each choice that is compared gets at least one.
     """
 
-    tables_at_once, draws = 6, True
+    tables_at_once, stochastic = 6, True
 
-    def __init__(
-        self,
-        policy: AgentSpec = "expert",
-        budget: int = DEFAULT_BUDGET,
-        seed: int | None = None,
-        *,
-        network: Classes = None,
-        policy_name: str | None = None,
-    ) -> None:
+    def __init__(self, policy: Player, policy_name: str, budget: int = DEFAULT_BUDGET, seed: int | None = None) -> None:
         super().__init__(seed)
         self.budget = whole_number("the search's budget", budget, 1, MAX_BUDGET)
-        policy_name = policy_name or spec_name(policy)
-        if (prefix := prefix_of(policy)) and prefix.kind == "search":
-            policy = Search(prefix.policy, int(prefix.setting or DEFAULT_BUDGET), seed, network=network)
-        self.policy = load_player(policy, seed, network)
-        if hasattr(self.policy, "reset"):
+        if policy.has_memory:
             raise HeartsError(f"search cannot use {policy_name}: it has reset(), and play-outs start mid-hand")
-        self.thread_safe = isinstance(self.policy, TableAgent) and self.policy.thread_safe
+        self.policy, self.thread_safe, self.rules = policy, policy.thread_safe, policy.rules
         self.name = f"search@{self.budget}+{policy_name}"
-        if hasattr(self.policy, "rules"):
-            self.rules = self.policy.rules
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if not isinstance(self.policy, Player):  # Earlier releases kept a user's agent as it was.
+            self.policy = AgentPlayer(self.policy, self.name)
 
     def check_rules(self, rules: Rules) -> None:
-        if isinstance(self.policy, TableAgent):
-            self.policy.check_rules(rules)
+        self.policy.check_rules(rules)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
         for place, row in enumerate(rows.tolist()):
-            cancellation.check()
+            interrupts.check()
             # Nothing passes from the table to the search but a view and a seed.
             view, luck = tables.view(row), tables.data["luck"][row].item()
             rng = np.random.default_rng([luck, view.hands_played, view.pick_count, len(view.plays)])
@@ -78,21 +68,21 @@ class Search(TableAgent):
         return actions
 
     def _decide(self, view: View, seed: int) -> int:
-        policy = at_tables(self.policy)
+        policy = self.policy
         if len(view.legal_actions) == 1:
             return view.legal_actions[0]
         # A policy may never think of the card that keeps a lost game going, and a few play-outs may miss its worth.
         late = view.phase != "pass" and may_end_the_game(view)
-        actions, head_starts = candidates(policy, view, "all" if late else "first")
+        actions, prior_logits = candidates(policy, view, "all" if late else "first")
         if late and (spared := ~loses_for_certain(view)[actions]).any():
-            actions, head_starts = actions[spared], head_starts[spared]
+            actions, prior_logits = actions[spared], prior_logits[spared]
         if len(actions) == 1:
             return int(actions[0])
 
         infers, rng = policy.belief(view) is not None, np.random.default_rng(seed)
         # Play-outs of a pass are the longest, and seldom improve on a network's.
         left = self.budget // view.rules.pass_count if infers and view.phase == "pass" else self.budget
-        race, size = Race(actions, head_starts), min(self.budget // 3, FIRST_ROUND)
+        race, size = SuccessiveElimination(actions, prior_logits), min(self.budget // 3, FIRST_ROUND)
         while True:
             count = max((size if left >= 2 * size else left) // len(race.actions), 1)
             left, size = left - count * len(race.actions), 2 * size
@@ -111,10 +101,10 @@ class Search(TableAgent):
 
 
 def _outcomes(
-    forks: BatchEnv, actions: int, view: View, policy: TableAgent, player: BatchPlayer, luck: int
+    forks: BatchEnv, actions: int, view: View, policy: Player, player: BatchPlayer, luck: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Points of `standard` and chances of winning, each `[deals, actions]`, if all seats follow the policy."""
-    cancellation.check()
+    interrupts.check()
     unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
     margins = player.play_out(forks)[:, view.seat] / unit
     if view.episode == "hand":

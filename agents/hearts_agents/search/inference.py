@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hearts_agents import cancellation
-from hearts_agents.agent import TableAgent
+from hearts_agents.players.player import Player
+from hearts_agents.runtime import interrupts
 from hearts_env import View
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.rules.bitboards import joined
@@ -16,7 +16,7 @@ SLIPS = np.array([0.05, 1.0])  # Shares of random plays: a seat is much like the
 
 
 def likely_deals(
-    deals: Tables, view: View, policy: TableAgent, count: int, rng: np.random.Generator
+    deals: Tables, view: View, policy: Player, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows of at most so many deals, by systematic resampling, and log-weights that any two calls can share."""
     fits = TEMPER * log_likelihoods(deals, view, policy)
@@ -26,12 +26,12 @@ def likely_deals(
     return rows, np.log(repeats * step) + fits.max()
 
 
-def log_likelihoods(deals: Tables, view: View, policy: TableAgent) -> np.ndarray:
+def log_likelihoods(deals: Tables, view: View, policy: Player) -> np.ndarray:
     """Of the other seats' plays so far, in each of these deals of the view's position."""
     tables, fits = deals.take(deals.rows), np.zeros((len(deals), view.rules.players, len(SLIPS)))
     _take_back_plays(deals.data, tables.data, tables.packed)
     for seat, card in view.plays:
-        cancellation.check()
+        interrupts.check()
         if seat != view.seat:
             options = tables.masks(tables.rows).sum(axis=1, keepdims=True)
             free = np.flatnonzero(options > 1)

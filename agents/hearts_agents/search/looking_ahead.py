@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from hearts_agents.agent import TableAgent
-from hearts_agents.batch_player import BatchPlayer
+from hearts_agents.players.batch import BatchPlayer
+from hearts_agents.players.player import Player
 from hearts_env import BatchEnv, View, action_groups
 from hearts_env.tables import Tables
 
@@ -18,9 +18,9 @@ LEAST_BELIEF = 1e-4  # So that a belief that is sure and wrong rules out no deal
 
 
 def candidates(
-    policy: TableAgent, view: View, wanted: Literal["likely", "first", "all"] = "likely"
+    policy: Player, view: View, wanted: Literal["likely", "first", "all"] = "likely"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One action for each real choice that is worth a look, and its head start in points of `standard`.
+    """One action for each real choice that is worth a look, and its prior logit in points of `standard`.
 
     "first" takes the policy's first few plays, however unlikely: in its worst mistakes, a network is often sure.
     """
@@ -41,7 +41,7 @@ def candidates(
     return actions[best], PRIOR_WEIGHT * np.log(np.maximum(chances[best], NO_CHANCE))
 
 
-def sampled_deals(view: View, count: int, policy: TableAgent, player: BatchPlayer, seed: int) -> BatchEnv:
+def sampled_deals(view: View, count: int, policy: Player, player: BatchPlayer, seed: int) -> BatchEnv:
     """The view's position in so many deals, weighed by the policy's belief if it has one."""
     if view.phase != "pass":
         belief = policy.belief(view)

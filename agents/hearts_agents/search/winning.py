@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from hearts_agents.players import load_player
-from hearts_agents.view_agent import at_tables
+from hearts_agents.expert import Expert
+from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.win_probability import win_probabilities
 from hearts_env import Rules, View
 from hearts_env.kernels.rules.table import RUNNING
@@ -44,5 +44,5 @@ def _typical_hands(rules: Rules, players: str) -> Tables:
     tables = Tables(TYPICAL_HANDS, rules)
     tables.seed(streams(0, TYPICAL_HANDS))
     tables.start(tables.rows)
-    at_tables(load_player(players)).play_on(tables, tables.rows)
+    (Expert() if players == "expert" else ScriptedAgent(players)).play_on(tables, tables.rows)
     return tables

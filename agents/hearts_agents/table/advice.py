@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearts_agents.agent import Agent, probabilities
-from hearts_agents.evaluation.matches.entrants import Entrant
-from hearts_agents.importing import Classes
-from hearts_agents.specs import load
+from hearts_agents.loading import load, load_player
+from hearts_agents.players.player import Agent, probabilities
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules, View, action_groups
 from hearts_env.cards import ACTIONS
 from hearts_env.illegal_actions import read_action
@@ -26,21 +25,26 @@ class Adviser:
     """An agent that looks over the players' shoulders for one game."""
 
     def __init__(self, spec: str, rules: Rules, network: Classes = None) -> None:
-        self._entrant, self._network = Entrant.load(spec, network), network
-        self._entrant.check_rules(rules)
-        self.name = self._entrant.name
-        self.has_memory = hasattr(self._entrant.agent, "reset")
+        player = load_player(spec, 0, network)
+        player.check_rules(rules)
+        self.name, self.has_memory, self._network, self._stochastic = (
+            spec,
+            player.has_memory,
+            network,
+            player.stochastic,
+        )
+        self._shared = load(player)
         self._by_seat: dict[int, Agent] = {}
 
     def advice(self, view: View) -> Advice:
         chances = self._chances(view)
         groups = {group: sum(map(chances.__getitem__, group)) for group in action_groups(view)}
         choice = max(reversed(max(groups, key=groups.__getitem__)), key=chances.__getitem__)
-        draws = chances[choice] < 1 and bool(getattr(self._entrant.agent, "draws", False))
+        draws = chances[choice] < 1 and self._stochastic
         # An agent need not play its likeliest move. One with a memory must be shown each turn only once.
         if chances[choice] < 1 and not draws and not self.has_memory:
             with self._blamed():
-                choice = read_action(self._entrant.agent.act(view))
+                choice = read_action(self._shared.act(view))
             if choice not in chances:
                 raise HeartsError(f"{self.name} chose an illegal action, {choice}")
         return Advice(chances, groups, choice, draws)
@@ -62,9 +66,9 @@ class Adviser:
 
     def _agent(self, seat: int) -> Agent:
         if not self.has_memory:
-            return self._entrant.agent
+            return self._shared
         if seat not in self._by_seat:
-            agent = load(self._entrant.spec, seat, network=self._network)
+            agent = load(self.name, seat, network=self._network)
             agent.reset()  # type: ignore[attr-defined]
             self._by_seat[seat] = agent
         return self._by_seat[seat]

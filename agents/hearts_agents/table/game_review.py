@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 
-from hearts_agents.importing import Classes
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.table.advice import Adviser
 from hearts_agents.table.frames import (
     Json,

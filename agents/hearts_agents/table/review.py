@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hearts_agents import cancellation
-from hearts_agents.importing import Classes
+from hearts_agents.runtime import interrupts
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.table.frames import Labels, numbered
 from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.hand_list import HandList
@@ -49,7 +49,7 @@ class Review:
         """Read the whole file into `hands`. A game that breaks the rules is left out, and named in `faults`."""
         try:
             for game, (line, values) in enumerate(itertools.islice(whole_lines(self.path), len(self)), 1):
-                cancellation.check()
+                interrupts.check()
                 try:
                     self.hands.add(game, checked_game(values, line), self._labels)
                 except HeartsError as error:

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from hearts_agents.blame import blamed, check_options
 from hearts_agents.neural import checks
 from hearts_agents.neural.network import Network, uncompiled
+from hearts_agents.runtime.blame import blamed, check_options
 from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.attributes import is_users
 from hearts_agents.training.guarded import Guarded

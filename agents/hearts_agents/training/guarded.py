@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hearts_agents.blame import blamed
+from hearts_agents.runtime.blame import blamed
 from hearts_agents.training.algorithm import Algorithm, freeze_statistics
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns

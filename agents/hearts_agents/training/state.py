@@ -40,8 +40,12 @@ def state_of(trainer: Trainer) -> TrainerState:
         "worker": {str(index): as_tensor(own) for index, own in enumerate(held)},
     }
     groups |= {f"optimizer/{name}": state for name, state in _optimizer_states(trainer).items() if state["step"]}
-    groups |= {f"snapshot/{index}": each.agent.fixed_policy.state_dict() for index, each in enumerate(league.snapshots)}
+    groups |= {f"snapshot/{index}": each.agent.network.state_dict() for index, each in enumerate(league.snapshots)}
     groups |= {f"opponent/{index}": opponent.weights for index, opponent in enumerate(opponents.values())}
+    for rank, of_rank in enumerate(ranks.gather(trainer.workers.each(Worker.remembered_hands))):
+        past, games = zip(*of_rank, strict=True)
+        if any(map(len, games)):
+            groups[f"remembered/{rank}"] = Hands.joined(past)._asdict() | {"games": np.concatenate(games)}
     replays = [own for of_rank in ranks.gather(trainer.workers.each(Worker.replay_contents)) for own in of_rank]
     counters["replay"] = [{name: offered for name, (_, offered) in own.items()} for own in replays]
     for index, own in enumerate(replays):
@@ -64,8 +68,8 @@ def restore(trainer: Trainer, state: TrainerState) -> None:
             for kind, tensor in ({"step": torch.tensor([trainer.steps])} | saved).items():  # Release 0.1 counted once.
                 moments[kind].copy_(tensor)
     for index, (hands, lead) in enumerate(counters["snapshots"]):
-        snapshot = league.add_snapshot(trainer.network, int(hands), trainer.algorithm.learns, float(lead))
-        set_weights(snapshot.agent.fixed_policy, state.under(f"snapshot/{index}"))
+        snapshot = league.add_snapshot(trainer.network, trainer.header(), int(hands), float(lead))
+        set_weights(snapshot.agent.network, state.under(f"snapshot/{index}"))
     if trainer.ranks.rank < len(state.tensors["games"]):  # A rank that is new to the run starts new games.
         trainer.games.numpy()[:] = state.tensors["games"][trainer.ranks.rank].numpy()
         check_games(trainer.games.numpy(), league)
@@ -77,6 +81,8 @@ def restore_workers(trainer: Trainer, state: TrainerState) -> None:
     if held := state.under("worker"):
         places = (trainer.ranks.rank * workers + np.arange(workers)) % len(held)
         trainer.workers.each(Worker.restore_attributes, [held[str(place)].numpy().tobytes() for place in places])
+    if past := {field: tensor.numpy() for field, tensor in state.under(f"remembered/{trainer.ranks.rank}").items()}:
+        trainer.workers.each(Worker.restore_memories, Hands.checked(variant, past), past["games"])
     saved: list[Contents] = [{} for _ in state.counters.get("replay", ())]
     for index, own in enumerate(saved):
         for name, offered in state.counters["replay"][index].items():

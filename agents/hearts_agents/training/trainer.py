@@ -132,7 +132,7 @@ class Trainer:
         mine, seed = shares(hands, ranks.count)[ranks.rank], [config.seed, self.batches]
         with self.timing("play"):
             tallies = self.workers.each(Worker.play, mine.stop - mine.start, [*seed, ranks.rank], self.progress)
-        decisions, moons, *meetings = ranks.add_up_numbers(np.sum(tallies, axis=0)).tolist()
+        decisions, moons, *head_to_head = ranks.add_up_numbers(np.sum(tallies, axis=0)).tolist()
 
         # A minibatch is made of whole hands, at least one from each worker.
         parts = max(
@@ -153,7 +153,7 @@ class Trainer:
         metrics = _means(measured)
         metrics |= self.workers.each(Worker.after_updates, metrics, seed)[0]
         self._align()
-        self.workers.each(Worker.finish_batch, np.reshape(meetings, (-1, 2)), self.hands)
+        self.workers.each(Worker.finish_batch, np.reshape(head_to_head, (-1, 2)), self.header())
         elapsed = time.perf_counter() - began
         return metrics | {
             "play/moon_rate": moons / hands,
@@ -172,13 +172,14 @@ class Trainer:
         gradient, *others = self.replica.gradients
         for other in others:
             gradient += other
-        length = gradient.copy_(self.ranks.add_up(gradient)).norm().item() / decisions
+        weights = torch.empty_like(gradient)  # Torch clips a gradient through its tensor.
+        weights.grad = gradient.copy_(self.ranks.add_up(gradient)).div_(decisions)
+        length = torch.nn.utils.clip_grad_norm_(weights, self.config.max_grad_norm).item()
         if not math.isfinite(length + sum(each.loss for each in found)):
             raise HeartsError(
                 f"the loss is not finite after {self.hands:,} hands of {type(self.algorithm).__name__}, "
                 "so training has stopped; the last checkpoint is untouched. Try a lower learning_rate"
             )
-        gradient *= min(self.config.max_grad_norm / (length + 1e-9), 1) / decisions
         self.steps += 1
         rate, reached = learning_rate * min(self.steps / WARM_UP_STEPS, 1), np.any([each.reached for each in found], 0)
         moved = self.workers.each(Worker.step, rate, reached, self.ranks.writes)[0]

@@ -8,15 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hearts_agents.neural.checkpoint import Header
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.attributes import Loader, Saver
 from hearts_agents.training.guarded import TOTAL, Guarded
 from hearts_agents.training.replica import Gradient, Replica
-from hearts_agents.training.rollout.batch import Rollout, shares
-from hearts_agents.training.rollout.collector import RolloutCollector, no_games
+from hearts_agents.training.rollout.batch import Rollout
+from hearts_agents.training.rollout.collector import RolloutCollector, no_games, seating_of
 from hearts_agents.training.rollout.hands import Hands
 from hearts_agents.training.rollout.league import League
+from hearts_agents.training.rollout.memories import Memories
 from hearts_agents.training.rollout.positions import Context
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.rollout.replay import ReplayBuffer
@@ -44,6 +46,8 @@ class Worker:
         self._context = Context.of(self.config, network)
         self.threads = self._context.threads
         self._reward, self._games = reward, games
+        lasting = self.config.episode == "game" and not self.config.random_rules
+        self._memories = Memories(league.named if lasting else [], self._context.variant)
         self.rollout: Rollout
 
     def take_place(self, index: int) -> None:
@@ -59,21 +63,27 @@ class Worker:
         batch.advantages(batch.states[:, 0])
 
     def play(self, hands: int, seed: list[int], progress: float) -> np.ndarray:
-        """Play its share of so many hands. Return the decisions made, the moons shot, and then the meetings."""
+        """Play its share of so many hands. Return the decisions made, the moons shot, and the head-to-head."""
         rng = np.random.default_rng([*seed, self.index])
         torch.manual_seed(rng.integers(2**63))  # For whatever draws from torch.
         self.algorithm.eval().progress = progress
-        games = self._games.numpy()[shares(hands, self.count)[self.index]]
+        games = self._games.numpy()[self._own_games()][: (hands + self.index) // self.count]
         config, rules = self.config, self.league.rules
         if config.random_rules:
             rules = draw_rules(rng, config.rule_changes) if rng.random() < config.random_rules else rules
             games = no_games(len(games), rules.players)
         vars(self).pop("rollout", None)  # A GPU may have no room for two.
-        collector = RolloutCollector(self._playing(rules), self.league, self._reward, self.guarded.act, self.count)
-        self.rollout, moons, meetings = collector.collect(games, rng, self.algorithm.values_in_play)
+        context, memories = self._playing(rules), self._memories if self._memories.players else None
+        collector = RolloutCollector(context, self.league, self._reward, self.guarded.act, self.count, memories)
+        self.rollout, moons, head_to_head = collector.collect(games, rng, self.algorithm.values_in_play)
         self.guarded.call("before_updates", self.rollout)
         self.algorithm.train()
-        return np.r_[len(self.rollout), moons, meetings.ravel()]
+        return np.r_[len(self.rollout), moons, head_to_head.ravel()]
+
+    def _own_games(self) -> slice:
+        """The same in every batch, since its opponents' memories are here."""
+        sizes = (len(self._games) + np.arange(self.index + 1)) // self.count
+        return slice(sizes[:-1].sum(), sizes.sum())
 
     def _playing(self, rules: Rules) -> Context:
         for module in self.algorithm.modules() if self.config.random_rules else ():
@@ -108,15 +118,24 @@ class Worker:
         self.algorithm.eval()
         return self.guarded.after_updates(metrics)
 
-    def finish_batch(self, meetings: np.ndarray, hands: int) -> None:
+    def finish_batch(self, head_to_head: np.ndarray, header: Header) -> None:
         self.replica.catch_up(everything=True)
-        self.league.update(meetings, self.network, hands, self.algorithm.learns)
+        self.league.update(head_to_head, self.network, header)
 
     def attributes(self) -> bytes:
         return self._saver.save()
 
     def restore_attributes(self, by_worker: list[bytes]) -> None:
         Loader(self.algorithm, self.network, by_worker[self.index]).load()
+
+    def remembered_hands(self) -> tuple[Hands, np.ndarray]:
+        """And the game of each."""
+        return self._memories.past, self._memories.games + self._own_games().start
+
+    def restore_memories(self, past: Hands, games: np.ndarray) -> None:
+        own = self._own_games()
+        here = (games >= own.start) & (games < own.stop)
+        self._memories.restore(past.take(here), games[here] - own.start, seating_of(self._games.numpy()[own]))
 
     def replay_contents(self) -> Contents:
         return {name: contents for name, buffer in self._replay_buffers().items() if (contents := buffer.contents())}

@@ -91,6 +91,18 @@ class Deals:
         return np.stack([words[:, 0].repeat(seatings), words[:, 1 : 1 + seatings].ravel()], axis=1)
 
 
+class Rotations(Deals):
+    """Each place in a line-up is a side, and takes each seat in turn."""
+
+    @cached_property
+    def seats(self) -> np.ndarray:
+        return np.array([np.roll(np.arange(self.rules.players), turn) for turn in range(self.rules.players)])
+
+    @cached_property
+    def sides(self) -> np.ndarray:
+        return self.seats
+
+
 def own_seats(rules: Rules, seating: str) -> int:
     """How many seats the agent's side has."""
     return 2 if seating == "pairs" else rules.team_size

@@ -1,13 +1,13 @@
 """The agents that are being judged."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Self
 
-from hearts_agents.agent import Agent, TableAgent
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec, spec_name
-from hearts_agents.specs import load
+from hearts_agents.loading import load_player
+from hearts_agents.players.player import Player
+from hearts_agents.players.specs import AgentSpec, spec_name
+from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules
 
 
@@ -15,24 +15,17 @@ from hearts_env import HeartsError, Rules
 class Entrant:
     spec: AgentSpec
     name: str
-    agent: Agent
+    player: Player
+    network: Classes = None
 
     @classmethod
     def load(cls, spec: AgentSpec, network: Classes = None, name: str | None = None) -> Self:
-        return cls(spec, name or spec_name(spec), load(spec, 0, network=network))
-
-    @property
-    def shareable(self) -> bool:
-        """Whether one instance may play on many threads at once. A user's class is never trusted to."""
-        return isinstance(self.agent, TableAgent) and self.agent.thread_safe and not hasattr(self.agent, "reset")
-
-    def check_rules(self, rules: Rules) -> None:
-        if isinstance(self.agent, TableAgent):
-            self.agent.check_rules(rules)
+        return cls(spec, name or spec_name(spec), load_player(spec, 0, network), network)
 
 
 def listed_specs(specs: AgentSpec | Iterable[AgentSpec]) -> list[AgentSpec]:
-    if isinstance(specs, str) or not isinstance(specs, Iterable) or hasattr(specs, "act"):
+    """A mixture, an agent or a module is one spec, though it may be iterable."""
+    if isinstance(specs, str | Mapping) or not isinstance(specs, Iterable) or {"act", "forward"} & {*dir(specs)}:
         return [specs]  # type: ignore[list-item]
     return list(specs)
 
@@ -45,7 +38,7 @@ def load_partner(spec: AgentSpec | None, network: Classes) -> Entrant | None:
 
 def trained_rules(entrants: Iterable[Entrant], partner: Entrant | None = None) -> Rules:
     """The rules that these agents were trained on, or else their partner's, or else the standard ones."""
-    known = {rules: each.name for each in entrants if isinstance(rules := getattr(each.agent, "rules", None), Rules)}
+    known = {each.player.rules: each.name for each in entrants if each.player.rules}
     if len(known) > 1:
         first, second, *_ = known.values()
         raise HeartsError(f"{first} and {second} were trained on different rules; say which rules to play")

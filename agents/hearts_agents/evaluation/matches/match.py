@@ -1,15 +1,14 @@
-"""One agent, or an agent and its partner, against one opponent, a chunk of duplicate deals at a time."""
+"""Agents against each other, a chunk of duplicate deals at a time."""
 
 import dataclasses
 import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from hearts_agents import cancellation
-from hearts_agents.agent import AgentError
 from hearts_agents.evaluation.matches.deals import AGENT, Deals
 from hearts_agents.evaluation.matches.entrants import Entrant
 from hearts_agents.evaluation.matches.pending_hands import PendingHands
@@ -17,13 +16,14 @@ from hearts_agents.evaluation.matches.reproduce import in_its_deal
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.lineup import Lineup
+from hearts_agents.players.player import AgentError, Player
+from hearts_agents.runtime import interrupts
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import Rules
 from hearts_env.kernels.rules.table import RUNNING
 from hearts_env.tables import Tables, streams
 
 # Tables in a chunk. They never depend on the threads or the clock, so a seeded agent of any kind repeats its play.
-TABLES = 1536
 TABLES_FOR_BATCHES = 384
 TABLES_FOR_VIEWS = 48
 TABLES_FOR_MEMORY = 12
@@ -55,13 +55,17 @@ class Chunk:
 
 
 class Match:
-    def __init__(self, agent: Entrant, opponent: Entrant, deals: Deals, partner: Entrant | None = None) -> None:
-        self.entrants = (agent, opponent, partner) if partner else (agent, opponent)
-        self.deals = deals = deals.with_partner() if partner else deals
-        self.tally = Tally.empty(len(deals))
-        self.threaded = all(entrant.shareable for entrant in self.entrants)
-        self._size = min(len(deals), max(1, min(map(_tables_at_once, self.entrants)) // len(deals.sides)))
+    def __init__(self, entrants: Sequence[Entrant], deals: Deals) -> None:
+        self.entrants, self.deals = entrants, deals
+        self.tally = Tally.empty(len(deals), deals.sides.max() + 1)
+        self.threaded = all(entrant.player.thread_safe for entrant in entrants)
+        at_once = min(_tables_at_once(entrant.player) for entrant in entrants)
+        self._size = min(len(deals), max(1, at_once // len(deals.sides)))
         self._lineup: _TimedLineup | None = None
+
+    @classmethod
+    def of(cls, agent: Entrant, opponent: Entrant, deals: Deals, partner: Entrant | None = None) -> Self:
+        return cls((agent, opponent, partner), deals.with_partner()) if partner else cls((agent, opponent), deals)
 
     @property
     def against_itself(self) -> bool:
@@ -78,18 +82,18 @@ class Match:
             self._lineup = lineup if numbers.stop < deals.numbers.stop else None
         tables, rows = lineup.tables, np.arange(len(numbers) * seatings)
         pending = None if keep_in is None else PendingHands(len(rows), deals.rules, keep_in)
-        chunk = Chunk(numbers, Tally.empty(len(numbers)), pending)
+        chunk = Chunk(numbers, Tally.empty(len(numbers), deals.sides.max() + 1), pending)
         lineup.habits = chunk.tally.habits
         # A match with a user's agent is on the calling thread, where a built-in must not compile or search.
         lineup.aside = {
-            index: workers for index, own in enumerate(self.entrants) if own.shareable and not self.threaded
+            index: workers for index, own in enumerate(self.entrants) if own.player.thread_safe and not self.threaded
         }
         tables.seed(deals.streams(range(numbers.start, numbers.start + self._size)))
         tables.start(rows)
         try:
             lineup.seat(rows, deals.seats[rows % seatings])
             while len(rows):
-                cancellation.check()
+                interrupts.check()
                 lineup.advance(rows)
                 scored = tables.take(rows)
                 chunk.tally.count(scored.data, deals.rules, deals.sides[rows % seatings], rows // seatings)
@@ -104,9 +108,8 @@ class Match:
     def _new_lineup(self) -> _TimedLineup:
         tables = Tables(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
         # A user's agent is made afresh, so that one match does not depend on those before it.
-        lineup = _TimedLineup(tables, [e.agent if e.shareable else e.spec for e in self.entrants], self.deals.seed)
-        lineup.specs = [entrant.spec for entrant in self.entrants]
-        return lineup
+        specs = [each.player if each.player.thread_safe else each.spec for each in self.entrants]
+        return _TimedLineup(tables, specs, self.deals.seed, network=self.entrants[AGENT].network)
 
 
 def load_kernels(rules: Rules) -> None:
@@ -137,9 +140,10 @@ def time_in_kernel(name: str, rules: Rules) -> float:
     return seconds / moves
 
 
-def _tables_at_once(entrant: Entrant) -> int:
-    if entrant.shareable:
-        return getattr(entrant.agent, "tables_at_once", TABLES)
-    if hasattr(entrant.agent, "reset"):
+def _tables_at_once(player: Player) -> int:
+    if player.thread_safe:
+        return player.tables_at_once
+    if player.has_memory:
         return TABLES_FOR_MEMORY
-    return TABLES_FOR_BATCHES if hasattr(entrant.agent, "act_batch") else TABLES_FOR_VIEWS
+    asks_views = not (hasattr(player, "network") or hasattr(getattr(player, "agent", None), "act_batch"))
+    return TABLES_FOR_VIEWS if asks_views else TABLES_FOR_BATCHES

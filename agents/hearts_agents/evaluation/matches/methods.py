@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 
 from hearts_agents.evaluation.matches.entrants import listed_specs
 from hearts_agents.evaluation.matches.participants import MAX_AGENTS, Participant, load_members, saved_at
-from hearts_agents.importing import Classes, names_a_class, user_path
-from hearts_agents.players import BUILT_IN, AgentSpec, spec_name
-from hearts_agents.specs import innermost
-from hearts_env import HeartsError, Rules
+from hearts_agents.loading import BUILT_IN
+from hearts_agents.players.specs import AgentSpec, innermost, spec_name
+from hearts_agents.runtime.importing import Classes, names_a_class, user_path
+from hearts_env import HeartsError
 from hearts_env.errors import tidy_name, whole_number
 
 Groups: TypeAlias = Mapping[str, AgentSpec | Iterable[AgentSpec]]
@@ -152,9 +152,7 @@ def _between(groups: Sequence[Group]) -> Iterator[str]:
         if _origins(one) & _origins(other):
             yield f"{one.name} and {other.name} share runs, but their difference treats them as independent."
     runs = [run for group in groups for run in group.runs]
-    trained = {
-        rules: run.name for run in runs if isinstance(rules := getattr(run.final.entrant.agent, "rules", None), Rules)
-    }
+    trained = {rules: run.name for run in runs if (rules := run.final.entrant.player.rules)}
     if len(trained) > 1:
         yield f"{' and '.join(trained.values())} were trained on different rules."
 

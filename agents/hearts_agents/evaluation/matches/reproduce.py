@@ -1,7 +1,7 @@
 """Saying how to reproduce an agent's failure."""
 
-from hearts_agents.agent import AgentError
 from hearts_agents.evaluation.matches.deals import Deals
+from hearts_agents.players.player import AgentError
 from hearts_env import Rules
 from hearts_env.cards import card_code, player_name
 from hearts_env.history import plays_at

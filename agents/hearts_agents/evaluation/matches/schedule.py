@@ -11,9 +11,9 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from hearts_agents.cores import cores
 from hearts_agents.evaluation.matches.match import Chunk, Match, load_kernels
 from hearts_agents.evaluation.matches.workers import Workers, result_of
+from hearts_agents.runtime.cores import cores
 from hearts_env.errors import whole_number
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def play_matches(
     threads = cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
     for match in matches:
         for entrant in match.entrants:
-            entrant.check_rules(match.deals.rules)
+            entrant.player.check_rules(match.deals.rules)
     done, total = 0, sum(len(match.deals) for match in matches)
     with contextlib.ExitStack() as stack:
         writer = keep_in = None

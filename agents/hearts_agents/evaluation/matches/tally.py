@@ -1,4 +1,4 @@
-"""Counting what each side did in finished hands. Side 0 is the agent, with any partner, and side 1 its opponent."""
+"""Counting what each side did in finished hands. A side is an agent with any partner, or its opponent."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -18,16 +18,16 @@ class Habits:
     wins: np.ndarray  # Hands with the lowest score; a tie is shared.
     queens: np.ndarray
     moons: np.ndarray
-    held: np.ndarray  # [2, 52]: how often each card was dealt in a hand with a pass.
-    passed: np.ndarray  # [2, 52]
+    held: np.ndarray  # [sides, 52]: how often each card was dealt in a hand with a pass.
+    passed: np.ndarray  # [sides, 52]
     moves: np.ndarray  # Decisions that were timed, which are the agent's alone.
     seconds: np.ndarray
 
     @classmethod
-    def none(cls) -> Self:
+    def none(cls, sides: int) -> Self:
         return cls(
             **{
-                field.name: np.zeros((2, 52) if field.name in ("held", "passed") else 2)
+                field.name: np.zeros((sides, 52) if field.name in ("held", "passed") else sides)
                 for field in dataclasses.fields(cls)
             }
         )
@@ -42,31 +42,32 @@ class Tally:
     """The arrays have an entry for each deal, summed over its seatings."""
 
     hands: np.ndarray
-    points: np.ndarray  # [deals, 2]: summed over the side's seats.
-    game_wins: np.ndarray  # The agent's.
+    points: np.ndarray  # [deals, sides]: summed over the side's seats.
+    wins: np.ndarray  # [deals, sides]: of whole games.
     truncated: int
     habits: Habits
 
     @classmethod
-    def empty(cls, deals: int) -> Self:
-        return cls(np.zeros(deals, np.int32), np.zeros((deals, 2), np.int64), np.zeros(deals), 0, Habits.none())
+    def empty(cls, deals: int, sides: int) -> Self:
+        by_side = np.zeros((deals, sides))
+        return cls(np.zeros(deals, np.int32), by_side.astype(np.int64), by_side, 0, Habits.none(sides))
 
     def include(self, part: "Tally", start: int) -> None:
         """Take in the tally of a run of deals."""
         deals = slice(start, start + len(part.hands))
-        self.hands[deals], self.points[deals], self.game_wins[deals] = part.hands, part.points, part.game_wins
+        self.hands[deals], self.points[deals], self.wins[deals] = part.hands, part.points, part.wins
         self.truncated += part.truncated
         self.habits = Habits.total([self.habits, part.habits])
 
-    def turned(self, seatings: int) -> "Tally":
+    def turned(self) -> "Tally":
         """The same deals, seen from the other side."""
         habits = Habits(**{name: counts[::-1] for name, counts in vars(self.habits).items()})
-        return Tally(self.hands, self.points[:, ::-1], seatings - self.game_wins, self.truncated, habits)
+        return Tally(self.hands, self.points[:, ::-1], self.wins[:, ::-1], self.truncated, habits)
 
     def count(self, tables: np.ndarray, rules: Rules, sides: np.ndarray, deals: np.ndarray) -> None:
         """Add scored tables, given the side of each seat and the place of each table's deal."""
         scores, habits = tables["scores"][:, : rules.players], self.habits
-        on_side = sides[:, :, None] == np.arange(2)
+        on_side = sides[:, :, None] == np.arange(count := self.points.shape[1])
 
         def by_side(by_seat: np.ndarray) -> np.ndarray:
             return (by_seat[:, :, None] * on_side).sum(axis=1)
@@ -74,16 +75,16 @@ class Tally:
         np.add.at(self.hands, deals, 1)
         np.add.at(self.points, deals, by_side(scores))
         over = tables["outcome"] != RUNNING
-        np.add.at(self.game_wins, deals[over], by_side(_shares_of_win(tables["totals"][:, : rules.players]))[over, 0])
+        np.add.at(self.wins, deals[over], by_side(_shares_of_win(tables["totals"][:, : rules.players]))[over])
         self.truncated += int((tables["outcome"] == TRUNCATED).sum())
 
         habits.wins += by_side(_shares_of_win(scores)).sum(axis=0)
         habits.queens += by_side(queens_taken(tables, rules)).sum(axis=0)
         shot = tables["shooter"] != NOBODY
-        habits.moons += np.bincount(sides[shot, tables["shooter"][shot]], minlength=2)
+        habits.moons += np.bincount(sides[shot, tables["shooter"][shot]], minlength=count)
         passing = tables["pick_count"] > 0
-        habits.held += _cards_by_side(tables["deck"][passing], sides[passing], rules.hand_size)
-        habits.passed += _cards_by_side(tables["pick_cards"][passing], sides[passing], rules.pass_count)
+        habits.held += _cards_by_side(tables["deck"][passing], sides[passing], rules.hand_size, count)
+        habits.passed += _cards_by_side(tables["pick_cards"][passing], sides[passing], rules.pass_count, count)
 
 
 def queens_taken(tables: np.ndarray, rules: Rules) -> np.ndarray:
@@ -110,7 +111,7 @@ def _shares_of_win(scores: np.ndarray) -> np.ndarray:
     return lowest / lowest.sum(axis=1, keepdims=True)
 
 
-def _cards_by_side(cards: np.ndarray, sides: np.ndarray, each: int) -> np.ndarray:
+def _cards_by_side(cards: np.ndarray, sides: np.ndarray, each: int, count: int) -> np.ndarray:
     """Count cards that are listed seat after seat, `each` to a seat."""
     owners = sides.repeat(each, axis=1)[:, : cards.shape[1]]
-    return np.bincount((52 * owners + cards[:, : owners.shape[1]]).ravel(), minlength=104).reshape(2, 52)
+    return np.bincount((52 * owners + cards[:, : owners.shape[1]]).ravel(), minlength=52 * count).reshape(count, 52)

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from numba.core import event
 
-from hearts_agents import cancellation
+from hearts_agents.runtime import interrupts
 
 Value = TypeVar("Value")
 PATIENCE = 0.5  # Seconds to wait for the threads to stop. One that is inside LLVM may take several more.
@@ -50,10 +50,10 @@ class Workers:
         return result_of(self.submit(job))
 
     def _work(self) -> None:
-        cancellation.STOP.set(self._stop)
+        interrupts.STOP.set(self._stop)
         for future, job in iter(self._jobs.get, None):
             try:
-                cancellation.check()
+                interrupts.check()
                 future.set_result(job())
             except BaseException as error:
                 future.set_exception(error)
@@ -69,7 +69,7 @@ class _CompilerCheck(event.Listener):
     """Cancels a compilation between two of Numba's passes. It does nothing on any thread but a stopped worker."""
 
     def on_start(self, _: Any) -> None:
-        cancellation.check()
+        interrupts.check()
 
     def on_end(self, _: Any) -> None:
         pass

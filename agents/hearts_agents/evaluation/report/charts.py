@@ -154,6 +154,6 @@ def _scale(low: float, high: float, start: float, stop: float) -> Callable[[floa
 
 def _ticks(low: float, high: float, steps: int) -> list[float]:
     """Round numbers, with at most so many steps between them."""
-    power = 10 ** math.floor(math.log10((high - low) / steps))
-    step = next(size * power for size in (1, 2, 5, 10) if (high - low) / (size * power) <= steps + 0.01)
-    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    from matplotlib.ticker import MaxNLocator  # Late, since it is slow to load.
+
+    return [tick for tick in MaxNLocator(steps, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= tick <= high]

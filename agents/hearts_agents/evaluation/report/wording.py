@@ -83,6 +83,8 @@ def partnered(rules: Rules, one: str, partner: str | None) -> list[str]:
 
 
 def _sides(rules: Rules, seating: str) -> str:
+    if seating == "rotations":
+        return "every rotation of the seats"
     if seating != "teams":
         return "two against two" if seating == "pairs" else f"one against {rules.players - 1}"
     others = len(rules.team_seats) - 1

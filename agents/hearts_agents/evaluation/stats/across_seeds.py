@@ -42,11 +42,14 @@ class Estimate:
         """The confidence at which a one-sided interval just reaches zero: one minus the one-sided p-value."""
         if abs(self.mean) < 1e-9:  # Rounding.
             return 0.5
-        low, high = 0.0, 8.0  # As normal quantiles, which tell small tails apart.
-        for _ in range(40):
-            middle = (low + high) / 2
-            low, high = (middle, high) if self._half_width(ndtr(-middle)) < abs(self.mean) else (low, middle)
-        return float(ndtr(np.copysign(low, self.mean)))
+
+        def shortfall(quantile: float) -> float:  # A normal one, which tells small tails apart.
+            return self._half_width(ndtr(-quantile)) - abs(self.mean)
+
+        from scipy.optimize import brentq  # Late, since it is slow to load.
+
+        quantile = 0 if shortfall(0) >= 0 else 8 if shortfall(8) <= 0 else brentq(shortfall, 0, 8)
+        return float(ndtr(np.copysign(quantile, self.mean)))
 
     def _half_width(self, tail: float) -> float:
         """Runs that agree by luck never make it narrower than the deals alone would."""

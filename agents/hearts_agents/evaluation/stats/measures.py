@@ -20,7 +20,7 @@ def measures_of(deals: Deals) -> list[Measure]:
 def by_deal(measure: Measure, tally: Tally, deals: Deals) -> np.ndarray:
     """A term for each deal, whose plain mean is the measure. For games of unequal length it is the delta method's."""
     if measure == "game_win_rate":
-        return tally.game_wins / len(deals.sides)
+        return tally.wins[:, 0] / len(deals.sides)
     sums = margin_sums(tally, deals)
     if deals.episode == "hand":
         return sums / tally.hands

@@ -16,7 +16,7 @@ import torch
 from numba.core.compiler_lock import global_compiler_lock
 from torch import Tensor
 
-from hearts_agents.training.signals import WARNINGS
+from hearts_agents.runtime.signals import WARNINGS
 from hearts_env import HeartsError
 
 Outcome = TypeVar("Outcome")

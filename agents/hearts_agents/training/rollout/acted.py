@@ -20,7 +20,7 @@ class Acted:
         self._context, network = context, context.network
         self.logits = np.empty((*shape, ACTIONS), np.float32)
         self.values = np.empty(shape, np.float32) if with_values else None
-        self.holds_inputs, self._held, self._held_at = bool(context.threads), 0, np.empty(shape, np.int64)
+        self.holds_inputs, self._held, self._held_at = context.on_a_gpu, 0, np.empty(shape, np.int64)
         room = self._held_at.size * self.holds_inputs
         size = network.layout.state_size if network.reads_states else network.layout.size
         self._inputs = torch.empty(room, size, device=network.device)

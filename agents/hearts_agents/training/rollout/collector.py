@@ -15,8 +15,9 @@ from hearts_agents.training.rollout.batch import Rollout
 from hearts_agents.training.rollout.hands import Hands
 from hearts_agents.training.rollout.kernels import NONE, estimate_advantages
 from hearts_agents.training.rollout.league import League
+from hearts_agents.training.rollout.memories import Memories
 from hearts_agents.training.rollout.positions import Context, Turns
-from hearts_agents.training.rollout.rewards import RewardFn, paid
+from hearts_agents.training.rollout.rewards import RewardFn, rewards_of
 from hearts_agents.training.rollout.totals import drawn_totals
 from hearts_env import HeartsError, seat_transitions
 from hearts_env.cards import ACTIONS
@@ -32,6 +33,10 @@ def no_games(count: int, players: int) -> np.ndarray:
     return np.zeros((count, TOTALS + 2 * players), np.int64)
 
 
+def seating_of(games: np.ndarray) -> np.ndarray:
+    return games[:, (TOTALS + games.shape[1]) // 2 :]
+
+
 def check_games(games: np.ndarray, league: League) -> None:
     """For games read from a file, on their way to the kernels."""
     rules, seats = league.rules, league.rules.players
@@ -45,7 +50,7 @@ def check_games(games: np.ndarray, league: League) -> None:
 class Collected(NamedTuple):
     rollout: Rollout
     moons: int  # Shot by the learner.
-    meetings: np.ndarray  # For `League.update`.
+    head_to_head: np.ndarray  # For `League.update`.
 
 
 class RolloutCollector:
@@ -58,9 +63,10 @@ class RolloutCollector:
         reward: Reward | RewardFn,
         act: Callable[[Turns], Tensor],
         workers: int,
+        memories: Memories | None = None,
     ) -> None:
         self.context, self.league, self.reward, self.act, self.workers = context, league, reward, act, workers
-        self.rules = context.variant.rules
+        self.rules, self.memories = context.variant.rules, memories
 
     def collect(self, games: np.ndarray, rng: np.random.Generator, with_values: bool) -> Collected:
         """Play the next hand of each game, and move `games` on in place."""
@@ -71,8 +77,10 @@ class RolloutCollector:
             return Collected(rollout, 0, np.zeros((len(self.league.snapshots), 2)))
         tables = self._deal(games, rng)
         opponents, drawn = self.league.draw_opponents(rng)
+        if self.memories:
+            opponents = [self.memories.players.get(index, each) for index, each in enumerate(opponents)]
         lineup = Lineup(tables, opponents, int(rng.integers(2**31)), caller_skips_forced=True)
-        lineup.seat(tables.rows, games[:, TOTALS + players :])
+        lineup.seat(tables.rows, seating_of(games))
         rng.random(dtype=np.float32, out=hands.draws)
 
         rows = tables.rows
@@ -86,10 +94,12 @@ class RolloutCollector:
         hands.note_play(tables)
         self._credit(hands, int(rng.integers(2**63)))
         self._move_on(games, tables)
+        if self.memories:
+            self.memories.add(hands, lineup.seating, games[:, HANDS_PLAYED] > 0)
         shooters = tables.data["shooter"]
         moons = int(((shooters != NOBODY) & (lineup.seating[tables.rows, shooters] == CALLER)).sum())
         return Collected(
-            rollout, moons, self.league.meetings(drawn, lineup.seating, tables.data["scores"][:, :players])
+            rollout, moons, self.league.head_to_head(drawn, lineup.seating, tables.data["scores"][:, :players])
         )
 
     @torch.no_grad()
@@ -115,9 +125,9 @@ class RolloutCollector:
         tables.step(rows, picks.actions)
 
     def _credit(self, hands: Hands, luck: int) -> None:
-        seats, rewards = paid(self.context.variant, hands, self.reward, luck)
+        seats, rewards = rewards_of(self.context.variant, hands, self.reward, luck)
         if self.reward == "win" and (weight := self.context.config.margin_weight):
-            rewards += weight * paid(self.context.variant, hands, "margin", luck)[1]
+            rewards += weight * rewards_of(self.context.variant, hands, "margin", luck)[1]
         deciding, done = np.where(hands.choices == NONE, NONE, seats), np.zeros(seats.T.shape, bool)
         moves = seat_transitions(deciding.T, rewards.swapaxes(0, 1), done)
         hands.rewards[:], hands.next_moves[:] = moves.reward.T, moves.next_step.T

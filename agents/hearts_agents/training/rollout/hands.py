@@ -98,7 +98,7 @@ class Hands(NamedTuple):
 
     def played(self, variant: Variant, reward: Reward) -> tuple[Tables, np.ndarray, np.ndarray]:
         """The scored tables, who made each move, and what it paid each seat, `[hands, moves, players]`."""
-        tables = self._dealt(variant, slice(None), reward)
+        tables = self.dealt(variant, reward=reward)
         seats = np.full(self.actions.shape, NONE)
         rewards = np.zeros((*seats.shape, variant.rules.players), np.float32)
         if not play_through(tables.data, tables.packed, self.actions, tables.reward, seats, rewards):
@@ -112,11 +112,11 @@ class Hands(NamedTuple):
         if len(hands):
             distinct, places = np.unique(hands, return_inverse=True)
             play_up_to(
-                self._dealt(variant, distinct).data, tables.packed, self.actions[distinct], places, moves, tables.data
+                self.dealt(variant, distinct).data, tables.packed, self.actions[distinct], places, moves, tables.data
             )
         return tables
 
-    def _dealt(self, variant: Variant, rows: Any, reward: Reward = "margin") -> Tables:
+    def dealt(self, variant: Variant, rows: Any = slice(None), reward: Reward = "margin") -> Tables:
         decks = self.decks[rows]
         openings, tables = np.zeros(len(decks), OPENING), Tables(len(decks), *variant, reward)
         openings["deck"][:, : decks.shape[1]], openings["totals"][:, : variant.rules.players] = decks, self.totals[rows]

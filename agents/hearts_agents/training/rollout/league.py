@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.agent import Agent, TableAgent
-from hearts_agents.importing import Classes
 from hearts_agents.lineup import CALLER
+from hearts_agents.loading import load_for_tables, load_player
 from hearts_agents.neural.agent import NeuralAgent
-from hearts_agents.neural.network import Learns, Network
-from hearts_agents.players import AgentSpec
-from hearts_agents.specs import load, load_for_tables
+from hearts_agents.neural.checkpoint import Header
+from hearts_agents.neural.network import Network
+from hearts_agents.players.player import Player
+from hearts_agents.players.specs import AgentSpec, members_of
+from hearts_agents.runtime.importing import Classes
 from hearts_agents.training.rollout.opponents import SavedOpponent, held, network_of, recipe_of
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.settings.config import Config
@@ -36,15 +37,15 @@ class League:
     def __init__(self, config: Config, network: Classes, saved: Mapping[str, SavedOpponent] | None = None) -> None:
         self.config, self.rules, named = config, config.game_rules(), config.seated
         self.snapshots: list[Snapshot] = []
-        self._named: list[AgentSpec] = []
+        self.named: list[AgentSpec] = []
         self._recipes: dict[str, dict[str, Any]] = {}
         for spec in named:
             kept = (saved or {}).get(spec)
             # A user's class may have state, so each batch makes it anew, with a seed: that keeps resuming exact.
             agent = load_for_tables(kept.agent(spec, network) if kept else spec, self.rules, network=network)
             if config.random_rules:
-                _check_on_random_rules(load(agent, 0, network=network), config)
-            self._named.append(agent)
+                _check_on_random_rules(load_player(agent, 0, network), config)
+            self.named.append(agent)
             if recipe := kept.recipe if kept else recipe_of(agent):
                 self._recipes[spec] = recipe
         own = (0.0, 0.0) if config.exploit else (config.current_share, config.snapshot_share)
@@ -58,16 +59,17 @@ class League:
 
     @property
     def snapshot_index(self) -> int:
-        return len(self._named)
+        return len(self.named)
 
     def target(self) -> AgentSpec:
         """The agent that an exploiter plays against."""
-        return held(next(iter(self.config.seated)), self._named[0])
+        spec = self.config.exploit or ""
+        return spec if members_of(spec) else held(spec, self.named[0])
 
     def saved_opponents(self) -> dict[str, SavedOpponent]:
         return {
-            spec: SavedOpponent(self._recipes[spec], player.fixed_policy.state_dict())
-            for spec, agent in zip(self.config.seated, self._named, strict=True)
+            spec: SavedOpponent(self._recipes[spec], player.network.state_dict())
+            for spec, agent in zip(self.config.seated, self.named, strict=True)
             if (player := network_of(agent))
         }
 
@@ -98,42 +100,41 @@ class League:
     def draw_opponents(self, rng: np.random.Generator) -> tuple[list[AgentSpec], int | None]:
         """The agents for one worker's batch, and which snapshot is among them: only one, so that it moves in bulk."""
         if not self.snapshots:
-            return self._named, None
+            return self.named, None
         drawn = int(rng.choice(len(self.snapshots), p=self.snapshot_chances()))
-        return [*self._named, self.snapshots[drawn].agent], drawn
+        return [*self.named, self.snapshots[drawn].agent], drawn
 
-    def meetings(self, drawn: int | None, seating: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def head_to_head(self, drawn: int | None, seating: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """`[snapshots, 2]`: each one's summed lead over the learner in these hands, and how many they were."""
-        meetings = np.zeros((len(self.snapshots), 2))
+        head_to_head = np.zeros((len(self.snapshots), 2))
         met = (seating == self.snapshot_index).any(axis=1)
         if drawn is not None and met.any():
             learner, snapshot = (
                 np.mean(scores[met], axis=1, where=seating[met] == index) for index in (CALLER, self.snapshot_index)
             )
-            meetings[drawn] = (learner - snapshot).sum(), met.sum()
-        return meetings
+            head_to_head[drawn] = (learner - snapshot).sum(), met.sum()
+        return head_to_head
 
-    def update(self, meetings: np.ndarray, policy: Network, hands: int, learns: Learns) -> None:
-        for snapshot, (lead, met) in zip(self.snapshots, meetings.tolist(), strict=True):
+    def update(self, head_to_head: np.ndarray, policy: Network, header: Header) -> None:
+        for snapshot, (lead, met) in zip(self.snapshots, head_to_head.tolist(), strict=True):
             snapshot.lead += (lead - met * snapshot.lead) / (met + LEAD_MEMORY)
         last = self.snapshots[-1].hands if self.snapshots else 0
-        if self._keeps_snapshots and hands - last >= self.config.snapshot_hands:
+        if self._keeps_snapshots and header.hands - last >= self.config.snapshot_hands:
             while len(self.snapshots) >= self.config.snapshots:
                 del self.snapshots[int(self.snapshot_chances().argmin())]
-            self.add_snapshot(policy, hands, learns)
+            self.add_snapshot(policy, header, header.hands)
 
-    def add_snapshot(self, policy: Network, hands: int, learns: Learns, lead: float = 0.0) -> Snapshot:
-        agent = NeuralAgent(copy.deepcopy(policy).eval(), self.rules, "snapshot", 0, learns=learns)
+    def add_snapshot(self, policy: Network, header: Header, hands: int, lead: float = 0.0) -> Snapshot:
+        agent = NeuralAgent(copy.deepcopy(policy).eval(), header, "snapshot", 0)
         self.snapshots.append(Snapshot(agent, hands, lead))
         return self.snapshots[-1]
 
 
-def _check_on_random_rules(agent: Agent, config: Config) -> None:
+def _check_on_random_rules(player: Player, config: Config) -> None:
     """So that an opponent made for one table is refused before the run, and not in the middle of it."""
-    if isinstance(agent, TableAgent):
-        for rng in np.random.default_rng(0).spawn(20):
-            rules = draw_rules(rng, config.rule_changes)
-            try:
-                agent.check_rules(rules)
-            except HeartsError as error:
-                raise HeartsError(f"random_rules needs opponents that play every variant: {error}") from None
+    for rng in np.random.default_rng(0).spawn(20):
+        rules = draw_rules(rng, config.rule_changes)
+        try:
+            player.check_rules(rules)
+        except HeartsError as error:
+            raise HeartsError(f"random_rules needs opponents that play every variant: {error}") from None

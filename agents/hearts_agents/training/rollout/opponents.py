@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from hearts_agents.agent import Agent, TableAgent
-from hearts_agents.importing import Classes, user_path
+from hearts_agents.loading import BUILT_IN, load_for_tables, load_player
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.checkpoint import Header, checkpoint_file, read_header, rebuilt_network
-from hearts_agents.players import BUILT_IN, AgentSpec, prefix_of
-from hearts_agents.sampled import Reweighted
+from hearts_agents.players.player import Agent, Player
+from hearts_agents.players.sampling import Reweighted
+from hearts_agents.players.specs import AgentSpec, classes_named, innermost, prefix_of
+from hearts_agents.runtime.importing import Classes, user_path
 from hearts_agents.search.agent import Search
-from hearts_agents.specs import imports_code, innermost, load_for_tables, under_prefixes
 from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import tidy_name
@@ -27,10 +27,10 @@ class SavedOpponent(NamedTuple):
     def agent(self, spec: str, network: Classes) -> Agent:
         header = Header.model_validate(self.recipe)
         policy = rebuilt_network(header, self.weights, network, name := innermost(spec))
-        return under_prefixes(spec, NeuralAgent(policy, header.rules, name, 0, learns=header.learns), 0)
+        return load_player(spec, 0, innermost=NeuralAgent(policy, header, name, 0))
 
 
-def network_of(agent: AgentSpec) -> NeuralAgent | None:
+def network_of(agent: object) -> NeuralAgent | None:
     while isinstance(agent, Search | Reweighted):
         agent = agent.policy
     return agent if type(agent) is NeuralAgent else None
@@ -44,7 +44,7 @@ def recipe_of(agent: AgentSpec) -> dict[str, Any] | None:
 
 def held(spec: str, agent: AgentSpec) -> AgentSpec:
     """What to measure against: the agent itself if it came from a checkpoint, and else its spec."""
-    if not (isinstance(agent, TableAgent) and network_of(agent)):
+    if not (isinstance(agent, Player) and network_of(agent)):
         return spec
     agent.name = spec
     return agent
@@ -58,7 +58,7 @@ def checkpoint_specs(config: Config) -> list[str]:
     """The opponents that name a checkpoint outright, whether or not it is still there."""
 
     return [
-        spec for spec in config.seated if not (tidy_name(spec) in BUILT_IN or prefix_of(spec) or imports_code(spec))
+        spec for spec in config.seated if not (tidy_name(spec) in BUILT_IN or prefix_of(spec) or classes_named(spec))
     ]
 
 

@@ -26,12 +26,16 @@ class Context(NamedTuple):
     variant: Variant
     config: Config
     network: Network
-    threads: ThreadPoolExecutor | None = None  # Only for a network that is not on the CPU.
+    threads: ThreadPoolExecutor | None = None  # They describe positions for a GPU.
 
     @classmethod
     def of(cls, config: Config, network: Network) -> Self:
         threads = None if network.device.type == "cpu" else ThreadPoolExecutor(config.cores)
         return cls(Variant(config.game_rules(), config.episode), config, network, threads)
+
+    @property
+    def on_a_gpu(self) -> bool:
+        return self.network.device.type != "cpu"
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return upload(torch.from_numpy(array), self.network.device)
@@ -119,14 +123,14 @@ class Turns(Positions):
         """`[N, 54]`, masked: the quickest way to the logits of the algorithm's network, or of a copy of it."""
         if self._with_values and uncompiled(network) is self._context.network:
             return self._logits_and_values[:, :ACTIONS]
-        if self._context.threads:
+        if self._context.on_a_gpu:
             return network.logits(self.observations, self.masks)
         return torch.from_numpy(self._choices.logits(self._quickest(network, with_values=False)))
 
     @cached_property
     def _logits_and_values(self) -> Tensor:
         context, network = self._context, self._context.network
-        if context.threads:
+        if context.on_a_gpu:
             return network.logits_and_values(self.states if network.reads_states else self.observations, self.masks)
         rate, masks = self._quickest(network, with_values=True), self._choices.masks
         chunk, rated = getattr(rate, "chunk", CHUNK), np.empty((len(self), ACTIONS + 1), np.float32)

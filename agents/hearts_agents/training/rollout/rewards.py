@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hearts_agents.blame import blamed
-from hearts_agents.importing import code_spec
 from hearts_agents.neural.checkpoint import points_per_value
+from hearts_agents.runtime.blame import blamed
+from hearts_agents.runtime.importing import code_spec
 from hearts_agents.training.rollout.hands import Hands, Variant
 from hearts_agents.training.rollout.kernels import NONE
 from hearts_agents.win_probability import win_probabilities
@@ -61,7 +61,7 @@ class PlayedHands:
 RewardFn: TypeAlias = Callable[[PlayedHands], Any]
 
 
-def paid(variant: Variant, hands: Hands, reward: Reward | RewardFn, luck: int) -> tuple[np.ndarray, np.ndarray]:
+def rewards_of(variant: Variant, hands: Hands, reward: Reward | RewardFn, luck: int) -> tuple[np.ndarray, np.ndarray]:
     """Who made each move, and `[hands, moves, players]` rewards, scaled to a spread of about one."""
     if callable(reward):
         played = PlayedHands(variant, hands)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from hearts_agents.blame import blamed
-from hearts_agents.importing import code_spec
+from hearts_agents.runtime.blame import blamed
+from hearts_agents.runtime.importing import code_spec
 from hearts_env import HeartsError
 
 CallbackFn: TypeAlias = Callable[[int, dict[str, float]], Any]

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.compat.proto import event_pb2, summary_pb2
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from hearts_agents.importing import user_path
+from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
 
 CURVES = "tensorboard"

@@ -9,9 +9,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from hearts_agents import files
 from hearts_agents.neural import storage
 from hearts_agents.neural.checkpoint import CHECKPOINTS, run_checkpoints, write_checkpoint
+from hearts_agents.runtime import files
 from hearts_agents.training.run.curves import CURVES
 from hearts_agents.training.settings.config import Config, checked_config
 from hearts_agents.training.settings.config_file import CONFIG, MARKER, config_bytes, read_config

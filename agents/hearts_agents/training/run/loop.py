@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hearts_agents.importing import Classes
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
+from hearts_agents.runtime.progress import Display
+from hearts_agents.runtime.signals import Stop, Stopped, stop_requests
 from hearts_agents.training.building import unread_settings
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.rollout.opponents import SavedOpponent, checkpoint_specs, recover_recipe
 from hearts_agents.training.run.callback import Callback, CallbackFn
 from hearts_agents.training.run.device_trial import faster_device
-from hearts_agents.training.run.display import Display
 from hearts_agents.training.run.folder import STATE, RunFolder
 from hearts_agents.training.run.plan import Plan, folder_for, make_plan
 from hearts_agents.training.run.session import Session
@@ -21,7 +22,6 @@ from hearts_agents.training.settings.code import Code
 from hearts_agents.training.settings.config import Config
 from hearts_agents.training.settings.config_file import Given
 from hearts_agents.training.settings.idle import ALGORITHMS_OWN, idle_settings
-from hearts_agents.training.signals import Stop, Stopped, stop_requests
 from hearts_agents.training.state import restore, restore_workers
 from hearts_agents.training.trainer import open_trainer
 from hearts_env import HeartsError

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from hearts_agents.cores import cores
-from hearts_agents.importing import Classes, user_path
+from hearts_agents.loading import weights_of
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
-from hearts_agents.specs import imports_code, weights_of
+from hearts_agents.players.specs import classes_named
+from hearts_agents.runtime.cores import cores
+from hearts_agents.runtime.importing import Classes, user_path
 from hearts_agents.training.building import default_options
 from hearts_agents.training.parallel.ranks import Ranks
-from hearts_agents.training.run.evidence import check_traces, settings_shown
 from hearts_agents.training.run.folder import CONFIG, RunFolder
 from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config
@@ -77,8 +77,7 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
 def _refuse_edits(written: Config, folder: RunFolder, state: TrainerState | None) -> None:
     """An edit to the run's own config counts as a changed flag does."""
     first = folder.first_config()
-    known = first.model_dump() if first else settings_shown(folder, written, state) if state else {}
-    for key, old in known.items():
+    for key, old in first.model_dump().items() if first else ():
         new = getattr(written, key)
         if (
             (old is None) != (new is None)
@@ -86,8 +85,6 @@ def _refuse_edits(written: Config, folder: RunFolder, state: TrainerState | None
             else not _may_become(first or written, key, old, new, state)
         ):
             raise _changed(folder, key, old, f"{new!r} as its {CONFIG} now says")
-    if state and not first:
-        check_traces(folder, written, state)
 
 
 def _may_become(config: Config, key: str, old: Any, new: Any, state: TrainerState | None) -> bool:
@@ -191,7 +188,7 @@ def _resumed_config(
     config = checked_config(stored | {key: settings[key] for key in changed})
     named = {*asked.named_agents(), asked.network, asked.algorithm, asked.reward, *ALGORITHMS, *REWARDS}
     for spec in filter(
-        None, [config.network, config.algorithm, config.reward, *filter(imports_code, config.named_agents())]
+        None, [config.network, config.algorithm, config.reward, *filter(classes_named, config.named_agents())]
     ):
         if spec not in named:
             raise HeartsError(

@@ -7,16 +7,16 @@ from typing import Any
 
 from hearts_agents.evaluation import Evaluation, evaluate
 from hearts_agents.evaluation.report.wording import share_with_interval
-from hearts_agents.importing import Classes
 from hearts_agents.neural.agent import NeuralAgent
-from hearts_agents.players import AgentSpec
+from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime.importing import Classes
+from hearts_agents.runtime.progress import Display
+from hearts_agents.runtime.signals import Stop
 from hearts_agents.training.rollout.opponents import load_baseline
 from hearts_agents.training.run.callback import Callback
 from hearts_agents.training.run.curves import CURVES, Curves
-from hearts_agents.training.run.display import Display
 from hearts_agents.training.run.folder import RunFolder
 from hearts_agents.training.settings.config import Config
-from hearts_agents.training.signals import Stop
 from hearts_agents.training.state import state_of
 from hearts_agents.training.trainer import Trainer
 from hearts_env import HeartsError
@@ -89,7 +89,7 @@ class Session:
                 self._save()
             elif trainer.batches == 1:  # What the hooks have made must be fit to save too.
                 trainer.worker.attributes()
-            self.display.show(trainer.progress, trainer.hands, points)  # After the save, since an output may block.
+            self._show(points)  # After the save, since an output may block.
             if measuring:
                 stopping, margins = self.ranks.by_writer(self._measure)
                 points |= margins
@@ -98,6 +98,12 @@ class Session:
             ):
                 self._save()
         return called_off
+
+    def _show(self, points: dict[str, float]) -> None:
+        entropy = f"entropy {points['policy/entropy']:.2f}  " if "policy/entropy" in points else ""
+        speed, moons = points["speed/decisions_per_second"], points["play/moon_rate"]
+        text = f"{self.trainer.hands:,} hands  {speed:,.0f} decisions/s  {entropy}moons {moons:.1%}"
+        self.display.show(self.trainer.progress, text, now=self.trainer.batches == 1)
 
     def summary(self) -> str:
         trainer = self.trainer
@@ -127,7 +133,7 @@ class Session:
         trainer, config = self.trainer, self.config
         if not self.rivals or not self.curves:
             return {}
-        learner = NeuralAgent(trainer.network, trainer.rules, "learner", learns=trainer.algorithm.learns)
+        learner = NeuralAgent(trainer.network, trainer.header(), "learner")
         play = partial(measure, learner, self.rivals, config, self.network)
         with trainer.timing("evaluation"):
             results = play(deals=config.evaluation_deals, seed=CURVE_SEED).results

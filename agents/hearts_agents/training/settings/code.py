@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from hearts_agents.importing import as_class, code_spec, import_function, listed_classes
+from hearts_agents.runtime.importing import as_class, code_spec, import_function, listed_classes
 from hearts_agents.training.settings.config import ALGORITHMS, REWARDS, Config
 
 _CARD_NETWORK = ("hearts_agents:CardNetwork", "hearts_agents.neural.card_network:CardNetwork")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from hearts_agents.neural.architecture import Architecture
+from hearts_agents.players.specs import members_of
 from hearts_agents.training.settings.aliases import FALSE_FRIENDS
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import one_of, suggestion
@@ -96,8 +97,12 @@ class Config(Architecture):
 
     @property
     def seated(self) -> dict[str, float]:
-        """The named agents at the learner's tables, and their shares."""
-        return {self.exploit: 1.0} if self.exploit else self.opponents
+        """The named agents at the learner's tables, and their shares. A mixture's members each have their part."""
+        seated: dict[str, float] = {}
+        for spec, share in ({self.exploit: 1.0} if self.exploit else self.opponents).items():
+            for member, chance in members_of(spec) or [(spec, 1)]:
+                seated[member] = seated.get(member, 0) + share * chance
+        return seated
 
     def game_rules(self) -> Rules:
         """With `random_rules`, only a table's size need be set: the preset bends to it."""

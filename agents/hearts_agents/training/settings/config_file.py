@@ -9,7 +9,8 @@ from typing import Any
 import tomli_w
 import webencodings
 
-from hearts_agents.importing import user_path
+from hearts_agents.players.specs import spec_name
+from hearts_agents.runtime.importing import user_path
 from hearts_agents.training.settings.aliases import under_own_names
 from hearts_agents.training.settings.code import as_text
 from hearts_agents.training.settings.config import Config, checked_config
@@ -38,6 +39,10 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     ours = path is None or path.resolve().parent == BUILT_IN_FOLDER.resolve() or is_a_runs_own(path)
     _check_sizes(overrides)
     overrides = under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
+    if isinstance(overrides.get("exploit"), Mapping):  # A config holds a mixture as its text.
+        overrides["exploit"] = spec_name(overrides["exploit"])
+    if isinstance(baselines := overrides.get("baselines"), list):
+        overrides["baselines"] = [spec_name(each) if isinstance(each, Mapping) else each for each in baselines]
     if isinstance(rules := overrides.get("rules"), Rules | Mapping):
         settings.pop("rule_changes", None)
         settings |= rules_as_settings(as_rules(rules))

@@ -1,10 +1,10 @@
 import numpy as np
 
-from hearts_agents.search.race import Race
+from hearts_agents.search.elimination import SuccessiveElimination
 
 
-def raced(worth, log_weights=None, head_starts=(0, 0, 0)):
-    race = Race(np.array([10, 20, 30]), np.array(head_starts, float))
+def raced(worth, log_weights=None, prior_logits=(0, 0, 0)):
+    race = SuccessiveElimination(np.array([10, 20, 30]), np.array(prior_logits, float))
     race.add(np.array(worth), np.zeros_like(worth), np.array(log_weights or [0] * len(worth)))
     return race
 
@@ -27,12 +27,12 @@ def test_one_deal_with_nearly_all_the_weight_drops_nothing():
 
 
 def test_the_head_start_settles_choices_that_play_out_alike_at_once():
-    assert raced([[1, 1, 1], [-7, -7, -7]], head_starts=(-0.2, -0.1, -3)).actions.tolist() == [20]
+    assert raced([[1, 1, 1], [-7, -7, -7]], prior_logits=(-0.2, -0.1, -3)).actions.tolist() == [20]
 
 
 def test_chances_of_winning_count_the_same_in_every_round():
     """By itself the last deal looks like a lost game, where a chance is worth many more points."""
-    race = Race(np.array([10, 20]), np.zeros(2))
+    race = SuccessiveElimination(np.array([10, 20]), np.zeros(2))
     race.add(np.zeros((4, 2)), np.array([[0.6, 0.3], [0.3, 0.5], [0.5, 0.5], [0.5, 0.5]]), np.zeros(4))
     race.add(np.zeros((1, 2)), np.array([[0, 0.02]]), np.zeros(1))
     assert (race.leader, len(race.actions)) == (10, 2)

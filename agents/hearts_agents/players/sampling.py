@@ -1,27 +1,40 @@
 """`sampled+SPEC` draws each move from a policy, and `greedy+SPEC` takes its likeliest."""
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 
-from hearts_agents.agent import Agent, TableAgent
-from hearts_agents.view_agent import at_tables
+from hearts_agents.players.player import Player
 from hearts_env import HeartsError, Rules, View
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.rules.chance import draw_share
 from hearts_env.tables import Tables
 
 
-class Reweighted(TableAgent):
-    """Another agent's policy, played in another way."""
+class Reweighted(Player):
+    """Another player's policy, played in another way."""
 
-    def __init__(self, policy: Agent, policy_name: str, prefix: str, seed: int | None) -> None:
+    def __init__(self, policy: Player, policy_name: str, prefix: str, seed: int | None) -> None:
         super().__init__(seed)
-        self.policy, self.name = at_tables(policy, policy_name), f"{prefix}+{policy_name}"
-        self.thread_safe = self.policy.thread_safe
-        for shared in ("rules", "reset", "tables_at_once"):
-            if hasattr(policy, shared):
-                setattr(self, shared, getattr(policy, shared))
+        self.policy, self.name, self.rules = policy, f"{prefix}+{policy_name}", policy.rules
+        self.thread_safe, self.tables_at_once = policy.thread_safe, policy.tables_at_once
+
+    @property
+    def has_memory(self) -> bool:  # type: ignore[override]
+        return self.policy.has_memory
+
+    def fresh(self, seeds: np.random.Generator) -> Self:
+        twin = copy.copy(self)
+        twin.policy = self.policy.fresh(seeds)
+        return twin
+
+    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
+        self.policy.start(tables, rows, seats)
+
+    def forget(self) -> None:
+        self.policy.forget()
 
     def check_rules(self, rules: Rules) -> None:
         self.policy.check_rules(rules)
@@ -37,9 +50,9 @@ class Reweighted(TableAgent):
 
 
 class Greedy(Reweighted):
-    def __init__(self, policy: Agent, policy_name: str, seed: int | None = None) -> None:
+    def __init__(self, policy: Player, policy_name: str, seed: int | None = None) -> None:
         super().__init__(policy, policy_name, "greedy", seed)
-        self.draws = self.policy.draws  # A search's best move depends on the deals that it draws.
+        self.stochastic = policy.stochastic  # A search's best move depends on the deals that it draws.
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         return self.best_at(tables, rows)
@@ -48,9 +61,9 @@ class Greedy(Reweighted):
 class Sampled(Reweighted):
     """A temperature below 1 sharpens the policy, and one above 1 flattens it."""
 
-    draws = True
+    stochastic = True
 
-    def __init__(self, policy: Agent, policy_name: str, temperature: float = 1.0, seed: int | None = None) -> None:
+    def __init__(self, policy: Player, policy_name: str, temperature: float = 1.0, seed: int | None = None) -> None:
         if not 0 < temperature < math.inf:
             raise HeartsError(
                 f"the temperature must be above 0, not {temperature:g}; greedy+{policy_name} plays its best"

@@ -1,11 +1,12 @@
-"""What an agent is."""
+"""An agent is what a user writes. A player acts at many tables at once, and every spec loads as one."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from collections.abc import Callable
+from typing import Protocol, Self
 
 import numpy as np
 
-from hearts_agents import cancellation
+from hearts_agents.runtime import interrupts
 from hearts_env import HeartsError, Rules, View
 from hearts_env.cards import ACTIONS, ADD_MOON, SUBTRACT_MOON, player_name
 from hearts_env.tables import Tables, streams
@@ -30,15 +31,18 @@ class AgentError(HeartsError):
         self.row = row
 
 
-class TableAgent(ABC):
-    """A built-in agent, which spares the cost of views by reading the acting seat's knowledge off the tables.
+class Player(ABC):
+    """It reads the acting seat's knowledge off the tables, which spares the cost of views. It is an agent too.
 
     Its random choices come from each table's `luck`, so that a deal plays out the same in any batch.
     """
 
     name: str
+    rules: Rules | None = None  # Those that it was trained on.
     thread_safe = True
-    draws = False  # Whether it uses that luck.
+    stochastic = False  # Whether it uses that luck.
+    has_memory = False  # Whether it keeps anything for each seat through an episode, and so needs `fresh` and `start`.
+    tables_at_once = 1536  # In a chunk of an evaluation.
 
     def __init__(self, seed: int | None = None) -> None:
         self._luck = np.random.default_rng(streams(seed, 1)[0])
@@ -62,9 +66,26 @@ class TableAgent(ABC):
     def play_on(self, tables: Tables, rows: np.ndarray) -> None:
         """Play every seat at these running tables until its hand is scored."""
         while len(rows):
-            cancellation.check()
+            interrupts.check()
             tables.step(rows, self.act_at(tables, rows))
             rows = rows[tables.data["legal"][rows] != 0]
+
+    def fresh(self, seeds: np.random.Generator) -> Self:
+        """Itself, for one set of tables, with no memory of any other."""
+        return self
+
+    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:  # noqa: B027
+        """An episode starts for each of these seats, at the table in the same place."""
+
+    def forget(self) -> None:  # noqa: B027
+        """An episode starts for the one seat whose views it is shown."""
+
+    @property
+    def reset(self) -> Callable[[], None]:
+        """Only an agent with a memory has this."""
+        if not self.has_memory:
+            raise AttributeError(f"{self.name} has no memory to reset")
+        return self.forget
 
     def check_rules(self, rules: Rules) -> None:  # noqa: B027
         """Raise `HeartsError` if the agent cannot play this variant."""
@@ -106,7 +127,3 @@ def probabilities(agent: Agent, view: View) -> np.ndarray:
     if hasattr(agent, "probabilities"):
         return np.asarray(agent.probabilities(view), float)
     return np.eye(ACTIONS)[agent.act(view)]
-
-
-def agent_name(agent: object) -> str:
-    return getattr(agent, "name", type(agent).__name__)

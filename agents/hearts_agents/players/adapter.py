@@ -1,32 +1,60 @@
 """A user's agent at many tables. It is shown views, and whatever it gets wrong is put down to it by name."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from hearts_agents.agent import Agent, AgentError, TableAgent, agent_name
-from hearts_env import IllegalActionError, View
+from hearts_agents.players.player import Agent, AgentError, Player
+from hearts_env import IllegalActionError, Rules, View
 from hearts_env.cards import ACTIONS
 from hearts_env.illegal_actions import read_action, why_illegal
 from hearts_env.tables import Tables
 
 
-class ViewAgent(TableAgent):
-    """`instance(row, seat)` gives the agent for that seat, where each has its own."""
+class AgentPlayer(Player):
+    """An agent with `reset()` gets an instance for each seat at each table, from `another(seed)`, or else as a copy."""
 
     thread_safe = False
+    _another: Callable[[int], Agent] | None = None
+    _seeds: np.random.Generator
+    instances: dict[tuple[int, int], Agent] | None = None  # By table and seat.
 
-    def __init__(self, agent: Agent, name: str, instance: Callable[[int, int], Agent] | None = None) -> None:
-        self.agent, self.name, self._instance = agent, name, instance
+    def __init__(self, agent: Agent, name: str, another: Callable[[int], Agent] | None = None) -> None:
+        self.agent, self.name, self._another = agent, name, another
+        self.rules = rules if isinstance(rules := getattr(agent, "rules", None), Rules) else None
+
+    @property
+    def has_memory(self) -> bool:  # type: ignore[override]
+        return hasattr(self.agent, "reset")
+
+    def fresh(self, seeds: np.random.Generator) -> Self:
+        twin = copy.copy(self)
+        twin.instances, twin._seeds = {} if self.has_memory else None, seeds
+        return twin
+
+    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
+        if self.instances is None:
+            return
+        for row, seat in zip(rows.tolist(), seats.tolist(), strict=True):
+            with self.answering(row):
+                if (row, seat) not in self.instances:
+                    seed = int(self._seeds.integers(2**31))
+                    self.instances[row, seat] = self._another(seed) if self._another else copy.deepcopy(self.agent)
+                self.instances[row, seat].reset()  # type: ignore[attr-defined]
+
+    def forget(self) -> None:
+        if self.has_memory:
+            self.agent.reset()  # type: ignore[attr-defined]
 
     def act(self, view: View) -> int:
         return self.agent.act(view)
 
     def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
         views = [(row, tables.view(row)) for row in rows.tolist()]
-        if views and hasattr(self.agent, "act_batch") and self._instance is None:
+        if views and hasattr(self.agent, "act_batch") and not self.has_memory:
             try:
                 answers = list(zip(views, self.agent.act_batch([view for _, view in views]), strict=True))
             except (Exception, SystemExit) as error:
@@ -57,7 +85,7 @@ class ViewAgent(TableAgent):
 
     def _ask(self, method: str, row: int, view: View) -> object:
         try:
-            return getattr(self._instance(row, view.seat) if self._instance else self.agent, method)(view)
+            return getattr(self.agent if self.instances is None else self.instances[row, view.seat], method)(view)
         except (Exception, SystemExit) as error:
             raise self._failure(row, error) from error
 
@@ -72,10 +100,6 @@ class ViewAgent(TableAgent):
 
     def _failure(self, row: int, error: BaseException) -> AgentError:
         return AgentError(f"{self.name} raised {type(error).__name__}: {error}", row)
-
-
-def at_tables(agent: Agent, name: str | None = None) -> TableAgent:
-    return agent if isinstance(agent, TableAgent) else ViewAgent(agent, name or agent_name(agent))
 
 
 def _first_to_raise(agent: Any, views: dict[int, View]) -> int:

@@ -1,0 +1,1 @@
+"""What a player is, and the players that are made of others."""

@@ -1,0 +1,71 @@
+"""A player that is one of several, for a whole episode."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from hearts_agents.players.player import Player
+from hearts_agents.players.sampling import drawn
+from hearts_env import Rules
+from hearts_env.cards import ACTIONS
+from hearts_env.tables import Tables
+
+
+class Mixture(Player):
+    """Each seat draws a member by its table's luck. Asked about single views, it is one seat."""
+
+    stochastic = has_memory = True
+
+    def __init__(self, members: Sequence[Player], chances: Sequence[float], name: str, seed: int | None) -> None:
+        super().__init__(seed)
+        self.members, self.chances, self.name = list(members), np.array(chances), name
+        self.thread_safe = all(member.thread_safe for member in members)
+        self.tables_at_once = min(member.tables_at_once for member in members)
+        if len(trained_on := {member.rules for member in members} - {None}) == 1:
+            self.rules = trained_on.pop()
+        self._seating: np.ndarray | None = None  # `[tables, players]`: which member sits there.
+        self._draw_alone()
+
+    def _draw_alone(self) -> None:
+        self._alone = int(self._luck.choice(len(self.members), p=self.chances))
+
+    def forget(self) -> None:
+        self._draw_alone()
+        self.members[self._alone].forget()
+
+    def fresh(self, seeds: np.random.Generator) -> Self:
+        twin = copy.copy(self)
+        twin.members, twin._seating = [member.fresh(seeds) for member in self.members], None
+        return twin
+
+    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
+        if self._seating is None:
+            self._seating = np.zeros((len(tables), tables.rules.players), np.int64)
+        self._seating[rows, seats] = chosen = drawn(tables, rows, np.tile(self.chances, (len(rows), 1)))
+        for index, member in enumerate(self.members):
+            member.start(tables, rows[chosen == index], seats[chosen == index])
+
+    def check_rules(self, rules: Rules) -> None:
+        for member in self.members:
+            member.check_rules(rules)
+
+    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return self._ask("act_at", np.empty(len(rows), np.int64), tables, rows)
+
+    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return self._ask("best_at", np.empty(len(rows), np.int64), tables, rows)
+
+    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+        return self._ask("probabilities_at", np.empty((len(rows), ACTIONS)), tables, rows, temperature)
+
+    def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+        return self._ask("values_at", np.empty(len(rows), np.float32), tables, rows)
+
+    def _ask(self, method: str, out: np.ndarray, tables: Tables, rows: np.ndarray, *more: Any) -> np.ndarray:
+        turns = tables.data["turn"][rows]
+        to_act = np.full(len(rows), self._alone) if self._seating is None else self._seating[rows, turns]
+        for index in np.unique(to_act).tolist():
+            out[to_act == index] = getattr(self.members[index], method)(tables, rows[to_act == index], *more)
+        return out

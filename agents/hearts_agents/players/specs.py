@@ -1,0 +1,76 @@
+"""How players are spelled. `KIND@SETTING+SPEC` makes one of another, and `mixture+SPEC=WEIGHT,...` one of several."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
+
+from hearts_agents.players.player import Agent
+from hearts_agents.runtime.importing import names_a_class
+from hearts_env import HeartsError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+AgentSpec: TypeAlias = Union[str, os.PathLike[str], Agent, "nn.Module", Mapping[Any, float]]
+MIXTURE = "mixture+"
+_SEARCH = re.compile(r"(search)(?:@([0-9]{1,12}))?(?:\+(.+))?", re.IGNORECASE)
+_REWEIGHTED = re.compile(r"(sampled|greedy(?=\+))(?:@([^+]{1,24}))?\+(.+)", re.IGNORECASE)
+
+
+class Prefix(NamedTuple):
+    kind: str
+    setting: str | None
+    policy: str
+
+
+def prefix_of(spec: object) -> Prefix | None:
+    found = isinstance(spec, str) and (_SEARCH.fullmatch(spec.strip()) or _REWEIGHTED.fullmatch(spec.strip()))
+    return Prefix(found[1].lower(), found[2], found[3] or "expert") if found else None
+
+
+def innermost(spec: str) -> str:
+    """A spec without its prefixes."""
+    while prefix := prefix_of(spec):
+        spec = prefix.policy
+    return spec
+
+
+def members_of(spec: object) -> list[tuple[Any, float]]:
+    """A mixture's specs, with their chances. Any other spec has none."""
+    if isinstance(spec, Mapping):
+        pairs = list(spec.items())
+    elif isinstance(spec, str) and spec.lower().startswith(MIXTURE):
+        parts = (part.strip().rpartition("=") for part in spec[len(MIXTURE) :].split(","))
+        pairs = [(member, weight) if equals else (weight, 1) for member, equals, weight in parts]
+    else:
+        return []
+    weights = [_weight(member, weight) for member, weight in pairs]
+    if not 0 < sum(weights) < math.inf:
+        raise HeartsError("a mixture needs a member whose weight is above 0")
+    return [(member, weight / sum(weights)) for (member, _), weight in zip(pairs, weights, strict=True)]
+
+
+def _weight(member: AgentSpec, weight: Any) -> float:
+    try:
+        if float(weight) >= 0:
+            return float(weight)
+    except (TypeError, ValueError):
+        pass
+    raise HeartsError(f"in a mixture, the weight of {spec_name(member)} must be a number from 0 up, not {weight!r}")
+
+
+def classes_named(spec: object) -> list[str]:
+    """The classes that loading this spec would import."""
+    spec = innermost(spec) if isinstance(spec, str) else spec
+    if members := members_of(spec):
+        return [named for member, _ in members for named in classes_named(member)]
+    return [spec] if isinstance(spec, str) and names_a_class(spec) else []
+
+
+def spec_name(spec: AgentSpec) -> str:
+    """What to call an agent in tables and errors. For a mixture of specs that are text, it is a spec too."""
+    if isinstance(spec, Mapping):
+        return MIXTURE + ",".join(f"{spec_name(member)}={weight}" for member, weight in spec.items())
+    return os.fspath(spec) if isinstance(spec, str | os.PathLike) else getattr(spec, "name", type(spec).__name__)

@@ -1,0 +1,1 @@
+"""What any long job needs: cores, interrupts, files, and the user's own code."""
