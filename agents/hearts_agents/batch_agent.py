@@ -11,12 +11,15 @@ from hearts_env import View
 
 
 class BatchAgent(BatchPlayer):
-    """Acts in many games at once. `agent` is what `load` gives for the spec, for single views."""
+    """Acts in many games at once. `agent` is what `load` gives for the spec, for single views.
+
+    `games` takes game numbers or a mask, and gives a row for each of those. A finished game's row is zero.
+    """
 
     def __init__(self, agent: AgentSpec, seed: int | None = None, *, network: Classes = None) -> None:
         super().__init__(player := load_player(agent, seed, network), seed)
         self.agent, self.name = player.agent if isinstance(player, AgentPlayer) else player, spec_name(agent)
 
     def belief(self, view: View) -> np.ndarray | None:
-        """`[players, 52]`, for `BatchEnv.from_view`; None if the agent has none."""
+        """`[players, 52]`, for `BatchEnv.from_view`; None if the agent has none. Seen cards' columns mean nothing."""
         return self.agent.belief(view) if hasattr(self.agent, "belief") else None

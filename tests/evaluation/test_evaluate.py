@@ -11,7 +11,6 @@ import scipy.stats
 
 from evaluation.users_agents import Cheat, Fussy, FussyInBatches, Lowest, LowestInBatches, Remembers, Watched
 from hearts_agents import evaluate
-from hearts_agents.evaluation.matches import match
 from hearts_agents.evaluation.matches.reproduce import DealError
 from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95

@@ -80,3 +80,8 @@ def test_a_pickle_from_before_games_decided_keeps_its_ratings_in_points(found):
     for text in (printed(old), old.to_html()):
         assert "Ratings are in points a hand" in text
         assert text.index("Margins") < text.index("Games won")
+
+
+def test_no_interval_is_wider_than_all_that_is_possible():
+    results = [evaluate("heuristic", "ducker", games=2, seed=seed).results[0] for seed in range(8)]
+    assert all(0.4 < own.game_win_ci95 <= max(own.game_win_rate, 1 - own.game_win_rate) for own in results)

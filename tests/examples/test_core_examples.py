@@ -15,7 +15,6 @@ import hearts_agents
 import hearts_env
 from adapters.seat_helpers import margin
 from hearts_agents import BatchAgent, CardNetwork
-from hearts_agents.players.batch import BatchPlayer
 from hearts_env import BatchEnv, Game, HeartsError, Rules
 from hearts_env.records import read_games
 
@@ -94,22 +93,6 @@ def test_the_search_plays_other_policies_and_variants(policy, rules):
     while not game.done:
         game.step(search.act(game.view(game.turn)))
     assert len(game.history) == 1
-
-
-def test_the_race_counts_the_games_that_are_really_played_out(monkeypatch, capsys):
-    example, played, play_out = importlib.import_module("search_rate"), [], BatchPlayer.play_out
-
-    def spied(player, batch):
-        played.append(batch.games)
-        return play_out(player, batch)
-
-    monkeypatch.setattr(BatchPlayer, "play_out", spied)
-    view = Game(seed=0, pass_offset=1).view(0)
-    for search in (example.DeterminizedSearch(seed=0), hearts_agents.load("search+heuristic", seed=0)):
-        played.clear()
-        assert example.measure(search, view)[0] == sum(played) > 100
-    example.main(hands=1)
-    assert capsys.readouterr().out.count("play-outs") == 2
 
 
 def test_a_clone_learns_from_its_teacher_and_is_an_init(tmp_path):

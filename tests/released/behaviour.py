@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 import hearts_agents
-from hearts_env import Game, Rules
+from hearts_env import BatchEnv, Game, Rules
 
 
 def positions(rules, every):
@@ -63,4 +63,27 @@ PICKLES = {
     "layout": lambda layout: [[part.start for part in layout.slices.values()]],
     "batch": batch_play,
     "saved_game": lambda saved: [[action, game.turn] for game, action in saved.moves()],
+}
+
+
+def batch_agent_play(player):
+    batch = BatchEnv(3, seed=0)
+    batch.reset()
+    return player.play_out(batch).tolist()
+
+
+def moves_of(agent):
+    getattr(agent, "reset", int)()
+    return [[agent.act(view)] for view in positions(Rules(), 30)]
+
+
+# Made by the release after the first, whose answers are stored with them.
+LATER_PICKLES = {
+    "batch_agent": batch_agent_play,
+    "batch_agent_with_memory": batch_agent_play,
+    "sampled": moves_of,
+    "sampled_with_memory": moves_of,
+    "search_on_own_agent": moves_of,
+    "network": moves_of,
+    "seat_env_with_memory": seat_play,
 }

@@ -22,3 +22,8 @@ class Counter:
     def act(self, view):
         self.moves += 1
         return view.legal_actions[self.moves % len(view.legal_actions)]
+
+
+class Lowest:
+    def act(self, view):
+        return view.legal_actions[0]

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import datetime
 import enum
 import itertools
 import random
@@ -25,7 +26,7 @@ class Note(NamedTuple):
     returns: torch.Tensor
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(slots=True)
 class Tally:
     total: float = 0.0
 
@@ -56,6 +57,15 @@ class Hoarder(PPO):
         self.seen, self.by_seat, self.phase = Counter(), defaultdict(lambda: defaultdict(float)), Phase.EARLY
         self.growing, self.snapshots, self.dropout = torch.zeros(1), [], nn.Dropout(0.0)
         self.teacher, self.scale = hearts_agents.BatchAgent("random", seed=0), np.float32(1)
+        self.best, self.weigh, self.games = network.state_dict(), self.lightly, BatchEnv(2, seed=0)
+        self.began, self.olds = datetime.datetime.now(), deque([copy.deepcopy(network).eval()])
+        self.games.reset()
+
+    def lightly(self):
+        return 0.01
+
+    def heavily(self):
+        return 0.02
 
     def loss(self, batch):
         loss, metrics = super().loss(batch)
@@ -65,16 +75,17 @@ class Hoarder(PPO):
         self.notes.append(Note(metrics["policy/entropy"].item(), batch.returns[:2]))
         self.seen[len(batch) % 2, "rows"] += 1
         self.by_seat[0][len(batch) % 3] += 0.1
-        (games := BatchEnv(1, seed=0)).reset()
+        self.games.step(self.games.sample_actions())
         parts = [
-            *(self.generators.draw(len(batch)), self.teacher.act(games)[0], self.phase.value, self.scale),
+            *(self.generators.draw(len(batch)), self.teacher.act(self.games)[0], self.phase.value, self.scale),
             *(self.log_alpha.item(), self.judge.bias.item(), self.growing.sum().item(), self.dropout.p),
             *(note.entropy + note.returns.sum().item() for note in self.notes),
             *(max(self.seen.values()), max(self.by_seat[0].values()), *(tally.total for tally in self.tallies)),
             *(each.value.bias.item() for each in self.snapshots),
+            *(self.best["value.bias"].item(), np.random.rand(), random.random()),  # noqa: NPY002
         ]
         fitted = (self.head(batch.observations)[:, 0] - batch.returns).square().mean()
-        return loss + fitted + 0.01 * float(sum(parts)) * metrics["policy/entropy"], metrics
+        return loss + fitted + self.weigh() * float(sum(parts)) * metrics["policy/entropy"], metrics
 
     def after_updates(self, metrics):
         self.schedule.step()
@@ -82,6 +93,8 @@ class Hoarder(PPO):
         self.growing, self.phase, self.scale = torch.cat([self.growing, torch.rand(1)]), Phase.LATE, self.scale * 2
         self.snapshots.append(copy.deepcopy(self.network).requires_grad_(False))
         self.dropout.p += 0.1
+        if not self.progress:
+            self.best, self.weigh, self.where = copy.deepcopy(self.best), self.heavily, self.network.device
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -104,6 +117,7 @@ def test_all_the_usual_state_resumes_exactly(threads, tmp_path):
         ("__init__", lambda: [hearts_agents.ReplayBuffer(9)], "is a replay buffer in a plain container"),
         ("__init__", lambda: nn.LazyLinear(1), "never reached the lazy layer of kept.weight"),
         ("after_updates", lambda: nn.Linear(1, 1), "kept has become a Linear that the constructor did not make"),
+        ("after_updates", lambda: lambda: 0, "kept has become a function that the constructor did not make"),
         ("after_updates", np.random.default_rng, "kept has become a Generator that the constructor did not make"),
     ],
 )
@@ -117,6 +131,26 @@ def test_what_cannot_be_saved_is_refused_by_the_end_of_the_first_batch(hook, mak
         train(tmp_path / "run", algorithm=type("Keeper", (PPO,), {hook: keeping}), hands=10**6, callback=seen.append)
     assert not seen
     assert not (tmp_path / "run").exists()
+
+
+def test_what_cannot_be_saved_later_costs_the_way_to_resume_and_no_training(tmp_path):
+    class Averaging(PPO):
+        def after_updates(self, metrics):
+            if self.progress:
+                self.average = torch.optim.swa_utils.AveragedModel(self.network)
+
+    with pytest.warns(UserWarning, match="average has become a AveragedModel.*It trains on"):
+        run = train(tmp_path / "run", algorithm=Averaging, hands=96)
+    assert [path.stem for path in run.glob("checkpoints/*")] == ["000000000096"]
+    with pytest.raises(HeartsError, match=r"average has become.*give --init"):
+        train(run, algorithm=Averaging, hands=128, resume=True)
+
+
+def test_a_programs_own_random_numbers_go_on_as_if_it_had_not_trained(tmp_path):
+    random.seed(5)
+    due = random.Random(5).random()
+    train(tmp_path / "run", hands=8)
+    assert random.random() == due
 
 
 def test_a_layer_that_is_replaced_and_so_would_never_be_stepped_is_refused(tmp_path):

@@ -72,6 +72,12 @@ SOUND = {
     "functional dropout": net(layers(), lambda self, seen: nn.functional.dropout(self.body(seen), 0.5, self.training)),
     "batch norm": net(layers(nn.BatchNorm1d(16))),
     "attention": net(attention(batch_first=True)),
+    "sequence first": net(
+        layers(nn.Unflatten(1, (8, 2)), nn.GRU(2, 16)),
+        lambda self, seen: self.body[2](self.body[:2](seen).transpose(0, 1))[0][-1],
+    ),
+    "scripted": net(lambda self, size: torch.jit.script(nn.Linear(size, 16))),
+    "hooked": net(keeping(hook=lambda self: self.register_forward_hook(lambda *_: None))),
     "lazy": net(lambda self, size: nn.Sequential(nn.LazyLinear(16), nn.LazyBatchNorm1d())),
     "weight_norm": net(lambda self, size: nn.utils.weight_norm(nn.Linear(size, 16))),
     "parametrised": net(lambda self, size: nn.utils.parametrizations.spectral_norm(nn.Linear(size, 16))),
@@ -80,7 +86,7 @@ SOUND = {
 }
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_network_starts_each_batch_at_a_ratio_of_one_and_resumes_exactly(name, tmp_path):
     settings = {"network": SOUND[name], "hands": 48, "batch_hands": 16, "minibatch": 4096, "threads": 2}
@@ -103,12 +109,16 @@ def test_frozen_copies_stay_in_eval_mode_while_the_network_learns(tmp_path):
     modes = set()
 
     class Watching(hearts_agents.DQN):
+        def __init__(self, network, config):
+            super().__init__(network, config)
+            self.teacher = copy.deepcopy(network).eval()
+
         def loss(self, batch):
-            modes.add(tuple(each.module.body[1].training for each in (self.network, self.target)))
+            modes.add(tuple(each.module.body[1].training for each in (self.network, self.target, self.teacher)))
             return super().loss(batch)
 
     train(tmp_path / "run", algorithm=Watching, network=SOUND["batch norm"], hands=32)
-    assert modes == {(True, False)}
+    assert modes == {(True, False, False)}
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -136,6 +146,11 @@ def test_a_layer_moves_only_while_it_has_a_gradient_and_stays_thawed_when_resume
 FAULTY = {
     "body.2.self_attn probably needs batch_first=True": net(attention(), zero_head=True),
     "body.1 probably needs track_running_stats": net(layers(nn.BatchNorm1d(16, track_running_stats=False))),
+    "body.2 probably needs batch_first=True": net(  # Its last step is the same in every row.
+        layers(nn.Unflatten(1, (1, 16)), nn.LSTM(16, 16)),
+        lambda self, seen: self.body[0](seen) + self.body[2](torch.zeros(len(seen), 3, 16))[0][:, -1],
+    ),
+    "look for a mean": net(layers(), lambda self, seen: self.body(seen) + torch.arange(len(seen))[:, None]),
     "over dimension 0": net(layers(), lambda self, seen: self.body(seen).cumsum(0)),
     "differently a second time": net(keeping(last=lambda _: torch.zeros(1, 16)), remembering),
     "keeps layers in hidden, a plain dict": net(keeping(hidden=lambda _: {"a": [nn.Linear(2, 2)]})),
@@ -203,16 +218,15 @@ def test_a_stored_checkpoints_logits_still_fit():
     assert hearts_agents.load(path, network=net(lambda self, size: nn.AdaptiveAvgPool1d(16))).rules.players == 4
 
 
-@pytest.mark.parametrize("part", ["whole", "layer"])
-def test_a_compiled_module_is_saved_as_the_plain_one(part, tmp_path):
+@pytest.mark.parametrize("part", ["whole", "layer", "averaged"])
+def test_a_compiled_or_wrapped_module_is_saved_as_the_plain_one(part, tmp_path):
     live, batch = net(layers())(481), BatchEnv(16, seed=0)
     step = batch.reset()
     logits = live(torch.tensor(step.observation))[0].masked_fill(torch.tensor(step.action_mask) == 0, -torch.inf)
     if part == "layer":
         live.body = torch.compile(live.body, backend="eager")
-    path = hearts_agents.save_checkpoint(
-        torch.compile(live, backend="eager") if part == "whole" else live, tmp_path / "a"
-    )
+    wrapped = {"whole": torch.compile(live, backend="eager"), "averaged": torch.optim.swa_utils.AveragedModel(live)}
+    path = hearts_agents.save_checkpoint(wrapped.get(part, live), tmp_path / "a")
     played = hearts_agents.BatchAgent(path, network=type(live)).probabilities(batch)
     assert played == pytest.approx(logits.softmax(1).detach().numpy(), abs=1e-5)
 
@@ -225,13 +239,14 @@ def test_the_built_in_network_works_in_half_precision(dtype, tmp_path):
     assert hearts_agents.load(hearts_agents.save_checkpoint(network.to(dtype), tmp_path / "half")).rules.players == 4
 
 
-def test_a_network_with_no_value_in_play_still_learns_action_values(tmp_path):
+@pytest.mark.parametrize("learned", [0, 1])
+def test_a_network_with_a_constant_value_in_play_still_learns_action_values(learned, tmp_path):
     class Blind(nn.Linear):
         def __init__(self, size):
             super().__init__(size, 54)
 
         def forward(self, observations):
-            return super().forward(observations), torch.zeros(len(observations))
+            return super().forward(observations), learned * self.bias[:1].expand(len(observations))
 
     def every_move_pays(hands):
         return 13.0 * (hands.seats[:, :, None] == torch.arange(4).numpy())
@@ -239,6 +254,7 @@ def test_a_network_with_no_value_in_play_still_learns_action_values(tmp_path):
     settings = {"algorithm": "dmc", "gamma": 0, "reward": every_move_pays, "minibatch": 128}
     losses = curve(train(tmp_path / "run", network=Blind, **settings, hands=320), "loss/value")
     assert losses[-1] < 0.5 * losses[0]
+    assert not load_checkpoint(tmp_path / "run", Blind)[1].has_value
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,11 @@ def squared_error(algorithm, batch):
     return algorithm.config.value_weight * (algorithm.network(*batch.inputs)[1] - batch.returns).square().mean()
 
 
+class Unregularised(PPO):
+    def regulariser(self, batch, log_policy):
+        return 0, {}
+
+
 class Regressing(Algorithm):
     """It reads one setting in a helper, and another only late in the run."""
 
@@ -81,6 +86,7 @@ class Regressing(Algorithm):
         ({"network": Plain}, {"width": 512, "depth": 3}),
         ({"algorithm": "dqn"}, {"clip": 0.05, "entropy": 0.3, "gae_lambda": 1, "keep_fraction": 1}),
         ({"algorithm": Regressing, "value_weight": 1, "clip": 0.1}, {"final_entropy": 0, "gae_lambda": 1}),
+        ({"algorithm": Unregularised, "clip": 0.1}, {"entropy": 1}),
         ({"snapshot_share": 0}, {"snapshot_hands": 5}),
         ({}, {"evaluation_deals": 5, "baselines": ["ducker"]}),
     ],

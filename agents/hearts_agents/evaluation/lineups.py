@@ -33,11 +33,9 @@ class LineupResult:
     seed: int
     first_deal: int
     deals: int
-    margins: np.ndarray
-    """The other teams' mean points a hand, minus its own."""
+    margins: np.ndarray  # The other teams' mean points a hand, minus its own.
     ci95: np.ndarray
-    game_win_rates: np.ndarray | None = None
-    """In whole games, the share that it or its team won."""
+    game_win_rates: np.ndarray | None = None  # In whole games, the share that it or its team won.
     game_win_ci95: np.ndarray | None = None
     truncated_games: int = 0
 

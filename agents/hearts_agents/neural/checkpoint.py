@@ -77,13 +77,18 @@ def class_of(network: Network) -> type:
     return type(network.module if isinstance(network, OwnNetwork) else network)
 
 
-def write_checkpoint(path: Path, header: Header, network: Network) -> None:
+def reloaded(header: Header, network: Network, checkpoint: str) -> Network:
     """What would not load as the same player is refused now, while its owner still has it."""
     try:
-        rebuilt = rebuilt_network(header, network.state_dict(), class_of(network), str(path))
+        rebuilt = rebuilt_network(header, network.state_dict(), class_of(network), checkpoint)
         checks.check_rebuilt(network, rebuilt)
     except HeartsError as error:
-        raise HeartsError(f"{path} would not load again: {error}") from error.__cause__
+        raise HeartsError(f"{checkpoint} would not load again: {error}") from error.__cause__
+    return rebuilt
+
+
+def write_checkpoint(path: Path, header: Header, network: Network) -> None:
+    rebuilt = reloaded(header, network, str(path))
     if header.architecture.network and not rebuilt.is_stochastic:
         header = header.model_copy(update={"logits": checks.fingerprint(rebuilt)})
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import functools
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -64,22 +64,49 @@ def examine(network: Network) -> tuple[bool, bool]:
         informed = _answers(network, with_states=network.reads_states)
         if _differ(informed[:, :ACTIONS], first[:, :ACTIONS], ROW_TOLERANCE):
             raise HeartsError(f"the logits of {network.label} depend on the hidden states; only its value may")
+        _refuse_rows_as_a_sequence(network)
         for with_states in {False, network.reads_states}:
             _refuse_reading_other_rows(network, with_states)
-        return not torch.equal(first[:, ACTIONS], values), _differ(_answers(network, seed=1), first, ROW_TOLERANCE)
+        has_value = _differ(first[:, ACTIONS], values, 0) and _differ(first[1:, ACTIONS], first[:1, ACTIONS], 1e-5)
+        return has_value, _differ(_answers(network, seed=1), first, ROW_TOLERANCE)
 
 
 def _refuse_reading_other_rows(network: Network, with_states: bool) -> None:
-    """Half of the rows are swapped for others. The batch keeps its shape, and so the rest keep their rounding."""
+    """Half of the rows are swapped for others, and then all change places. The shape, and so the rounding, is kept."""
     rows, before = np.arange(ROWS), _answers(network, with_states=with_states)
+    faults: list[Any] = []
     for kept in (rows % 2 == 0, rows % 2 == 1):
         change = (_answers(network, rows + ROWS * ~kept, with_states) - before).abs()
         for part in (slice(ACTIONS), slice(ACTIONS, None)):
-            if change[kept, part].max() > ROW_TOLERANCE * change[~kept, part].max() + 1e-6:
-                raise HeartsError(
-                    f"in {network.label}, one row's answer depends on the other rows, which hold other seats' cards; "
-                    + _how_rows_may_mix(network)
-                )
+            faults.append(change[kept, part].max() > ROW_TOLERANCE * change[~kept, part].max() + 1e-6)
+    if not _differ(_answers(network, with_states=with_states, seed=1), before, 0):  # Noise does depend on the place.
+        faults.append(_differ(_answers(network, rows[::-1], with_states).flip(0), before))
+    if any(faults):
+        raise HeartsError(
+            f"in {network.label}, one row's answer depends on the other rows, which hold other seats' cards; "
+            + _how_rows_may_mix(network)
+        )
+
+
+def _refuse_rows_as_a_sequence(network: Network) -> None:
+    """Without `batch_first`, a layer reads across the rows, which need not show where they all hold padding."""
+    lengths: defaultdict[str, list[int]] = defaultdict(list)
+
+    def note(name: str, _: nn.Module, inputs: tuple[Any, ...]) -> None:
+        lengths[name] += [len(each) for each in inputs[:1] if isinstance(each, Tensor)]
+
+    with contextlib.ExitStack() as hooks:
+        for name, module in network.named_modules():
+            if getattr(module, "batch_first", None) is False and not isinstance(module, torch.jit.ScriptModule):
+                hooks.enter_context(module.register_forward_pre_hook(functools.partial(note, name)))
+        for rows in (ROWS, ROWS - 1) * any(hasattr(each, "batch_first") for each in network.modules()):
+            _answers(network, slice(rows), network.reads_states)
+    for name, seen in lengths.items():
+        if seen[:1] == [ROWS] and seen[-1] == ROWS - 1:
+            raise HeartsError(
+                f"in {network.label}, {_plain(name)} probably needs batch_first=True: it takes the rows for a "
+                "sequence, and they hold other seats' cards"
+            )
 
 
 def _how_rows_may_mix(network: Network) -> str:
@@ -115,7 +142,7 @@ def _what_is_not_saved(live: nn.Module, rebuilt: nn.Module) -> str:
     for (prefix, ours), theirs in zip(live.named_modules(), rebuilt.modules(), strict=False):
         for name, value in (vars(ours) | dict(ours.named_buffers(recurse=False))).items():
             other = getattr(theirs, name, None)
-            if name != "training" and name[0] != "_" and not _equal(value, other):
+            if name not in ("training", "reads_totals") and name[0] != "_" and not _equal(value, other):
                 return (
                     f"{_plain(f'{prefix}.{name}')} differs: make it a persistent buffer, with register_buffer, "
                     "or give it in network_options"
@@ -160,7 +187,8 @@ def refuse_unregistered(owner: nn.Module, label: str, optimised: Sequence[Tensor
 
 
 def _parameters_in(value: Any) -> Iterator[Tensor]:
-    if isinstance(value, nn.Module | nn.Parameter):
+    """But for those of a module that has been put in `eval` mode."""
+    if isinstance(value, nn.Parameter) or (isinstance(value, nn.Module) and value.training):
         yield from value.parameters() if isinstance(value, nn.Module) else [value]
     elif isinstance(value, Mapping | list | tuple | set | deque):
         for item in value.values() if isinstance(value, Mapping) else value:

@@ -63,7 +63,7 @@ def _padded(size: int) -> int:
 
 def _tiled(layer: Any, parts: int = 0) -> np.ndarray:
     """`parts` is how many outputs of other layers, each of them padded, make up its input."""
-    weights = layer.weight.detach().numpy().T
+    weights = layer.weight.detach().float().numpy().T
     if parts:
         size = len(weights) // parts
         padded = np.zeros((parts, _padded(size), layer.out_features), np.float32)
@@ -72,7 +72,7 @@ def _tiled(layer: Any, parts: int = 0) -> np.ndarray:
     rows = np.zeros((1 + len(weights), _padded(layer.out_features)), np.float32)
     rows[1:, : layer.out_features] = weights
     if layer.bias is not None:
-        rows[0, : layer.out_features] = layer.bias.detach().numpy()
+        rows[0, : layer.out_features] = layer.bias.detach().float().numpy()
     return rows.reshape(len(rows), -1, TILE).swapaxes(0, 1)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from torch import nn
+from torch.optim.swa_utils import AveragedModel
 
 from hearts_agents.neural import checks
 from hearts_agents.neural.agent import NeuralAgent, check_fit
@@ -20,6 +21,8 @@ from hearts_env.errors import one_of, whole_number
 from hearts_env.layout import Layout, Observation
 from hearts_env.rules import RulesSpec, as_rules
 from hearts_env.view import Episode
+
+_WRAPPERS = (nn.DataParallel, nn.parallel.DistributedDataParallel, AveragedModel)
 
 
 def save_checkpoint(
@@ -80,7 +83,7 @@ def module_of(path: Path, rules: Rules | None, classes: Classes) -> nn.Module:
 
 def live_player(module: nn.Module, seed: int | None) -> NeuralAgent:
     header, network = _described(module)
-    if network is not uncompiled(module):
+    if isinstance(network, OwnNetwork) and network is not uncompiled(module):
         with in_eval_mode(network):
             network.try_out()
         checks.examine(network)
@@ -95,7 +98,8 @@ def _described(
     options: dict[str, Any] | None = None,
 ) -> tuple[Header, Any]:
     """Its header, and the module as a `Network`. What is not given is as it was loaded, or as its `layout` says."""
-    module = uncompiled(module)
+    while isinstance(module := uncompiled(module), _WRAPPERS):
+        module = module.module
     loaded: Header | None = getattr(module, "checkpoint_header", None)
     if loaded:
         rules, observation = rules or loaded.rules, observation or loaded.architecture.observation

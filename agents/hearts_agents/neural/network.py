@@ -26,7 +26,7 @@ class Network(nn.Module, ABC):
     auxiliary_name: str | None = None  # Of its own loss in the curves, if it has one.
     auxiliary_stride = 1  # Its own loss learns from one decision in so many.
     merges_equal_cards = False  # Whether it takes cards that amount to the same move as one choice.
-    has_value = True  # Whether its value, without states, depends on its weights.
+    has_value = True  # Whether its value, without states, depends on both its weights and the position.
     is_stochastic = False  # Whether it draws random numbers in `eval` mode.
 
     @property

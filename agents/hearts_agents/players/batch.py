@@ -15,8 +15,6 @@ from hearts_env.tables import streams
 
 
 class BatchPlayer:
-    """`games` takes game numbers or a mask, and gives a row for each of those. A finished game's row is zero."""
-
     def __init__(self, agent: Player, seed: int | None = None) -> None:
         self._agent, self._luck = agent, np.random.PCG64(streams(seed, 1)[0])
         # For a player with a memory: its copy for each batch, and the episode that it has started in each seat.

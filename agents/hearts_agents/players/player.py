@@ -17,7 +17,9 @@ class Agent(Protocol):
 
     - `reset()`, called before each episode. Such an agent has a memory, so each seat gets an instance of its own.
     - `act_batch(views)`, which returns an action for each view, and is used where many games run at once.
-    - `probabilities(view)`, which returns 54 numbers that add up to 1.
+    - `probabilities(view)`, which returns 54 numbers that add up to 1. Without it, its move has probability 1.
+
+    `act` is called even when a move is forced, and from one thread only.
     """
 
     def act(self, view: View) -> int: ...

@@ -1,6 +1,6 @@
 """What the trainer asks of a learning algorithm."""
 
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 from torch import Tensor, nn
 
@@ -43,12 +43,6 @@ class Algorithm(nn.Module):
         else:
             super().__setattr__(name, value)
 
-    def train(self, mode: bool = True) -> Self:
-        """Frozen modules stay in `eval` mode."""
-        super().train(mode)
-        freeze_statistics(self)
-        return self
-
     def act(self, turns: Turns) -> Tensor:
         """`[N, 54]` logits, from which the learner's moves are drawn. The trainer masks them."""
         return turns.logits(self.network)
@@ -70,12 +64,3 @@ class Algorithm(nn.Module):
         It may return more numbers to plot.
         """
         return None
-
-
-def freeze_statistics(root: nn.Module) -> None:
-    """Put each module whose parameters are all frozen in `eval` mode."""
-    for module in root.children():
-        if {each.requires_grad for each in module.parameters()} == {False}:
-            module.eval()
-        else:
-            freeze_statistics(module)

@@ -1,9 +1,13 @@
 """All that an algorithm holds, as JSON and tensors. Reading it runs no code, but fills what the constructor made."""
 
 import copy
+import dataclasses
+import datetime
 import enum
 import functools
 import inspect
+import io
+import itertools
 import json
 import logging
 import random
@@ -18,6 +22,7 @@ import pydantic
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from hearts_agents.neural import checks
 from hearts_agents.neural.network import Network
@@ -31,8 +36,9 @@ Node: TypeAlias = Any  # A JSON scalar stands for itself. Anything else is [kind
 _CONTAINERS: dict[str, Any] = {
     kind.__name__: kind for kind in (list, tuple, set, frozenset, deque, dict, defaultdict, OrderedDict, Counter)
 }
-_CODE = (type, type(sys), functools.partial, np.ufunc, logging.Logger, weakref.ref, Layout)
-_IMMUTABLE = (pydantic.BaseModel, Rules, range, slice, bytes, np.dtype, torch.device, torch.dtype)
+# The constructor makes these again. The first kind is known by its identity, and the second by its value.
+_CODE = (type, type(sys), functools.partial, np.ufunc, logging.Logger, weakref.ref, RemovableHandle)
+_IMMUTABLE = (pydantic.BaseModel, Rules, Layout, range, slice, bytes, np.dtype, datetime.date, datetime.timedelta)
 _TORCHS_OWN = {*vars(nn.Module()), "_compiled_call_impl"}
 
 
@@ -64,16 +70,23 @@ def _fields(thing: Any) -> dict[str, Any] | None:
         plain = {name: each for name, each in vars(thing).items() if name not in _TORCHS_OWN}
         if not is_users(type(thing)):  # Its options may have been changed, and the rest is derived from its tensors.
             plain = {name: each for name, each in plain.items() if name[0] != "_" and np.isscalar(each)}
-        return thing._parameters | thing._buffers | thing._modules | plain
+        tensors = (
+            named(recurse=False, remove_duplicate=False) for named in (thing.named_parameters, thing.named_buffers)
+        )
+        return dict(itertools.chain(*tensors, thing.named_children())) | plain
     if isinstance(thing, tuple) and hasattr(thing, "_asdict"):
         return thing._asdict()
-    if isinstance(thing, Positions | Rollout) or not hasattr(thing, "__dict__"):
+    if isinstance(thing, Positions | Rollout) or not (hasattr(thing, "__dict__") or hasattr(thing, "__slots__")):
         return None
     try:
         reduced: Any = thing.__reduce_ex__(4)  # It refuses files, locks and the like.
     except (TypeError, RuntimeError):
         return None
     fields = next(iter(reduced[2:3]), None) or {}
+    if isinstance(fields, tuple) and hasattr(thing, "__slots__"):
+        fields = (fields[0] or {}) | fields[1]
+    elif isinstance(fields, list) and dataclasses.is_dataclass(thing):  # A frozen one with slots.
+        fields = {field.name: getattr(thing, field.name) for field in dataclasses.fields(thing)}
     return fields if isinstance(fields, dict) and not any(reduced[3:]) else None
 
 
@@ -93,12 +106,23 @@ def _item(path: str, key: Any, place: int) -> str:
     return f"{path}[{key!r}]" if isinstance(key, str | int) else f"{path}.values()[{place}]"
 
 
+class _Weights:
+    """`state_dict()` and `detach()` give views of them, which must not be taken for copies."""
+
+    def __init__(self, algorithm: nn.Module, network: Network) -> None:
+        self._own = {*algorithm.parameters(), *network.buffers()}
+        self._storages = {each.untyped_storage() for each in self._own}
+
+    def have_a_view_in(self, tensor: Tensor) -> bool:
+        return tensor not in self._own and not tensor.is_sparse and tensor.untyped_storage() in self._storages
+
+
 class Saver:
     """It is made with a new algorithm, and notes what a resumed run's constructor will have made too."""
 
     def __init__(self, algorithm: nn.Module, network: Network) -> None:
         self._algorithm, self._network, self._name = algorithm, network, type(algorithm).__name__
-        self._made: set[tuple[str, str]] = set()
+        self._made: dict[str, Any] = {}
         self._equal_on_all: dict[int, tuple[Any, str]] = {}  # The trainer saves these parameters once.
         self._noting = True
         self.save()
@@ -110,6 +134,7 @@ class Saver:
 
     def save(self) -> bytes:
         self._tensors: dict[str, Tensor] = {}
+        self._weights = _Weights(self._algorithm, self._network)
         self._seen: dict[int, tuple[Any, str]] = {}  # Each thing is held, so that no other takes its id.
         text = json.dumps(self._node(self._algorithm, "", self._noting))
         tensors, self._tensors = self._tensors, {}
@@ -117,7 +142,7 @@ class Saver:
 
     def _node(self, value: Any, path: str, may_be_new: bool) -> Node:
         if isinstance(value, enum.Enum):
-            self._check_made(type(value).__name__, path, may_be_new)
+            self._check_made(type(value), path, may_be_new)
             return ["member", value.name]
         if isinstance(value, np.number | np.bool_):
             return ["number", value.dtype.str, value.item()]
@@ -125,19 +150,23 @@ class Saver:
             return value
         if isinstance(value, Path):
             return ["path", str(value)]
+        if isinstance(value, torch.device | torch.dtype):
+            return ["device" if isinstance(value, torch.device) else "dtype", str(value).removeprefix("torch.")]
+        if inspect.ismethod(value) and getattr(value.__self__, value.__name__, None) == value:
+            return ["method", self._node(value.__self__, f"{path}.__self__", may_be_new), value.__name__]
         if inspect.isroutine(value) or isinstance(value, _CODE + _IMMUTABLE):
-            name = repr(value) if isinstance(value, _IMMUTABLE) else getattr(value, "__name__", type(value).__name__)
-            self._check_made(str(name), path, may_be_new)
-            owner = value.__self__ if inspect.ismethod(value) else None
-            return ["constant", self._node(owner, f"{path}.__self__", may_be_new)]
+            self._check_made(value, path, may_be_new)
+            return ["constant"]
         if id(value) in self._seen:
             return ["same", self._seen[id(value)][1]]
         self._seen[id(value)] = value, path
         if isinstance(value, Tensor):
             kept = None if self._equal_on_all.get(id(value), (0, 0))[1] == path else self._keep(value)
-            return ["tensor", kept, isinstance(value, nn.Parameter), value.requires_grad and value.is_leaf]
-        if isinstance(value, np.ndarray) and not (value.dtype.hasobject or value.dtype.names):
-            return ["array", self._keep(as_tensor(value.tobytes())), value.dtype.str, value.shape]
+            learns = value.requires_grad and value.is_leaf
+            return ["tensor", kept, isinstance(value, nn.Parameter), learns, self._weights.have_a_view_in(value)]
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            np.save(file := io.BytesIO(), value)
+            return ["array", self._keep(as_tensor(file.getvalue()))]
         if type(value) in (*_CONTAINERS.values(), torch.Size):
             keyed = enumerate(value.items() if isinstance(value, dict) else enumerate(value))
             items = [
@@ -160,25 +189,25 @@ class Saver:
             raise HeartsError(f"{self._name}{path} is a replay buffer in a plain container; use nn.ModuleList")
         if (fields := _fields(value)) is None:
             raise HeartsError(
-                f"{self._name}{path} is a {kind}, which cannot be saved, so the run could not be resumed; keep it "
-                "outside the algorithm, or in an object with state_dict() and load_state_dict()"
+                f"{self._name}{path} is a {kind}, which cannot be saved, so the run cannot be resumed; keep it "
+                "in a global variable, or in an object with state_dict() and load_state_dict()"
             )
         if value is self._algorithm:
-            fields = {name: each for name, each in fields.items() if name not in ("config", "progress")}
+            fields = {name: each for name, each in fields.items() if name != "progress"}
         copied = type(value) is type(self._network)  # A resumed run can copy its network again.
         if not copied and (isinstance(value, nn.Module) or _class_named(self._algorithm, kind) is not type(value)):
             self._check_made(kind, path, may_be_new)
         nodes = {name: self._node(each, f"{path}.{name}", may_be_new or copied) for name, each in fields.items()}
         return ["object", kind, nodes]
 
-    def _check_made(self, what: str, path: str, may_be_new: bool) -> None:
-        """For something that no file can make."""
+    def _check_made(self, what: Any, path: str, may_be_new: bool) -> None:
+        """For something that no file can make: a constant, or the name of a class."""
         if self._noting:
-            self._made.add((path, what))
-        elif not may_be_new and (path, what) not in self._made:
+            self._made[path] = what
+        elif not may_be_new and self._made.get(path) != what:
             raise HeartsError(
-                f"{self._name}{path} has become a {what[:60]} that the constructor did not make, so the run could not "
-                "be resumed; make it there, and change it in place"
+                f"{self._name}{path} has become a {what if isinstance(what, str) else type(what).__name__} that the "
+                "constructor did not make, so the run cannot be resumed; make it there, and change it in place"
             )
 
     def _keep(self, tensor: Tensor) -> str:
@@ -197,6 +226,7 @@ class Loader:
         self._algorithm, self._network, self._tensors = algorithm, network, safetensors.torch.load(saved)
         self._by_path: dict[str, Any] = {}
         self._filled: set[int] = set()
+        self._weights = _Weights(algorithm, network)
 
     def load(self) -> None:
         self._value(json.loads(self._tensors["json"].numpy().tobytes()), self._algorithm, "")
@@ -214,13 +244,18 @@ class Loader:
                 return np.dtype(dtype).type(number)
             case ["path", text]:
                 return Path(text)
-            case ["constant", owner]:
-                self._value(owner, getattr(made, "__self__", None), f"{path}.__self__")
+            case ["device", _]:
+                return made if made == torch.device("cpu") else self._network.device
+            case ["dtype", name]:
+                return getattr(torch, name)
+            case ["method", owner, name]:
+                return getattr(self._value(owner, getattr(made, "__self__", None), f"{path}.__self__"), name)
+            case ["constant"]:
                 return made
             case ["tensor", *content]:
                 value = self._tensor(made, path, *content)
-            case ["array", kept, dtype, shape]:
-                value = np.frombuffer(self._tensors[kept].numpy().tobytes(), dtype).reshape(shape).copy()
+            case ["array", kept]:
+                value = np.load(io.BytesIO(self._tensors[kept].numpy().tobytes()), max_header_size=1 << 20)
                 if isinstance(made, np.ndarray) and (made.shape, made.dtype) == (value.shape, value.dtype):
                     made[...], value = value, made
             case ["container", kind, items, most]:
@@ -235,7 +270,9 @@ class Loader:
         self._filled.add(id(value))
         return value
 
-    def _tensor(self, made: Any, path: str, kept: str | None, is_parameter: bool, learns: bool) -> Tensor:
+    def _tensor(self, made: Any, path: str, kept: str | None, is_parameter: bool, learns: bool, view: bool) -> Tensor:
+        if isinstance(made, Tensor) and self._weights.have_a_view_in(made) and not view:
+            made = None
         if kept is not None:
             saved = self._tensors[kept]
             if isinstance(made, Tensor) and made.is_leaf and (made.shape, made.dtype) == (saved.shape, saved.dtype):
@@ -273,10 +310,10 @@ class Loader:
         fields = {name: self._value(node, before.get(name), f"{path}.{name}") for name, node in nodes.items()}
         if isinstance(made, tuple):
             return made._make(fields.values())  # type: ignore[attr-defined]
-        if not isinstance(made, nn.Module):
-            getattr(made, "__setstate__", vars(made).update)(fields)
+        if hasattr(made, "__setstate__") and not (isinstance(made, nn.Module) or hasattr(made, "__slots__")):
+            made.__setstate__(fields)
             return made
         for name, value in fields.items():
             if name not in before or before[name] is not value:
-                setattr(made, name, value)
+                (setattr if isinstance(made, nn.Module) else object.__setattr__)(made, name, value)
         return made

@@ -43,12 +43,20 @@ def build_algorithm(made: type, network: Network, config: Config) -> Algorithm:
         checks.refuse_unused_lazy_layers(rehearsed, f"the algorithm {made.__name__}")
         first = rehearsed.state_dict()
         algorithm.load_state_dict({name: first[name] for name in lazy}, strict=False)
-    return algorithm.eval()
+    return algorithm
 
 
 def unread_settings(made: type, network: Network, config: Config, settings: Collection[str]) -> set[str]:
     """Those that the algorithm's code never names, and that nothing reads during a batch."""
-    named = {name for kind in made.__mro__ for member in vars(kind).values() for name in _names_in(member)}
+    named, waiting = set[str](), [name for name in vars(Algorithm) if callable(getattr(Algorithm, name))]
+    while waiting:  # From the hooks to the methods that they name, and to an overridden one only if its heir does.
+        method = waiting.pop()
+        for member in (vars(kind)[method] for kind in made.__mro__ if method in vars(kind)):
+            names = set(_names_in(member))
+            waiting += names - named
+            named |= names
+            if method not in names:
+                break
     unread = set(settings) - named - ({"gae_lambda"} if "advantages" in named else set())
 
     class Watched(Config):
@@ -72,7 +80,7 @@ def _construct(made: type, network: Network, config: Config) -> Algorithm:
     name = f"the algorithm {made.__name__}"
     check_options(name, list(inspect.signature(made).parameters.values())[2:], config.algorithm_options)
     with blamed(name):
-        algorithm = made(network, config, **config.algorithm_options)
+        algorithm = made(network.train(), config, **config.algorithm_options)
     if not isinstance(held := getattr(algorithm, "network", None), nn.Module) or uncompiled(held) is not network:
         raise HeartsError(f"{name} must call super().__init__(network, config), and keep that network")
     buffers = dict(algorithm.named_buffers())
@@ -87,13 +95,13 @@ def _construct(made: type, network: Network, config: Config) -> Algorithm:
 def _rehearsed(made: type, network: Network, config: Config) -> Algorithm:
     """Another algorithm, after each of its hooks has been called on a few hands of self-play. No step is taken."""
     network = copy.deepcopy(network)
-    guarded = Guarded(algorithm := _construct(made, network, config).eval())
+    guarded = Guarded(algorithm := _construct(made, network, config))
     league = League(config.model_copy(update={"opponents": {}, "exploit": None, "current_share": 1}), None)
     collector = RolloutCollector(Context.of(config, network), league, "margin", guarded.act, 1)
     games = no_games(REHEARSED_HANDS, league.rules.players)
     rollout = collector.collect(games, np.random.default_rng(0), algorithm.values_in_play).rollout
     guarded.call("before_updates", rollout)
-    algorithm.train()
+    guarded.train()
     if len(batch := guarded.sample(rollout, 0, 1)):
         metrics = guarded.loss(batch)[1]
         algorithm.eval()

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hearts_agents.runtime.blame import blamed
-from hearts_agents.training.algorithm import Algorithm, freeze_statistics
+from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
 from hearts_env import HeartsError
@@ -19,6 +19,15 @@ TOTAL = "loss/with_auxiliary"
 class Guarded:
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm, self._name = algorithm, type(algorithm).__name__
+        self._learning = {module for module in algorithm.modules() if module.training}
+        algorithm.eval()
+
+    def train(self, root: nn.Module | None = None) -> None:
+        """A module stays in `eval` mode if it is frozen, or if the constructor did not leave it in `train` mode."""
+        for module in (self._algorithm if root is None else root).train().modules():
+            module.training &= module in self._learning
+            if {each.requires_grad for each in module.parameters()} == {False}:
+                module.eval()
 
     def act(self, turns: Turns) -> Tensor:
         logits = self.call("act", turns)
@@ -68,8 +77,7 @@ class Guarded:
                 )
 
     def run_in_train_mode(self, batch: Batch) -> None:
-        network = self._algorithm.network.train()
-        freeze_statistics(self._algorithm)
+        self.train(network := self._algorithm.network)
         with blamed(network.label):
             network(*batch.inputs)
 

@@ -1,5 +1,6 @@
 """All that it takes to go on with a run, as a JSON header and tensors."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,10 +35,16 @@ def state_of(trainer: Trainer) -> TrainerState:
     counters["snapshots"] = [[each.hands, each.lead] for each in league.snapshots]
     counters["opponents"] = [[spec, opponent.recipe] for spec, opponent in opponents.items()]
     held = [own for of_rank in ranks.gather(trainer.workers.each(Worker.attributes)) for own in of_rank]
+    if reason := next((own for own in held if isinstance(own, str)), None):
+        if trainer.batches <= 1:
+            raise HeartsError(reason)
+        # To stop now would lose more than the way to resume.
+        counters["unsaved"] = reason
+        warnings.warn(f"{reason}. It trains on, and writes its checkpoints", stacklevel=1)
     groups: dict[str, Any] = {
         "policy": trainer.network.state_dict(),
         "algorithm": _own_parameters(trainer),
-        "worker": {str(index): as_tensor(own) for index, own in enumerate(held)},
+        "worker": {str(index): as_tensor(own) for index, own in enumerate(held) if isinstance(own, bytes)},
     }
     groups |= {f"optimizer/{name}": state for name, state in _optimizer_states(trainer).items() if state["step"]}
     groups |= {f"snapshot/{index}": each.agent.network.state_dict() for index, each in enumerate(league.snapshots)}

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -39,7 +40,7 @@ def open_trainer(
     weights: Mapping[str, Tensor] | None = None,
 ) -> Iterator["Trainer"]:
     """`device` goes over the config's. The network starts from `weights`, if there are any."""
-    torch_threads = torch.get_num_threads()
+    torch_threads, generators = torch.get_num_threads(), (random.getstate(), np.random.get_state())  # noqa: NPY002
     torch.set_num_threads(1)  # Torch's threads do not survive a fork, and for a small network workers gain more.
     try:
         trainer = Trainer(config, code, ranks, opponents or {}, ranks.device(device or config.device), weights)
@@ -48,6 +49,8 @@ def open_trainer(
             yield trainer
     finally:
         torch.set_num_threads(torch_threads)
+        random.setstate(generators[0])  # A sweep may draw its next settings from these.
+        np.random.set_state(generators[1])  # noqa: NPY002
 
 
 class Trainer:

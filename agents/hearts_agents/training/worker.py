@@ -4,6 +4,8 @@ Each worker has its own copy of the algorithm and the league, and all copies are
 a user's code needs to know of no other.
 """
 
+import random
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -23,7 +25,7 @@ from hearts_agents.training.rollout.positions import Context
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.rollout.replay import ReplayBuffer
 from hearts_agents.training.rollout.rewards import RewardFn
-from hearts_env import Rules
+from hearts_env import HeartsError, Rules
 from hearts_env.tables import Reward
 
 Contents = dict[str, tuple[Hands, int]]  # Of a worker's replay buffers, by name.
@@ -65,7 +67,7 @@ class Worker:
     def play(self, hands: int, seed: list[int], progress: float) -> np.ndarray:
         """Play its share of so many hands. Return the decisions made, the moons shot, and the head-to-head."""
         rng = np.random.default_rng([*seed, self.index])
-        torch.manual_seed(rng.integers(2**63))  # For whatever draws from torch.
+        _seed_global_generators(rng)
         self.algorithm.eval().progress = progress
         games = self._games.numpy()[self._own_games()][: (hands + self.index) // self.count]
         config, rules = self.config, self.league.rules
@@ -77,7 +79,7 @@ class Worker:
         collector = RolloutCollector(context, self.league, self._reward, self.guarded.act, self.count, memories)
         self.rollout, moons, head_to_head = collector.collect(games, rng, self.algorithm.values_in_play)
         self.guarded.call("before_updates", self.rollout)
-        self.algorithm.train()
+        self.guarded.train()
         return np.r_[len(self.rollout), moons, head_to_head.ravel()]
 
     def _own_games(self) -> slice:
@@ -114,7 +116,7 @@ class Worker:
 
     def after_updates(self, metrics: dict[str, float], seed: list[int]) -> dict[str, float]:
         self.replica.catch_up(everything=True)
-        torch.manual_seed(np.random.default_rng([*seed, 0, 1]).integers(2**63))
+        _seed_global_generators(np.random.default_rng([*seed, 0, 1]))
         self.algorithm.eval()
         return self.guarded.after_updates(metrics)
 
@@ -122,8 +124,12 @@ class Worker:
         self.replica.catch_up(everything=True)
         self.league.update(head_to_head, self.network, header)
 
-    def attributes(self) -> bytes:
-        return self._saver.save()
+    def attributes(self) -> bytes | str:
+        """Or why they cannot be saved."""
+        try:
+            return self._saver.save()
+        except HeartsError as error:
+            return str(error)
 
     def restore_attributes(self, by_worker: list[bytes]) -> None:
         Loader(self.algorithm, self.network, by_worker[self.index]).load()
@@ -146,3 +152,10 @@ class Worker:
 
     def _replay_buffers(self) -> dict[str, ReplayBuffer]:
         return {name: module for name, module in self.algorithm.named_modules() if isinstance(module, ReplayBuffer)}
+
+
+def _seed_global_generators(rng: np.random.Generator) -> None:
+    """For whatever a user's code draws from them."""
+    torch.manual_seed(seed := int(rng.integers(2**63)))
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002

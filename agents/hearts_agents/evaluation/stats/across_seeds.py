@@ -53,11 +53,11 @@ class Estimate:
 
     def _half_width(self, tail: float) -> float:
         """Runs that agree by luck never make it narrower than the deals alone would."""
-        return max(_combined(self.parts, tail), self._over_deals(tail))
+        return max(min(_combined(self.parts, tail), self.bounds.reach(self.mean)), self._over_deals(tail))
 
     def _over_deals(self, tail: float) -> float:
         unseen = self.bounds.unseen(self.mean, int(self.deals_alone.degrees) + 1, tail)
-        return max(_combined([self.deals_alone], tail), unseen)
+        return max(min(_combined([self.deals_alone], tail), self.bounds.reach(self.mean)), unseen)
 
 
 def estimate_mean(scores: np.ndarray, bounds: Bounds) -> Estimate:

@@ -30,7 +30,11 @@ class Bounds(NamedTuple):
 
     def unseen(self, mean: float, deals: int, tail: float = TAIL) -> float:
         """How far off `mean` may be through a kind of deal too rare to have come up, by the exact binomial bound."""
-        return max(mean - self.low, self.high - mean) * (1 - tail ** (1 / (deals * self.hands)))
+        return self.reach(mean) * (1 - tail ** (1 / (deals * self.hands)))
+
+    def reach(self, mean: float) -> float:
+        """The half-width that holds every possible value, so that none need be wider."""
+        return max(mean - self.low, self.high - mean)
 
 
 SHARES = Bounds(0, 1)
@@ -46,7 +50,7 @@ def mean_and_ci95(values: np.ndarray, bounds: Bounds, counts: np.ndarray | None 
     if deals < 2:
         return mean, None
     error = standard_error((values - mean * counts) / counts.mean())
-    return mean, max(-float(stdtrit(deals - 1, TAIL)) * error, bounds.unseen(mean, deals))
+    return mean, max(min(-float(stdtrit(deals - 1, TAIL)) * error, bounds.reach(mean)), bounds.unseen(mean, deals))
 
 
 def standard_error(values: np.ndarray) -> float:

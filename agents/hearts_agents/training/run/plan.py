@@ -71,6 +71,8 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
         return _starting(config.model_dump(exclude_none=True), {}, code.networks)._replace(before=written)
     hands, seconds = state.counters["hands"], state.counters["seconds"]
     finished = config.progress(hands, seconds) == 1 and folder.checkpoint_at(hands).exists()
+    if not finished and (reason := state.counters.get("unsaved")):
+        raise HeartsError(f"{reason}. To train on from its weights, give --init {folder.path} and a new --out")
     return Plan(config, state, finished=finished, before=written)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from hearts_agents.evaluation import Evaluation, evaluate
 from hearts_agents.evaluation.report.wording import share_with_interval
 from hearts_agents.neural.agent import NeuralAgent
+from hearts_agents.neural.checkpoint import reloaded
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.runtime.progress import Display
@@ -87,8 +88,9 @@ class Session:
             ):
                 saved_at = trainer.seconds
                 self._save()
-            elif trainer.batches == 1:  # What the hooks have made must be fit to save too.
-                trainer.worker.attributes()
+            elif trainer.batches == 1:  # What the hooks have done must be fit to save too.
+                state_of(trainer)
+                reloaded(trainer.header(), trainer.network, "its checkpoint")
             self._show(points)  # After the save, since an output may block.
             if measuring:
                 stopping, margins = self.ranks.by_writer(self._measure)
