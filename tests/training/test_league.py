@@ -3,11 +3,16 @@ import pytest
 
 from hearts_agents.lineup import CALLER
 from hearts_agents.neural.card_network import CardNetwork
+from hearts_agents.neural.checkpoint import Header
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.settings.config import checked_config
-from hearts_env import HeartsError
+from hearts_env import HeartsError, Rules
 
 POLICY = CardNetwork(width=2, depth=1, suit_width=2, card_width=2)
+
+
+def after(hands):
+    return Header(rules=Rules(), episode="hand", architecture={}, hands=hands)
 
 
 def league(**settings):
@@ -16,7 +21,7 @@ def league(**settings):
 
 def test_seats_go_by_their_shares_and_every_table_has_a_learner():
     mixed = league(current_share=0.6, snapshot_share=0.3, opponents={"ducker": 0.1})
-    mixed.add_snapshot(POLICY, 0, "policy")
+    mixed.add_snapshot(POLICY, after(0))
     seating = mixed.draw_seating(np.random.default_rng(0), 100_000)
     assert [(seating == index).mean() for index in (CALLER, 0, 1)] == pytest.approx([0.6, 0.1, 0.3], abs=0.01)
     assert (seating == CALLER).any(axis=1).all()
@@ -30,14 +35,16 @@ def test_an_exploiter_holds_exactly_one_seat():
 
 def test_a_snapshot_that_beats_the_learner_is_met_more_often_and_kept():
     pool = league(snapshot_share=0.5, opponents={}, snapshots=2, snapshot_hands=100)
-    pool.add_snapshot(POLICY, 100, "policy")
-    pool.add_snapshot(POLICY, 200, "policy")
+    pool.add_snapshot(POLICY, after(100))
+    pool.add_snapshot(POLICY, after(200))
     seating = np.tile([CALLER, CALLER, 0, 0], (1000, 1))
     first_wins, second_loses = np.tile([8, 8, 5, 5], (1000, 1)), np.tile([5, 5, 8, 8], (1000, 1))
-    pool.update(pool.meetings(0, seating, first_wins) + pool.meetings(1, seating, second_loses), POLICY, 250, "policy")
+    pool.update(
+        pool.head_to_head(0, seating, first_wins) + pool.head_to_head(1, seating, second_loses), POLICY, after(250)
+    )
     rng = np.random.default_rng(0)
     assert np.mean([pool.draw_opponents(rng)[1] == 0 for _ in range(200)]) > 0.85
-    pool.update(np.zeros((2, 2)), POLICY, 300, "policy")
+    pool.update(np.zeros((2, 2)), POLICY, after(300))
     assert [snapshot.hands for snapshot in pool.snapshots] == [100, 300]
 
 
@@ -45,7 +52,7 @@ def test_a_snapshot_that_beats_the_learner_is_met_more_often_and_kept():
 def test_one_agent_fills_each_team_and_the_shares_hold(teams):
     changes = {"players": len(teams), "teams": teams, "leftovers": "first_trick"}
     mixed = league(rule_changes=changes, current_share=0.6, snapshot_share=0.3, opponents={"ducker": 0.1})
-    mixed.add_snapshot(POLICY, 0, "policy")
+    mixed.add_snapshot(POLICY, after(0))
     seating = mixed.draw_seating(np.random.default_rng(0), 100_000)
     assert (seating == seating[:, [teams.index(team) for team in teams]]).all()
     assert [(seating == index).mean() for index in (CALLER, 0, 1)] == pytest.approx([0.6, 0.1, 0.3], abs=0.01)

@@ -75,7 +75,8 @@ def restore(trainer: Trainer, state: TrainerState) -> None:
             for kind, tensor in ({"step": torch.tensor([trainer.steps])} | saved).items():  # Release 0.1 counted once.
                 moments[kind].copy_(tensor)
     for index, (hands, lead) in enumerate(counters["snapshots"]):
-        snapshot = league.add_snapshot(trainer.network, trainer.header(), int(hands), float(lead))
+        header = trainer.header().model_copy(update={"hands": int(hands)})
+        snapshot = league.add_snapshot(trainer.network, header, float(lead))
         set_weights(snapshot.agent.network, state.under(f"snapshot/{index}"))
     if trainer.ranks.rank < len(state.tensors["games"]):  # A rank that is new to the run starts new games.
         trainer.games.numpy()[:] = state.tensors["games"][trainer.ranks.rank].numpy()

@@ -122,11 +122,11 @@ class League:
         if self._keeps_snapshots and header.hands - last >= self.config.snapshot_hands:
             while len(self.snapshots) >= self.config.snapshots:
                 del self.snapshots[int(self.snapshot_chances().argmin())]
-            self.add_snapshot(policy, header, header.hands)
+            self.add_snapshot(policy, header)
 
-    def add_snapshot(self, policy: Network, header: Header, hands: int, lead: float = 0.0) -> Snapshot:
+    def add_snapshot(self, policy: Network, header: Header, lead: float = 0.0) -> Snapshot:
         agent = NeuralAgent(copy.deepcopy(policy).eval(), header, "snapshot", 0)
-        self.snapshots.append(Snapshot(agent, hands, lead))
+        self.snapshots.append(Snapshot(agent, header.hands, lead))
         return self.snapshots[-1]
 
 
