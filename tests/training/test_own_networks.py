@@ -233,10 +233,13 @@ def test_a_compiled_or_wrapped_module_is_saved_as_the_plain_one(part, tmp_path):
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_the_built_in_network_works_in_half_precision(dtype, tmp_path):
-    network, observations = hearts_agents.CardNetwork(), torch.tensor(BatchEnv(8, observation="features").reset()[0])
+    torch.manual_seed(0)
+    network, observations = hearts_agents.CardNetwork(), torch.tensor(BatchEnv(8, observation="features", seed=0).reset()[0])
     exact, half = (each(observations)[0].log_softmax(1) for each in (network, copy.deepcopy(network).to(dtype)))
     torch.testing.assert_close(half, exact, atol=0.02, rtol=0)
-    assert hearts_agents.load(hearts_agents.save_checkpoint(network.to(dtype), tmp_path / "half")).rules.players == 4
+    expert = hearts_agents.load_network("expert-v2").to(dtype)
+    saved = hearts_agents.load_network(hearts_agents.save_checkpoint(expert, tmp_path / "half"))
+    assert torch.equal(saved.value.weight, expert.value.weight.float())
 
 
 @pytest.mark.parametrize("learned", [0, 1])

@@ -115,8 +115,8 @@ def to_state(game: Game) -> "pyspiel.State":
 class AgentBot(pyspiel.Bot):
     """Any agent spec as a bot for one seat. It is shown that seat's `View` only, though a state has every hand.
 
-    Its policy is the one that it plays from. An agent's `probabilities` need not be that: a network plays its best
-    move. So the policy is certain of the agent's move, unless `sample` has the bot draw from those probabilities.
+    Its policy is the one that it plays from. An agent's `probabilities` need not be that: PPO's network plays its best
+    move. Then the policy is certain of that move, unless `sample` has the bot draw from those probabilities.
     `get_policy` and `step_with_policy` report it.
     """
 

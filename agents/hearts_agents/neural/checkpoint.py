@@ -128,7 +128,7 @@ def _load_file(path: Path, network: Classes) -> tuple[Header, Network]:
     header = read_header(path)
     try:
         policy = rebuilt_network(header, read_tensors(path), network, str(path))
-        if header.logits and not checks.same_logits(header.logits, checks.fingerprint(policy)):
+        if header.logits and not checks.same_logits(header.logits, checks.fingerprint(policy), policy):
             raise HeartsError(f"{policy.label} gives other logits than when it was saved; has its code changed?")
         if header.architecture.network and not header.logits:
             checks.check_rebuilt(policy, rebuilt_network(header, policy.state_dict(), class_of(policy), str(path)))

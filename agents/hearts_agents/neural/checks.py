@@ -20,7 +20,7 @@ from hearts_env.tables import Tables, streams
 
 ROWS = 8
 ROW_TOLERANCE = 1e-3  # Of the change that another position makes in a row's own answer.
-RELOAD_TOLERANCE = 0.02  # Of the logits' size. It allows for half precision, and for another device.
+RELOAD_TOLERANCE = 0.02  # Of the logits' size. It allows for autocast, and for another device.
 
 
 def fixed_positions(network: Network, rows: Any = slice(ROWS)) -> tuple[Tensor, Tensor, Tensor]:
@@ -123,15 +123,18 @@ def fingerprint(network: Network) -> list[float]:
     return _answers(network)[:, :ACTIONS][fixed_positions(network)[1].cpu() != 0].tolist()
 
 
-def same_logits(one: Sequence[float], other: Sequence[float]) -> bool:
-    return len(one) == len(other) and not _differ(torch.tensor(one), torch.tensor(other))
+def same_logits(one: Sequence[float], other: Sequence[float], network: Network) -> bool:
+    """To within the rounding of the network's coarsest weights."""
+    rounding = max(torch.finfo(each.dtype).eps for each in network.parameters() if each.is_floating_point())
+    tolerance = RELOAD_TOLERANCE + 10 * rounding
+    return len(one) == len(other) and not _differ(torch.tensor(one), torch.tensor(other), tolerance)
 
 
 def check_rebuilt(live: Network, rebuilt: Network) -> None:
     """`rebuilt` is a new network of the same class and options, with the same `state_dict`."""
     rebuilt.set_rules(live.layout.rules)
     repeats = live.device.type == "cpu" or not rebuilt.is_stochastic
-    if repeats and not same_logits(fingerprint(live), fingerprint(rebuilt)):
+    if repeats and not same_logits(fingerprint(live), fingerprint(rebuilt), live):
         raise HeartsError(
             f"{live.label} gives other logits when it is made anew and given its weights, so a checkpoint would not "
             f"play as it does; {_what_is_not_saved(live, rebuilt)}"
@@ -167,7 +170,7 @@ def check_for_training(network: Network, rebuilt: Network) -> None:
     with _stirred(network):
         rebuilt.load_state_dict(network.state_dict())
         check_rebuilt(network, rebuilt)
-        if not same_logits(fingerprint(twin), before):
+        if not same_logits(fingerprint(twin), before, twin):
             raise HeartsError(
                 f"a copy of {network.label} follows the original's weights, so no snapshot or target would stay "
                 "frozen; it probably keeps a lambda or a compiled method, which should be a plain method or a module"
