@@ -7,13 +7,16 @@ PRINT_PACKAGES = import sysconfig; print(sysconfig.get_path("purelib"))
 PIP_INSTALL = pip install --quiet --disable-pip-version-check
 PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: train test lint bench test-bounds test-browser test-notebooks test-install test-examples test-cluster test-gpu
+.PHONY: train test lint bench test-slow test-bounds test-browser test-notebooks test-install test-examples test-cluster test-gpu
 
 train: $(VENV)/.with-test
 	$(BIN)/python train.py $(ARGS)
 
 test: $(VENV)/.with-test
-	$(PYTEST) --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(PYTEST) --numprocesses auto --maxprocesses 4 -k "not slow" $(ARGS)
+
+test-slow: $(VENV)/.with-test
+	$(PYTEST) --numprocesses auto --maxprocesses 4 -k slow $(ARGS)
 
 bench: $(VENV)/.with-test
 	$(BIN)/hearts bench $(ARGS)

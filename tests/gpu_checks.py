@@ -1,4 +1,4 @@
-"""What must hold with the network on a GPU. `make test` runs these on a stand-in, and `make test-gpu` on CUDA."""
+"""What must hold with the network on a GPU. `make test-slow` uses a stand-in, and `make test-gpu` CUDA."""
 
 import copy
 

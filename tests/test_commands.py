@@ -19,6 +19,7 @@ def test_an_unknown_command_is_named(capsys):
     assert "no command 'trian'" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("suite", "rows"),
     [

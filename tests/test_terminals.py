@@ -41,6 +41,7 @@ def read_until(words, stream):
     return shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [["train", "--out", "run"], ["tournament", "random", "ducker"], ["bench", "--only", "openspiel"], PLAY],
@@ -69,6 +70,7 @@ def test_ctrl_c_is_answered_though_an_agent_swallows_it(tmp_path):
     assert process.returncode == 130
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [["--help"], EVALUATE, PLAY], ids=lambda arguments: arguments[0])
 def test_an_output_that_nobody_reads_ends_a_command_quietly(arguments):
     process = start(arguments, stdin=subprocess.DEVNULL)
@@ -119,6 +121,7 @@ def test_play_ignores_a_hang_up_under_nohup():
     assert b"ducker suggests" in process.communicate(b"hint\nquit\n")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encoding", "interval"), [("cp1252", " ± "), ("ascii", " +/- ")])
 def test_symbols_are_spelled_out_where_the_encoding_lacks_them(encoding, interval, tmp_path):
     def shown(arguments, typed=b""):

@@ -130,6 +130,7 @@ def test_a_bot_reports_the_policy_that_it_plays_from(agent):
         state.apply_action(action)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("agent", "sample", "chance"), [("random", False, 1 / 13), (Leaning(), True, 0.75)])
 def test_a_mixed_policy_is_played_as_often_as_it_says(agent, sample, chance):
     game, bot = Game("openspiel", seed=0, pass_offset=1), AgentBot(agent, 0, sample=sample)
@@ -155,6 +156,7 @@ def test_without_openspiel_the_error_says_what_to_install():
     )
 
 
+@pytest.mark.slow
 def test_the_benchmark_finds_that_search_beats_random_play():
     command = [sys.executable, BENCHMARK, "random", "--deals", "16", "--simulations", "50", "--json"]
     (result,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["results"]

@@ -163,6 +163,7 @@ def test_a_review_gives_the_teams_margin_and_its_parts_add_up(tmp_path, rules):
     assert sum(part.mean for part in own.by_kind.values()) == pytest.approx(own.lost.mean)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", VARIANTS)
 def test_search_beats_its_policy(rules):
     deals = 28 if rules == THREE_PAIRS else 6  # Its edge is least there.

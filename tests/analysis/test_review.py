@@ -41,6 +41,7 @@ def games(tmp_path):
     return tmp_path / "my games.jsonl"
 
 
+@pytest.mark.slow
 def test_players_lose_points_in_the_order_of_their_strength(tmp_path):
     for seed, name in itertools.product(range(80), PLAYERS):
         game = played([name, "expert", "expert", "expert"], seed, pass_offset=0)
@@ -52,6 +53,7 @@ def test_players_lose_points_in_the_order_of_their_strength(tmp_path):
             assert sum(part.mean for part in split.values()) == pytest.approx(own.lost.mean)
 
 
+@pytest.mark.slow
 def test_a_planted_queen_is_the_worst_move_and_is_put_down_to_the_queen(tmp_path):
     """In most hands: in a few, the queen was lost anyway, or helps a moon."""
     expert, planted, blamed = load("expert"), [], 0
@@ -74,6 +76,7 @@ def test_a_planted_queen_is_the_worst_move_and_is_put_down_to_the_queen(tmp_path
     assert blamed >= 8
 
 
+@pytest.mark.slow
 def test_a_loss_is_not_overstated_by_choosing_the_luckiest_move():
     """In so few deals, the best estimate is far above the truth."""
     reviewed, naive, true = [], [], []

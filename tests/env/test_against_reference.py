@@ -154,6 +154,7 @@ def test_presets_and_each_house_rule_alone(name):
         play_beside_reference((VARIANTS | HOUSE_RULES)[name], episode, rng)
 
 
+@pytest.mark.slow
 def test_random_combinations_of_fields():
     rng, events = random.Random(0), Counter()
     for _ in range(300):
@@ -162,6 +163,7 @@ def test_random_combinations_of_fields():
     assert set(events) == rare | {"tie, shared", "tie, play_on", "truncated"}
 
 
+@pytest.mark.slow
 def test_random_combinations_with_house_rules():
     rng, events = random.Random(1), Counter()
     for _ in range(400):

@@ -41,6 +41,7 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_damaged_entry_is_compiled_again_and_replaced(run, tmp_path):
     assert run() == "compiled"
     (entry,) = tmp_path.glob("cache/**/*.nbc")
@@ -56,6 +57,7 @@ def test_a_full_disk_leaves_it_uncached(run, tmp_path):
     assert not [path for path in tmp_path.glob("cache/**/*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_each_cpu_and_each_edit_has_entries_of_its_own(run, tmp_path):
     assert [run(NUMBA_CPU_NAME="generic"), run(), run(NUMBA_CPU_NAME="generic")] == ["compiled", "compiled", "loaded"]
     assert len(list(tmp_path.glob("cache/**/*.nbc"))) == 2

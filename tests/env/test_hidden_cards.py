@@ -115,6 +115,7 @@ def test_a_views_picture_does_not_depend_on_the_hidden_cards():
     assert render_svg(one.view(0)) == render_svg(other.view(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("observation", ["summary", "history", "compact", "features"])
 def test_encode_and_from_view_in_every_phase(observation):
     rng, phases = random.Random(observation), Counter()

@@ -146,6 +146,7 @@ def holdings_by_brute_force(view):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TIED)
 def test_sampled_deals_are_the_possible_ones_and_as_likely(name):
     rules, checked = TIED[name], 0

@@ -51,6 +51,7 @@ def coverage(sums, counts, bounds):
     return np.array(ours), np.array(students)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("match", "alike"),
     [
@@ -72,6 +73,7 @@ def test_margins_are_covered_at_every_size(match, alike):
     assert students.min() < 0.5 or not alike
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "match",
     [
@@ -101,6 +103,7 @@ def test_a_score_that_is_all_or_nothing_is_covered_however_rare(rare, bounds):
     assert least >= 0.935
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("measure", "episode"), [("margin", "hand"), ("game_win_rate", "game")])
 def test_ratings_and_their_gaps_are_covered(measure, episode):
     names, leads = ["heuristic", "shooter", "random"], {}

@@ -26,6 +26,7 @@ def held(estimates, interval="ci95", truth=0):
     return round(float(np.mean([abs(each.mean - truth) <= getattr(each, interval) for each in estimates])), 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [2, 3, 5, 10])
 def test_a_mean_is_covered(seeds):
     rng = np.random.default_rng(seeds)
@@ -37,6 +38,7 @@ def test_a_mean_is_covered(seeds):
     assert deals_alone[-1] < 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seeds", "others"), [(2, 2), (3, 3), (5, 5), (10, 10), (2, 10)])
 def test_a_difference_is_covered(seeds, others):
     rng = np.random.default_rng([seeds, others])

@@ -81,6 +81,7 @@ def interrupt(process, answer):
     assert time.monotonic() - sent < 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["heuristic", f"{AGENTS}:Lowest"], ids=["built-in", "own"])
 def test_during_compilation(tmp_path, agent):
     script = SCRIPT.format(watch=WATCH_COMPILER, arguments=f"{agent!r}, threads=1")
@@ -90,6 +91,7 @@ def test_during_compilation(tmp_path, agent):
         assert float(line_with(process, "worked on").split()[-1]) < 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("against", "threads"), [("random", 1), ("random", 2), (f"{AGENTS}:Lowest", 1)])
 def test_during_a_long_search(against, threads):
     arguments = f"'search@100000+heuristic', {against!r}, threads={threads}"
@@ -99,6 +101,7 @@ def test_during_a_long_search(against, threads):
         assert float(line_with(process, "worked on").split()[-1]) < 5 * threads
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["evaluate", "tournament"])
 def test_the_command_leaves_during_compilation(tmp_path, command):
     agents = ["random", "ducker"][: 1 + (command == "tournament")]
@@ -119,6 +122,7 @@ def test_the_record_is_whole(tmp_path):
     assert sum(game.done for game in read_games(games)) == games.read_bytes().count(b"\n") > 0
 
 
+@pytest.mark.slow
 def test_the_mcts_benchmark_stops_its_processes():
     pytest.importorskip("pyspiel")
     script = Path(__file__).parents[2] / "benchmarks" / "mcts.py"

@@ -58,6 +58,7 @@ def test_batch_ppo_credits_each_choice_with_its_seats_margin(monkeypatch, tmp_pa
     assert rollout["returns"].numpy() * example.REWARD_SCALE == pytest.approx([paid for _, paid in stored], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_batch_ppo_learns_and_saves_an_agent(monkeypatch, tmp_path):
     example, path = importlib.import_module("batch_ppo"), tmp_path / "new" / "model.safetensors"
     clock = type("Clock", (), {"monotonic": functools.partial(next, iter(range(100)))})  # A second to a rollout.
@@ -78,6 +79,7 @@ def test_batch_ppo_explains_the_weights_of_its_earlier_version_and_keeps_them(tm
     assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_the_search_is_an_agent_spec_and_beats_a_weak_policy():
     spec = f"{EXAMPLES / 'determinized_search.py'}:DeterminizedSearch"
     view = Game(seed=0).view(0)

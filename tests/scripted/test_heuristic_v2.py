@@ -180,6 +180,7 @@ def test_in_spot_a_heart_costs_its_rank():
     assert discard(1, "3C 2D 3D 4D 6D 7D 9D 2H 3H 8H QH 3S QS", preset="spot") == "QS"  # With one guard.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [name for name in PRESETS if name != "cancellation"])
 def test_it_beats_heuristic_by_the_hand(rules):
     deals = {"five_player": 12_000, "five_player_kitty": 16_000, "omnibus": 6000}.get(rules, 2000)  # Its small edges.

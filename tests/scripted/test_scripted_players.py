@@ -64,6 +64,7 @@ def test_the_pecking_order_in_teams():
 
 
 # A team often takes every point without trying, and `shooter` gives up when its partner takes one.
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [name for name in WITHOUT_TEAMS if name != "cancellation"])
 def test_shooter_shoots_more_moons(rules):
     shooter, heuristic = (one_against_the_rest(name, "heuristic", rules, 5000)[1] for name in ("shooter", "heuristic"))

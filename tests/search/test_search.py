@@ -62,6 +62,7 @@ def test_search_on_heuristic_plays_every_variant(rules):
     assert game.history
 
 
+@pytest.mark.slow
 def test_search_beats_a_weak_policy():
     (result,) = hearts_agents.evaluate("search@60+random", "random", deals=20, threads=1).results
     assert result.margin > result.ci95
@@ -120,6 +121,7 @@ def error_in_placing_cards(others, weighed, hands):
     return np.mean(errors)
 
 
+@pytest.mark.slow
 def test_the_others_plays_tell_where_the_cards_lie_and_a_strangers_do_not_mislead():
     assert error_in_placing_cards("expert-v1", True, 64) < 0.96 * error_in_placing_cards("expert-v1", False, 64)
     assert error_in_placing_cards("ducker", True, 200) < 1.04 * error_in_placing_cards("ducker", False, 200)

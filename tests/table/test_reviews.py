@@ -105,6 +105,7 @@ def test_the_list_filters_and_sorts_by_seat(match):
         assert "sort: " in client.get("hands?sort=luck")["error"]
 
 
+@pytest.mark.slow
 def test_the_analysis_is_that_of_the_library(match):
     saved = next(read_games(match))
     with serving(replay_app(Review(match, ["ducker"]))) as client:

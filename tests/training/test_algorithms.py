@@ -136,6 +136,7 @@ def test_the_built_in_networks_batch_has_an_action_for_each_choice(rules, tmp_pa
     torch.testing.assert_close(batch.probabilities, network(*batch.inputs)[0].softmax(1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("algorithm", [Anchored, "nfsp"])
 def test_any_algorithm_resumes_exactly(algorithm, threads, tmp_path):
@@ -170,6 +171,7 @@ def test_options_and_metrics_are_recorded_and_code_is_imported_only_when_named(t
         assert message in capfd.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_built_in_algorithm_learns(name, tmp_path):
     settings = {"width": 32, "card_width": 32, "batch_hands": 64, "minibatch": 256, "learning_rate": 5e-3}
@@ -223,6 +225,7 @@ def test_a_replay_buffer_that_is_damaged_never_reaches_a_kernel(tmp_path):
             hearts_agents.train(out=run, resume=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     ("method", "fault", "message"),

@@ -75,6 +75,7 @@ def test_a_bad_checkpoint_gets_one_line_that_names_the_cause(write, message, tmp
     assert message in line
 
 
+@pytest.mark.slow
 def test_a_run_folder_gets_no_code_imported(tmp_path):
     (tmp_path / "mine.py").write_text(
         OWN_NETWORK + "class Bot:\n    def act(self, view): return view.legal_actions[0]\n"

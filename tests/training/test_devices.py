@@ -74,17 +74,20 @@ def test_mps_gets_one_core():
     assert [checked_config({"device": device, "threads": 4}).cores for device in ("mps", "cpu")] == [1, 4]
 
 
+@pytest.mark.slow
 @pretends
 def test_workers_fork_beside_an_accelerator_until_autograd_has_started_its_threads(tmp_path):
     program = BESIDE_AN_ACCELERATOR.format(settings=TINY | {"threads": 2, "hands": 32})
     assert run_alone(program, tmp_path).stdout == "first 1\nsecond 2\n"
 
 
+@pytest.mark.slow
 @pretends
 def test_training_on_a_stand_in_for_a_gpu(tmp_path):
     assert "blocking transfers" in run_alone(CHECKS, tmp_path).stdout
 
 
+@pytest.mark.slow
 @pretends
 @pytest.mark.parametrize(
     ("slow", "broken", "chosen"), [("cpu", "", "pretend"), ("pretend", "", "cpu"), ("", "pretend", "cpu")]
@@ -95,6 +98,7 @@ def test_auto_takes_the_faster_device_that_works(tmp_path, slow, broken, chosen)
     assert f"on {chosen}" in run_alone(program, tmp_path).stderr
 
 
+@pytest.mark.slow
 def test_a_torch_without_distributed_trains(tmp_path):
     program = f"""
 import os, torch, hearts_agents, hearts_env, torch._dynamo

@@ -53,6 +53,7 @@ def test_a_loaded_expert_is_reported_by_its_version():
     assert [result.opponent for result in found.results] == names
 
 
+@pytest.mark.slow
 def test_expert_is_v2_and_beats_v1():
     same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=2600, threads=1).results
     assert not same.deal_margins.any()

@@ -57,6 +57,7 @@ class Centralised(nn.Module):
         return nn.functional.binary_cross_entropy_with_logits(self.queen(observations)[:, 0], states[:, self.place])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("observation", ["compact", "features"])
 def test_a_users_network_gets_masks_and_states_and_adds_its_own_loss(observation, tmp_path):
     settings = SHORT | {"threads": 2, "network": Centralised, "observation": observation}

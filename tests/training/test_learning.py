@@ -27,6 +27,7 @@ def test_a_short_run_learns_and_leaves_curves(tmp_path):
     assert wanted | {"play/moon_rate", "margin/random", "time/play"} <= tags
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.toml")))
 def test_every_built_in_config_trains_an_agent_that_plays_whole_games(config, tmp_path):
     own = read_config(BUILT_IN_FOLDER / f"{config}.toml")

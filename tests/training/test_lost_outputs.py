@@ -6,6 +6,8 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from hearts_agents.neural.checkpoint import run_checkpoints
 from terminal_kit import on_terminal
 from training_kit import TINY, finish, flags, start, wait_until
@@ -28,6 +30,7 @@ def read_until(words, process):
         assert line
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_though_it_has_ended_the_reader_first(tmp_path):
     """As with `| tee`. A user's agent prints into the dead pipe too."""
     (tmp_path / "mine.py").write_text(CHATTY)
@@ -41,6 +44,7 @@ def test_ctrl_c_saves_though_it_has_ended_the_reader_first(tmp_path):
     assert saved_hands(tmp_path / "run") > TINY["batch_hands"]
 
 
+@pytest.mark.slow
 def test_a_terminal_that_hangs_up_saves_a_run_with_forked_workers(tmp_path):
     window, terminal = pty.openpty()
     arguments = flags(**ENDLESS, threads=2, out=tmp_path / "run")
@@ -56,6 +60,7 @@ def test_a_terminal_that_hangs_up_saves_a_run_with_forked_workers(tmp_path):
     assert saved_hands(tmp_path / "run") >= TINY["batch_hands"]
 
 
+@pytest.mark.slow
 def test_a_run_under_nohup_and_without_outputs_outlives_a_hang_up(tmp_path):
     def nohup():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -71,6 +76,7 @@ def test_a_run_under_nohup_and_without_outputs_outlives_a_hang_up(tmp_path):
     assert saved_hands(run) == 640
 
 
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_a_long_measurement(tmp_path):
     run = tmp_path / "run"
     process = start(*flags(hands=64, evaluations=2, evaluation_deals=10**6, baselines="expert", out=run))

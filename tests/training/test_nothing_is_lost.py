@@ -33,6 +33,7 @@ def contents(run):
     return {path: path.read_bytes() for path in run.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
+@pytest.mark.slow
 def test_a_run_that_is_stopped_in_every_way_ends_with_the_same_weights(tmp_path):
     straight = hearts_agents.train(**TINY | BUSY, opponents={"random": 0.1}, out=tmp_path / "straight")
     run = tmp_path / "run"
@@ -114,6 +115,7 @@ def test_a_non_finite_loss_stops_the_run_and_spares_the_checkpoint(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_memory_and_disk_stay_bounded_over_a_run_ten_times_as_long(tmp_path):
     peaks, sizes = [], []
     for hands in (256, 2560):

@@ -86,6 +86,7 @@ SOUND = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_network_starts_each_batch_at_a_ratio_of_one_and_resumes_exactly(name, tmp_path):
@@ -234,7 +235,10 @@ def test_a_compiled_or_wrapped_module_is_saved_as_the_plain_one(part, tmp_path):
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 def test_the_built_in_network_works_in_half_precision(dtype, tmp_path):
     torch.manual_seed(0)
-    network, observations = hearts_agents.CardNetwork(), torch.tensor(BatchEnv(8, observation="features", seed=0).reset()[0])
+    network, observations = (
+        hearts_agents.CardNetwork(),
+        torch.tensor(BatchEnv(8, observation="features", seed=0).reset()[0]),
+    )
     exact, half = (each(observations)[0].log_softmax(1) for each in (network, copy.deepcopy(network).to(dtype)))
     torch.testing.assert_close(half, exact, atol=0.02, rtol=0)
     expert = hearts_agents.load_network("expert-v2").to(dtype)

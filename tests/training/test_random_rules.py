@@ -105,6 +105,7 @@ def test_a_run_on_one_variant_starts_from_it(run, tmp_path):
     torch.testing.assert_close(load_checkpoint(tuned)[1].state_dict(), wanted.state_dict())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [{}, {"episode": "game", "reward": "win", "endgame_share": 0.5}])
 def test_it_resumes_exactly(game, tmp_path):
     settings = RANDOM | game | {"hands": 32 * 4, "snapshot_hands": 32, "snapshot_share": 0.3}

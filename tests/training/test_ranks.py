@@ -59,6 +59,7 @@ def log(folder, rank):
     return [line.split() for line in (folder / f"rank{rank}.log").read_text().splitlines()]
 
 
+@pytest.mark.slow
 def test_ranks_share_weights_but_not_deals_and_survive_a_kill(tmp_path):
     straight, killed = tmp_path / "straight", tmp_path / "killed"
     code, output = finish(torchrun(straight))
@@ -78,6 +79,7 @@ def test_ranks_share_weights_but_not_deals_and_survive_a_kill(tmp_path):
     assert same_weights(killed / "run", straight / "run", f"{straight}/mine.py:Witness")
 
 
+@pytest.mark.slow
 def test_ranks_on_unlike_cpus_keep_the_same_weights(tmp_path):
     (tmp_path / "mine.py").write_text(DIGESTS)
     shared = os.environ | {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
@@ -95,6 +97,7 @@ def test_ranks_on_unlike_cpus_keep_the_same_weights(tmp_path):
     assert logs == 4 * logs[:1]
 
 
+@pytest.mark.slow
 def test_every_rank_names_an_interface_that_one_of_them_lacks(tmp_path):
     shared = os.environ | {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     ranks = [

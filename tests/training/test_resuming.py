@@ -51,6 +51,7 @@ def edit(run, old, new):
     (run / "config.toml").write_text(text.replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("released", [False, True])
 def test_a_run_ends_alike_though_its_opponents_and_init_have_gone(released):
     hearts_agents.train(**TINY | {"width": 6, "depth": 3}, hands=8, out="hands")

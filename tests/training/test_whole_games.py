@@ -30,6 +30,7 @@ def late_hands(out, **settings):
     return np.mean(shares[15:])
 
 
+@pytest.mark.slow
 def test_endgame_share_starts_games_from_late_totals(tmp_path):
     assert late_hands(tmp_path / "level") < 0.5 < 0.65 < late_hands(tmp_path / "late", endgame_share=0.9)
 
@@ -58,6 +59,7 @@ class Counting:
         return view.legal_actions[(self.turns + self.rng.integers(3)) % len(view.legal_actions)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prefix", ["", "sampled+mixture+ducker,"])
 def test_an_opponent_remembers_the_whole_game_even_through_a_resume(prefix, tmp_path):
     settings = GAMES | {"opponents": {f"{prefix}{__file__}:Counting": 1}, "rule_changes": {"target_score": 40}}

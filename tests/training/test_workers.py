@@ -85,12 +85,14 @@ def test_a_fork_may_compile_though_another_thread_was_compiling():
         workers.close()
 
 
+@pytest.mark.slow
 def test_a_sweep_may_train_in_a_pools_worker(tmp_path):
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         run = pool.apply(hearts_agents.train, kwds=TINY | {"threads": 2, "hands": 32, "out": tmp_path / "run"})
     assert run_checkpoints(run)
 
 
+@pytest.mark.slow
 def test_a_killed_fork_ends_the_run_with_a_reason(tmp_path):
     process, forks = running_with_forks(tmp_path / "run")
     os.kill(forks[0], signal.SIGKILL)
@@ -100,6 +102,7 @@ def test_a_killed_fork_ends_the_run_with_a_reason(tmp_path):
     assert not any(map(stat, forks))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGUSR1", "SIGUSR2"])
 def test_ctrl_c_or_a_schedulers_warning_reaches_every_process_and_the_run_is_saved(name, tmp_path):
     process, forks = running_with_forks(tmp_path / "run")
@@ -110,6 +113,7 @@ def test_ctrl_c_or_a_schedulers_warning_reaches_every_process_and_the_run_is_sav
     assert "Stopped and saved" in output
 
 
+@pytest.mark.slow
 def test_forks_do_not_outlive_a_killed_trainer(tmp_path):
     process, forks = running_with_forks(tmp_path / "run")
     os.kill(forks[0], signal.SIGSTOP)  # As if stuck, so it cannot notice by itself.
