@@ -101,7 +101,7 @@ def test_auto_takes_the_faster_device_that_works(tmp_path, slow, broken, chosen)
 @pytest.mark.slow
 def test_a_torch_without_distributed_trains(tmp_path):
     program = f"""
-import os, torch, hearts_agents, hearts_env, torch._dynamo
+import os, torch, hearts_agents, hearts_env
 
 for name in [name for name in vars(torch.distributed) if name[:2] != "__"]:
     delattr(torch.distributed, name)

@@ -116,10 +116,10 @@ def test_without_rotation_the_optimiser_is_adam():
     torch.manual_seed(0)
     ours = torch.randn(4, 3)
     theirs = ours.clone().requires_grad_()
-    soap, adam = SOAP([ours], 0.01, 0.1, rotate=False), torch.optim.AdamW([theirs], 0.01, (0.9, 0.99), weight_decay=0.1)
+    soap, adam = SOAP([ours], 0.1, {ours}), torch.optim.AdamW([theirs], 0.01, (0.9, 0.99), weight_decay=0.1)
     for _ in range(19):
         ours.grad = theirs.grad = torch.randn(4, 3)
-        soap.step()
+        soap.step({ours: ours.grad}, 0.01)
         adam.step()
     torch.testing.assert_close(ours, theirs.detach())
 
@@ -132,18 +132,17 @@ def test_rotation_solves_a_correlated_problem_sooner(shape):
     targets, errors = inputs @ torch.randn(16, shape[0]), {}
     for rotate in (False, True):
         weights = torch.zeros(shape)
-        soap = SOAP([weights], 0.05, rotate=rotate)
+        soap = SOAP([weights], unrotated=set() if rotate else {weights})
         for _ in range(199):
             weights.grad = ((inputs @ weights.flatten(1).T - targets).T @ inputs / 256).view(shape)
-            soap.step()
+            soap.step({weights: weights.grad}, 0.05)
         errors[rotate] = (inputs @ weights.flatten(1).T - targets).square().mean()
     assert errors[True] < errors[False] / 2
 
 
 def test_steps_too_small_for_half_precision_still_add_up():
     weights = torch.ones(3, dtype=torch.bfloat16)
-    soap = SOAP([weights], 1e-3)
+    soap = SOAP([weights])
     for _ in range(200):
-        weights.grad = torch.ones_like(weights)
-        soap.step()
+        soap.step({weights: torch.ones_like(weights)}, 1e-3)
     assert weights.tolist() == pytest.approx([0.8] * 3, abs=0.005)

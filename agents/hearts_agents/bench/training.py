@@ -53,8 +53,6 @@ def network_decisions(trainer: Trainer, acting: bool) -> Work:
     kept = [batch.take(torch.rand(len(batch)) < config.keep_fraction) for batch in batches]
     whole = worker.rollout.part(0, 1)
     played = [whole.take(slice(first, first + CHUNK)).inputs for first in range(0, len(whole) * acting, CHUNK)]
-    for group in trainer.optimizer.param_groups:
-        group["lr"] = 0.0  # The step does the same work.
 
     def learn() -> int:
         with torch.inference_mode():
@@ -62,9 +60,12 @@ def network_decisions(trainer: Trainer, acting: bool) -> Work:
                 network(*inputs)
         for batch in kept:
             logits, values = network(*batch.inputs)  # A batch keeps the inputs that it has made.
-            trainer.optimizer.zero_grad()
+            network.zero_grad()
             (nn.functional.cross_entropy(logits, batch.actions) + values.mean()).backward()
-            trainer.optimizer.step()
+            gradients: dict[Tensor, Tensor] = {
+                each: each.grad for each in network.parameters() if each.grad is not None
+            }
+            trainer.optimizer.step(gradients, lr=0.0)  # It does the same work.
         return len(whole)
 
     return learn

@@ -61,10 +61,8 @@ class Replica:
     def step(self, learning_rate: float, reached: np.ndarray, steps_here: bool) -> list[str]:
         """Step its share of the parameters by the first row, which holds the mean gradient. Return all that move."""
         named = list(self.parameters.items())
-        for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate
         own = {place for place in np.flatnonzero(reached) if steps_here and self._owners[place] == self.index}
-        self.optimizer.apply({named[place][1]: self._rows[0][place] for place in own})
+        self.optimizer.step({named[place][1]: self._rows[0][place] for place in own}, learning_rate)
         for (_, parameter), part, has_one in zip(named, self._rows[0], reached, strict=True):
             parameter.grad = part.to(parameter.dtype, copy=True) if has_one else None  # As torch leaves it.
         self.publish([named[place][0] for place in own])

@@ -3,12 +3,10 @@
 Derived features are strongly correlated, which slows plain Adam. docs/algorithms.md has the departures from the paper.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Set
 
 import torch
 from torch import Tensor
-from torch.optim.optimizer import ParamsT
 
 from hearts_agents.neural.network import widened
 
@@ -18,45 +16,42 @@ MAX_ROTATED_SIDE = 1024
 SIDES = ("left", "right")
 
 
-class SOAP(torch.optim.Optimizer):
-    """Without `rotate` it is AdamW. Its state is made at once and changed in place, so that workers can share it."""
+class SOAP:
+    """It is AdamW for the `unrotated`. Its state is made at once and changed in place, so that workers can share it.
 
-    def __init__(self, params: ParamsT, lr: float = 3e-3, weight_decay: float = 0.0, rotate: bool = True) -> None:
-        super().__init__(params, {"lr": lr, "weight_decay": weight_decay, "rotate": rotate})
+    It is no `torch.optim.Optimizer`, since making one imports torch's compiler, which takes seconds.
+    """
 
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
-        super().add_param_group(param_group)
-        for parameter in param_group["params"]:
-            state, zeros = self.state[parameter], widened(torch.zeros_like(parameter, requires_grad=False)).contiguous()
-            state.update(step=torch.zeros(1, dtype=torch.int64), mean=zeros, variance=zeros.clone())
+    def __init__(
+        self, parameters: Iterable[Tensor], weight_decay: float = 0.0, unrotated: Set[Tensor] = frozenset()
+    ) -> None:
+        self.weight_decay, self.state = weight_decay, dict[Tensor, dict[str, Tensor]]()
+        for parameter in parameters:
+            zeros = widened(torch.zeros_like(parameter)).contiguous()
+            state = {"step": torch.zeros(1, dtype=torch.int64), "mean": zeros, "variance": zeros.clone()}
             if zeros.dtype != parameter.dtype:  # Half precision would round most steps away.
                 state["remainder"] = zeros.clone()
-            if param_group["rotate"] and zeros.ndim > 1 and zeros.numel() and min(shape := zeros.flatten(1).shape) > 1:
+            if parameter not in unrotated and zeros.ndim > 1 and min(shape := zeros.flatten(1).shape) > 1:
                 for side, size in zip(SIDES, shape, strict=True):
                     if size <= MAX_ROTATED_SIDE:
                         state[side] = torch.eye(size).to(zeros)
                         state[f"{side}_statistics"] = zeros.new_zeros(size, size)
+            self.state[parameter] = state
 
     def cost(self, parameter: Tensor) -> int:
         """Rough work for one step, in multiplications."""
         state = self.state[parameter]
         return 500_000 + parameter.numel() * (sum(len(state[side]) for side in SIDES if side in state) or 10)
 
-    def step(self, closure: Callable[[], float] | None = None) -> Any:
-        loss = closure and closure()
-        self.apply({parameter: parameter.grad for parameter in self.state if parameter.grad is not None})
-        return loss
-
     @torch.no_grad()
-    def apply(self, gradients: Mapping[Tensor, Tensor]) -> None:
+    def step(self, gradients: Mapping[Tensor, Tensor], lr: float) -> None:
         """Step these parameters by these gradients, which may be of a higher precision."""
-        for group in self.param_groups:
-            for parameter in filter(gradients.__contains__, group["params"]):
-                state = self.state[parameter]
-                exact = parameter + state["remainder"] if "remainder" in state else parameter
-                _step(exact, gradients[parameter].to(exact.dtype), state, group["lr"], group["weight_decay"])
-                if "remainder" in state:
-                    torch.sub(exact, parameter.copy_(exact), out=state["remainder"])
+        for parameter, gradient in gradients.items():
+            state = self.state[parameter]
+            exact = parameter + state["remainder"] if "remainder" in state else parameter
+            _step(exact, gradient.to(exact.dtype), state, lr, self.weight_decay)
+            if "remainder" in state:
+                torch.sub(exact, parameter.copy_(exact), out=state["remainder"])
 
 
 def _step(parameter: Tensor, gradient: Tensor, state: dict[str, Tensor], lr: float, weight_decay: float) -> None:

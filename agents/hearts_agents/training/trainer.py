@@ -98,17 +98,10 @@ class Trainer:
         self.replica.catch_up(everything=True)
 
     def _new_optimizer(self) -> SOAP:
-        parameters = list(self.algorithm.parameters())
-        plain = [module for module in self.algorithm.modules() if getattr(module, "plain_adam", False)]
+        adam = self.config.optimizer == "adam"
+        plain = (module for module in self.algorithm.modules() if adam or getattr(module, "plain_adam", False))
         unrotated = {parameter for module in plain for parameter in module.parameters()}
-        groups = [
-            {
-                "params": [each for each in parameters if each not in unrotated],
-                "rotate": self.config.optimizer == "soap",
-            },
-            {"params": [each for each in parameters if each in unrotated], "rotate": False},
-        ]
-        return SOAP(groups, self.config.learning_rate, self.config.weight_decay)
+        return SOAP(self.algorithm.parameters(), self.config.weight_decay, unrotated)
 
     def header(self) -> Header:
         config = self.config
