@@ -13,11 +13,11 @@ from hearts_env.cards import ACTIONS, player_name
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestion
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import Game, game_at, tables_of
-from hearts_env.illegal_actions import read_action
+from hearts_env.inputs.actions import read_action
+from hearts_env.inputs.openings import read_options
 from hearts_env.kernels.jit import bound
 from hearts_env.kernels.single import DECLINED, step_unpaid
 from hearts_env.layout import Observation, observation_layout
-from hearts_env.opening import read_options
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.render import RENDER_MODES, render_as
 from hearts_env.rules import RulesSpec, as_rules

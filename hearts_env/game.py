@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_env.cards import ACTIONS, from_bitboards
-from hearts_env.determinize import guessed_table
+from hearts_env.hidden.guesses import guessed_table
 from hearts_env.history import FinishedHand
-from hearts_env.illegal_actions import read_action
+from hearts_env.inputs.actions import read_action
+from hearts_env.inputs.openings import Deal, read_opening
 from hearts_env.kernels.rules.table import RUNNING, SCORED, TRUNCATED
-from hearts_env.opening import Deal, read_opening
 from hearts_env.render.position import rules_name, status
 from hearts_env.render.svg import render_svg
 from hearts_env.render.text import render_text

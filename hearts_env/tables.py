@@ -7,15 +7,15 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS, from_bitboards
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_number
+from hearts_env.hidden.known_table import PHASES, known_table
 from hearts_env.history import FinishedHand, adjustments_at, finished_hand, plays_at
-from hearts_env.illegal_actions import why_illegal
+from hearts_env.inputs.actions import why_illegal
 from hearts_env.kernels.observations import writing
 from hearts_env.kernels.observations.features.hidden import describe_hands
 from hearts_env.kernels.rules import moves
 from hearts_env.kernels.rules.equal_cards import ILLEGAL, group_actions
 from hearts_env.kernels.rules.scoring import REWARDS, TRICK
 from hearts_env.kernels.rules.table import NOBODY, PASSING, RUNNING, SCORED, TABLE, TRUNCATED, pack_rules
-from hearts_env.known_table import PHASES, known_table
 from hearts_env.layout import Layout, Observation, observation_layout
 from hearts_env.rules import Rules, RulesSpec, as_rules
 from hearts_env.view import Episode, View

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Self
 
 from hearts_env.cards import card_name, player_name
+from hearts_env.hidden.typed_position import Cards, Plays, typed_position
 from hearts_env.knowledge import Episode, Knowledge, Phase
 from hearts_env.render.position import status
 from hearts_env.render.svg import render_svg
 from hearts_env.render.text import render_text
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.typed_position import Cards, Plays, typed_position
 
 __all__ = ["Episode", "Phase", "View"]
 

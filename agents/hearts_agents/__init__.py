@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from hearts_agents.algorithms.nfsp import NFSP
     from hearts_agents.algorithms.ppo import PPO
     from hearts_agents.analysis import analyse
-    from hearts_agents.batch_agent import BatchAgent
-    from hearts_agents.data import generate
     from hearts_agents.evaluation import compare, evaluate, play
-    from hearts_agents.loading import load, load_network
     from hearts_agents.neural.card_network import CardNetwork
     from hearts_agents.neural.modules import save_checkpoint
     from hearts_agents.players.player import Agent
+    from hearts_agents.seating.batch_agent import BatchAgent
+    from hearts_agents.seating.generating import generate
+    from hearts_agents.seating.loading import load, load_network
     from hearts_agents.training import train
     from hearts_agents.training.algorithm import Algorithm
     from hearts_agents.training.rollout.batch import Batch, Rollout
@@ -58,14 +58,14 @@ __all__ = [
 # Imported on first use, so that `hearts --help` is instant and scripted players need no torch.
 _HOMES = {
     "Agent": "players.player",
-    "BatchAgent": "batch_agent",
+    "BatchAgent": "seating.batch_agent",
     "CardNetwork": "neural.card_network",
     "analyse": "analysis",
     "compare": "evaluation",
     "evaluate": "evaluation",
-    "generate": "data",
-    "load": "loading",
-    "load_network": "loading",
+    "generate": "seating.generating",
+    "load": "seating.loading",
+    "load_network": "seating.loading",
     "play": "evaluation",
     "save_checkpoint": "neural.modules",
     "train": "training",

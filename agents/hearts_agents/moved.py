@@ -8,10 +8,13 @@ from typing import Any
 
 MODULES = {
     "agent": "players.player",
+    "batch_agent": "seating.batch_agent",
     "batch_player": "players.batch",
     "evaluation.blame": "evaluation.matches.reproduce",
     "evaluation.field": "evaluation.matches.participants",
     "evaluation.standings": "evaluation.results",
+    "expert": "neural.expert",
+    "lineup": "seating.lineup",
     "sampled": "players.sampling",
     "view_agent": "players.adapter",
 }

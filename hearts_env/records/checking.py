@@ -10,8 +10,8 @@ from typing import Any, get_args
 from hearts_env.cards import parse_cards, player_name
 from hearts_env.errors import HeartsError, listed, one_of, suggestion, whole_number
 from hearts_env.history import FinishedHand, plays_at
+from hearts_env.inputs.openings import per_seat, read_hands, read_opening
 from hearts_env.kernels.rules.table import CHOOSING_MOON, RUNNING, SCORED, TRUNCATED
-from hearts_env.opening import per_seat, read_hands, read_opening
 from hearts_env.records.notation import FORMAT, MOON_CHOICES, VERSION, Hand, UnfinishedHand
 from hearts_env.records.saved import Replay, SavedGame, place_in_cycle
 from hearts_env.rules import Rules

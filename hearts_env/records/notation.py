@@ -8,7 +8,7 @@ from typing import Any
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON, card_code
 from hearts_env.errors import HeartsError
 from hearts_env.history import FinishedHand
-from hearts_env.opening import per_seat
+from hearts_env.inputs.openings import per_seat
 from hearts_env.rules import Rules
 from hearts_env.view import Episode
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hearts_env.game import Game, game_at
 from hearts_env.history import FinishedHand
-from hearts_env.opening import Deal, read_opening
+from hearts_env.inputs.openings import Deal, read_opening
 from hearts_env.records.notation import Hand, UnfinishedHand, totals_before
 from hearts_env.rules import Rules
 from hearts_env.tables import Reward, Tables, streams

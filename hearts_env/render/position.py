@@ -7,8 +7,8 @@ from typing import Protocol, TypeAlias, runtime_checkable
 
 from hearts_env.cards import from_bitboards, player_name
 from hearts_env.errors import HeartsError
+from hearts_env.hidden.known_table import known_table
 from hearts_env.knowledge import Knowledge
-from hearts_env.known_table import known_table
 from hearts_env.rules import Rules, preset_name
 
 

@@ -22,8 +22,8 @@ from env.playing import (
     views,
 )
 from hearts_agents.cli.changes import read_change
+from hearts_agents.search.win_probability import win_probabilities
 from hearts_agents.training.settings.config_file import gather_settings, rules_as_settings
-from hearts_agents.win_probability import win_probabilities
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View, action_groups, encode, observation_layout, parse_card
 from hearts_env.batch import tables_of
 from hearts_env.cards import parse_cards

@@ -14,7 +14,7 @@ from hearts_agents import evaluate
 from hearts_agents.evaluation.matches.reproduce import DealError
 from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
-from hearts_agents.lineup import Lineup
+from hearts_agents.seating.lineup import Lineup
 from hearts_env import HeartsError, Rules
 from hearts_env.records import read_games
 from hearts_env.rules import PRESETS

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hearts_agents.cli import main
-from hearts_agents.expert import MODELS
+from hearts_agents.neural.expert import MODELS
 
 GAMES = Path(__file__).parents[1] / "records" / "version-1.jsonl"
 AGENTS = Path(__file__).with_name("users_agents.py")

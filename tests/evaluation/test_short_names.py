@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hearts_agents.names import short_names
+from hearts_agents.report.names import short_names
 
 LAST = "checkpoints/000000000320.safetensors"
 SWEEP = "ppo-lr0.0003-entropy{}-batch4096-wide-seed1"

@@ -249,7 +249,7 @@ def test_sampled_play_is_seeded_in_evaluations_and_envs():
 )
 def test_generate_gives_what_loading_the_same_games_would(observation, reward, episode, tmp_path, monkeypatch):
     path, rules = tmp_path / "games.jsonl", Rules(max_hands=2, target_score=30)
-    monkeypatch.setattr("hearts_agents.data.ROUND_DECISIONS", 300)
+    monkeypatch.setattr("hearts_agents.seating.generating.ROUND_DECISIONS", 300)
     data = hearts_agents.generate("heuristic", 1001, observation, reward, rules=rules, episode=episode, seed=0)
     assert len(data.action) == 1001
     assert data.last[data.game == data.game[-1]].sum() == len(set(data.seat[data.game == data.game[-1]]))

@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from env.playing import moon_choice, play, short_deck
 from hearts_agents import BatchAgent, load
 from hearts_agents.evaluation import evaluate
-from hearts_agents.lineup import Lineup
+from hearts_agents.seating.lineup import Lineup
 from hearts_env import BatchEnv, Game, Rules, View
 from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SUBTRACT_MOON, card_code
 from hearts_env.rules import PRESETS

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from hearts_agents import load
-from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.players.player import AgentError, probabilities
+from hearts_agents.seating.lineup import CALLER, Lineup
 from hearts_env import Game, HeartsError
 from hearts_env.tables import Tables, streams
 

@@ -11,8 +11,8 @@ import pytest
 
 from env.playing import HOUSE_RULES, RELEASED_VARIANTS, VARIANTS, random_house_rules, random_rules
 from hearts_agents import load
-from hearts_agents.lineup import Lineup
 from hearts_agents.scripted import STYLES
+from hearts_agents.seating.lineup import Lineup
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.kernels.rules.table import CHOOSING_MOON, NOBODY, PASSING, PLAYING, RUNNING
 from hearts_env.rules import PRESETS

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_agents.expert import MODELS, shipped_model
+from hearts_agents.neural.expert import MODELS, shipped_model
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import PRESETS

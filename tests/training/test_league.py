@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from hearts_agents.lineup import CALLER
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import Header
+from hearts_agents.seating.lineup import CALLER
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.settings.config import checked_config
 from hearts_env import HeartsError, Rules

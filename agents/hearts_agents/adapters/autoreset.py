@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from hearts_env import HeartsError
-from hearts_env.batch_input import is_mask
 from hearts_env.errors import one_of, whole_number
+from hearts_env.inputs.batches import is_mask
 
 _MODES = {mode.name.lower(): mode for mode in AutoresetMode}
 

@@ -14,10 +14,10 @@ from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of, whole_number
 from hearts_env.forfeit import OnIllegal, forfeit_reward
 from hearts_env.game import game_at
-from hearts_env.illegal_actions import not_an_action, why_illegal
+from hearts_env.inputs.actions import not_an_action, why_illegal
+from hearts_env.inputs.openings import read_options
 from hearts_env.kernels.rules.table import RUNNING, SCORED
 from hearts_env.layout import Observation
-from hearts_env.opening import read_options
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.tables import Tables, streams
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.loading import load
 from hearts_agents.players.player import Player, probabilities
 from hearts_agents.players.specs import AgentSpec, spec_name
 from hearts_agents.search import Search
+from hearts_agents.seating.loading import load
 from hearts_env import Game, HeartsError, IllegalActionError, Rules, View, parse_card
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import suggestion, whole_number
 from hearts_env.game import tables_of
-from hearts_env.illegal_actions import read_action, why_illegal
+from hearts_env.inputs.actions import read_action, why_illegal
 from hearts_env.rules import RulesSpec, as_rules
 from hearts_env.tables import streams
 

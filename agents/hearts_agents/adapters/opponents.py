@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.players.specs import AgentSpec, classes_named, spec_name
 from hearts_agents.runtime.importing import import_class
+from hearts_agents.seating.lineup import CALLER, Lineup
 from hearts_env import HeartsError
 from hearts_env.tables import Tables
 

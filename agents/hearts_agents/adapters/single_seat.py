@@ -14,7 +14,7 @@ from hearts_env import Game, IllegalActionError, View
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of
 from hearts_env.forfeit import OnIllegal
-from hearts_env.illegal_actions import read_action
+from hearts_env.inputs.actions import read_action
 from hearts_env.layout import Observation
 from hearts_env.recording import RecordPath
 from hearts_env.render import RENDER_MODES, render_as

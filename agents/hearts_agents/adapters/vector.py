@@ -16,10 +16,10 @@ from hearts_agents.adapters.members import Members
 from hearts_agents.adapters.opponents import OpponentSpecs
 from hearts_agents.adapters.seeding import seed_games
 from hearts_env import HeartsError, IllegalActionError, View
-from hearts_env.batch_input import check_batch_size, read_actions
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of, whole_number
 from hearts_env.forfeit import OnIllegal
+from hearts_env.inputs.batches import check_batch_size, read_actions
 from hearts_env.layout import Observation, observation_layout
 from hearts_env.recording import RecordPath
 from hearts_env.render import RENDER_MODES, render_as

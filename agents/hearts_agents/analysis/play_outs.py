@@ -6,7 +6,6 @@ import numpy as np
 
 from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
-from hearts_agents.loading import load_player
 from hearts_agents.margins import margins
 from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.players.player import Player
@@ -16,6 +15,7 @@ from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.looking_ahead import sampled_deals
 from hearts_agents.search.winning import win_chances
+from hearts_agents.seating.loading import load_player
 from hearts_env import HeartsError, Rules, View
 from hearts_env.batch import tables_of
 from hearts_env.cards import QUEEN_OF_SPADES

@@ -4,11 +4,11 @@ import itertools
 
 import numpy as np
 
-from hearts_agents.batch_agent import BatchAgent
 from hearts_agents.bench.race import Work
-from hearts_agents.data import generate
-from hearts_agents.lineup import Lineup
-from hearts_agents.loading import load, load_player
+from hearts_agents.seating.batch_agent import BatchAgent
+from hearts_agents.seating.generating import generate
+from hearts_agents.seating.lineup import Lineup
+from hearts_agents.seating.loading import load, load_player
 from hearts_env import BatchEnv
 from hearts_env.batch import tables_of
 from hearts_env.layout import Observation

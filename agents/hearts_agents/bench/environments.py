@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from hearts_agents.bench.race import Work
-from hearts_agents.lineup import Lineup
+from hearts_agents.seating.lineup import Lineup
 from hearts_env import BatchEnv, env
 from hearts_env.layout import Observation
 from hearts_env.tables import Tables, streams

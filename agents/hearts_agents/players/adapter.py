@@ -10,7 +10,7 @@ import numpy as np
 from hearts_agents.players.player import Agent, AgentError, Player
 from hearts_env import IllegalActionError, Rules, View
 from hearts_env.cards import ACTIONS
-from hearts_env.illegal_actions import read_action, why_illegal
+from hearts_env.inputs.actions import read_action, why_illegal
 from hearts_env.tables import Tables
 
 

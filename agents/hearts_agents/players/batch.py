@@ -9,8 +9,8 @@ from hearts_agents.margins import margins
 from hearts_agents.players.player import Player
 from hearts_env import BatchEnv
 from hearts_env.batch import episode_numbers, hands_just_ended, moving_directly, running_games, tables_of
-from hearts_env.batch_input import read_games
 from hearts_env.cards import ACTIONS
+from hearts_env.inputs.batches import read_games
 from hearts_env.tables import streams
 
 

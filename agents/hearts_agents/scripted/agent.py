@@ -5,8 +5,8 @@ import numpy as np
 from hearts_agents.players.player import Player
 from hearts_agents.scripted.play import RANDOM, STYLES, choose_actions, play_scripted
 from hearts_env import View
+from hearts_env.hidden.known_table import table_for_choosing
 from hearts_env.kernels.rules.table import pack_rules
-from hearts_env.known_table import table_for_choosing
 from hearts_env.tables import Tables
 
 _FIRST_ROW = np.zeros(1, np.int64)

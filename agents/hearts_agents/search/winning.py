@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 
-from hearts_agents.expert import Expert
+from hearts_agents.neural.expert import Expert
 from hearts_agents.scripted import ScriptedAgent
-from hearts_agents.win_probability import win_probabilities
+from hearts_agents.search.win_probability import win_probabilities
 from hearts_env import Rules, View
 from hearts_env.kernels.rules.table import RUNNING
 from hearts_env.tables import Tables, streams

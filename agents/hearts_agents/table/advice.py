@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hearts_agents.loading import load, load_player
 from hearts_agents.players.player import Agent, probabilities
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.loading import load, load_player
 from hearts_env import HeartsError, Rules, View, action_groups
 from hearts_env.cards import ACTIONS
-from hearts_env.illegal_actions import read_action
+from hearts_env.inputs.actions import read_action
 
 
 class Advice(NamedTuple):

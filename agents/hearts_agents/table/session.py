@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hearts_agents.lineup import CALLER, Lineup
-from hearts_agents.loading import load_for_tables
 from hearts_agents.players.player import AgentError
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.lineup import CALLER, Lineup
+from hearts_agents.seating.loading import load_for_tables
 from hearts_agents.table.advice import Adviser
 from hearts_agents.table.frames import (
     Json,

@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Self
 
-from hearts_agents.loading import load_player
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec, spec_name
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.loading import load_player
 from hearts_env import HeartsError, Rules
 
 

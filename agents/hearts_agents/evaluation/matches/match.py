@@ -15,10 +15,10 @@ from hearts_agents.evaluation.matches.pending_hands import PendingHands
 from hearts_agents.evaluation.matches.reproduce import in_its_deal
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.matches.workers import Workers
-from hearts_agents.lineup import Lineup
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.runtime import interrupts
 from hearts_agents.scripted import ScriptedAgent
+from hearts_agents.seating.lineup import Lineup
 from hearts_env import Rules
 from hearts_env.kernels.rules.table import RUNNING
 from hearts_env.tables import Tables, streams

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 
 from hearts_agents.evaluation.matches.entrants import listed_specs
 from hearts_agents.evaluation.matches.participants import MAX_AGENTS, Participant, load_members, saved_at
-from hearts_agents.loading import BUILT_IN
 from hearts_agents.players.specs import AgentSpec, innermost, spec_name
 from hearts_agents.runtime.importing import Classes, names_a_class, user_path
+from hearts_agents.seating.loading import BUILT_IN
 from hearts_env import HeartsError
 from hearts_env.errors import tidy_name, whole_number
 

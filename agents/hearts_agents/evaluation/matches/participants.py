@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from hearts_agents.evaluation.matches.entrants import Entrant, with_distinct_names
-from hearts_agents.loading import BUILT_IN
 from hearts_agents.players.specs import AgentSpec, spec_name
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.loading import BUILT_IN
 from hearts_env import HeartsError
 from hearts_env.errors import tidy_name, whole_number
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.comparison import ComparisonData
 from hearts_agents.evaluation.stats.standings import TournamentData
-from hearts_agents.names import LONGEST, short_names
+from hearts_agents.report.names import LONGEST, short_names
 
 
 def shown_names(names: Iterable[str]) -> dict[str, str]:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_agents.lineup import CALLER, Lineup
 from hearts_agents.neural.choices import Choices
 from hearts_agents.neural.network import LogitsFn, Network
+from hearts_agents.seating.lineup import CALLER, Lineup
 from hearts_agents.training.rollout.acted import Acted
 from hearts_agents.training.rollout.batch import Rollout
 from hearts_agents.training.rollout.hands import Hands

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.lineup import CALLER
-from hearts_agents.loading import load_for_tables, load_player
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.checkpoint import Header
 from hearts_agents.neural.network import Network
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec, members_of
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.lineup import CALLER
+from hearts_agents.seating.loading import load_for_tables, load_player
 from hearts_agents.training.rollout.opponents import SavedOpponent, held, network_of, recipe_of
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.settings.config import Config

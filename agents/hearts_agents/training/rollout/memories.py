@@ -5,9 +5,9 @@ A user's agent cannot be saved. So the hands of its games are, and a resumed run
 
 import numpy as np
 
-from hearts_agents.loading import load_player
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
+from hearts_agents.seating.loading import load_player
 from hearts_agents.training.rollout.hands import Hands, Variant
 from hearts_agents.training.rollout.kernels import NONE
 from hearts_env.tables import Tables

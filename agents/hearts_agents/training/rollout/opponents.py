@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from hearts_agents.loading import BUILT_IN, load_for_tables, load_player
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.checkpoint import Header, checkpoint_file, read_header, rebuilt_network
@@ -15,6 +14,7 @@ from hearts_agents.players.sampling import Reweighted
 from hearts_agents.players.specs import AgentSpec, classes_named, innermost, prefix_of
 from hearts_agents.runtime.importing import Classes, user_path
 from hearts_agents.search.agent import Search
+from hearts_agents.seating.loading import BUILT_IN, load_for_tables, load_player
 from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import tidy_name

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from hearts_agents.loading import weights_of
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
 from hearts_agents.players.specs import classes_named
 from hearts_agents.runtime.cores import cores
 from hearts_agents.runtime.importing import Classes, user_path
+from hearts_agents.seating.loading import weights_of
 from hearts_agents.training.building import default_options
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.run.folder import CONFIG, RunFolder

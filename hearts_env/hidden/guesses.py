@@ -9,8 +9,8 @@ import numpy as np
 
 from hearts_env.cards import card_name, card_names, parse_cards, player_name, to_bitboards
 from hearts_env.errors import HeartsError
+from hearts_env.inputs.openings import read_hands, rest_of_deck
 from hearts_env.kernels.rules.moves import refresh_legal
-from hearts_env.opening import read_hands, rest_of_deck
 from hearts_env.rules import Rules
 from hearts_env.tables import Tables
 from hearts_env.view import View

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from hearts_agents.batch_agent import BatchAgent
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.batch_agent import BatchAgent
 from hearts_env import BatchEnv, HeartsError, Rules, seat_transitions
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of, whole_number

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hearts_env.batch_input import check_batch_size, read_actions, read_games, read_openings
+from hearts_env.batch.recycling import Recycler
+from hearts_env.batch.thread_pool import ThreadPool
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import HeartsError, IllegalActionError, switch, whole_number
-from hearts_env.illegal_actions import why_illegal
+from hearts_env.hidden.sampling import sampled_tables
+from hearts_env.inputs.actions import why_illegal
+from hearts_env.inputs.batches import check_batch_size, read_actions, read_games, read_openings
+from hearts_env.inputs.openings import OPTIONS, Deal
 from hearts_env.kernels import batching
 from hearts_env.kernels.intrinsics.cpu_cache import LINE_BYTES, on_a_cache_line
 from hearts_env.kernels.jit import bound
 from hearts_env.kernels.rules.table import RUNNING, TRUNCATED
 from hearts_env.layout import Layout, Observation, observation_layout
-from hearts_env.opening import OPTIONS, Deal
 from hearts_env.recording import BatchRecorder, RecordPath
-from hearts_env.recycling import Recycler
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.sampling import sampled_tables
 from hearts_env.tables import Reward, Tables, streams
-from hearts_env.thread_pool import ThreadPool
 from hearts_env.view import Episode, View
 
 MAX_THREADS = 256

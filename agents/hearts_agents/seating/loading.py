@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from hearts_agents.expert import EXPERTS, Expert, shipped_model
+from hearts_agents.neural.expert import EXPERTS, Expert, shipped_model
 from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.mixture import Mixture
 from hearts_agents.players.player import Agent, Player

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.loading import another, load_player
 from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec, spec_name
@@ -14,6 +13,7 @@ from hearts_agents.runtime import interrupts
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.scripted.play import FORCED_ONLY, UNSCRIPTED, play_scripted
+from hearts_agents.seating.loading import another, load_player
 from hearts_env import HeartsError
 from hearts_env.tables import Tables
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from hearts_env.cards import parse_cards, player_name, to_bitboards
-from hearts_env.determinize import fill_in
 from hearts_env.errors import HeartsError
+from hearts_env.hidden.guesses import fill_in
+from hearts_env.inputs.openings import rest_of_deck
 from hearts_env.kernels.sampling import LEFTOVERS, mix, mix_without_flaws, place_cards
-from hearts_env.opening import rest_of_deck
 from hearts_env.tables import Tables, streams
 from hearts_env.view import View
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 NEWEST = 2
 EXPERTS = {"expert": NEWEST, "expert_v1": 1, "expert_v2": 2}  # A numbered name never changes its play.
-MODELS = Path(__file__).with_name("models")
+MODELS = Path(__file__).parent.with_name("models")
 _V1_PRESETS = ("standard", "three_player", "five_player", "omnibus", "black_maria", "cancellation")
 _STANDARD = Rules()
 _GAME_MODEL = MODELS / "v2" / "standard_games.safetensors"

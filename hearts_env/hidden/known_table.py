@@ -9,10 +9,10 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS, parse_cards
 from hearts_env.errors import HeartsError, listed, one_of, whole_number
+from hearts_env.inputs.openings import per_seat
 from hearts_env.kernels.rules.knowing import CHOOSING_A_CARD, MOST, MOST_ADJUSTED, NONE, REFUSED, write_knowledge
 from hearts_env.kernels.rules.table import TABLE, TABLE_BYTES, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
-from hearts_env.opening import per_seat
 
 PHASES: tuple[Phase, ...] = get_args(Phase)
 _PILES = ("hand", "passed", "received", "leftovers")

@@ -6,9 +6,9 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
+from hearts_env.inputs.openings import read_opening
 from hearts_env.kernels.rules.table import TABLE
 from hearts_env.layout import Layout
-from hearts_env.opening import read_opening
 from hearts_env.rules import Rules
 from hearts_env.tables import MAX_TABLES
 

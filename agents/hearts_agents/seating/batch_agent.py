@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hearts_agents.loading import load_player
 from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.players.specs import AgentSpec, spec_name
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.seating.loading import load_player
 from hearts_env import View
 
 

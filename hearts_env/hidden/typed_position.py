@@ -19,13 +19,13 @@ from hearts_env.cards import (
     to_bitboards,
     words_of,
 )
-from hearts_env.deductions import Followed, check_possible, follow
 from hearts_env.errors import HeartsError, listed, whole_number
+from hearts_env.hidden.deductions import Followed, check_possible, follow
+from hearts_env.inputs.openings import read_opening
 from hearts_env.kernels.rules.knowing import moon_chooser, totals_end_the_game
 from hearts_env.kernels.rules.moves import refresh_legal
 from hearts_env.kernels.rules.table import NOBODY, PASSING, PLAYING, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
-from hearts_env.opening import read_opening
 from hearts_env.rules import Rules
 
 Cards: TypeAlias = str | Sequence[int | str]

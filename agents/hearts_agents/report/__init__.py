@@ -1,0 +1,1 @@
+"""Names, tables, pages and figures, for every command."""

@@ -1,0 +1,1 @@
+"""From specs to players, and from players to their seats in a batch."""

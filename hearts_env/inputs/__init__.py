@@ -1,0 +1,1 @@
+"""Checking what a caller gives, before it reaches the kernels."""
