@@ -9,8 +9,6 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from hearts_agents.neural.any_rules import AnyRulesNetwork
-from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_value
 from hearts_agents.neural.choices import CHUNK, Choices
 from hearts_agents.neural.network import Learns, LogitsFn, Network, in_eval_mode
@@ -39,7 +37,7 @@ class NeuralAgent(Player):
         super().__init__(seed)
         self.network, self.rules, self.name, self.value_scale = network, header.rules, name, header.value_scale
         self.learns, self.stochastic = header.learns, header.learns == "mixed_policy"
-        self.live, self.thread_safe = live, not live or type(network) is CardNetwork  # Others change modes.
+        self.live, self.thread_safe = live, not (live and network.has_modes)
         # A policy that was trained on single hands has never been asked how to score a moon.
         self._moon_chooser = None if header.episode == "game" else ScriptedAgent("heuristic")
 
@@ -50,10 +48,10 @@ class NeuralAgent(Player):
 
     def _player(self, rules: Rules) -> tuple[Network, LogitsFn]:
         if self.live:
-            if isinstance(self.network, AnyRulesNetwork):
+            if self.network.plays_any_rules:
                 self.network.set_rules(rules)
             return self.network, self._live_logits
-        return self._fitted(rules if isinstance(self.network, AnyRulesNetwork) else None)
+        return self._fitted(rules if self.network.plays_any_rules else None)
 
     def _live_logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         with self._in_eval_mode():
@@ -122,29 +120,27 @@ class NeuralAgent(Player):
                 values[start : start + CHUNK] = (
                     network(states[:, : layout.size], masks, states)[1].float().cpu().numpy()
                 )
-        return values * (
-            points_per_value(tables.rules) if isinstance(self.network, AnyRulesNetwork) else self.value_scale
-        )
+        return values * (points_per_value(tables.rules) if self.network.plays_any_rules else self.value_scale)
 
     @torch.inference_mode()
     def belief(self, view: View) -> np.ndarray | None:
-        if not isinstance(network := self._player(view.rules)[0], CardNetwork):
+        if not self.network.has_beliefs:
             return None
-        tables = Tables.of_view(view)
+        network, tables = self._player(view.rules)[0], Tables.of_view(view)
         self.check_rules(view.rules)
         observations, _ = tables.observe(network.layout, tables.rows, np.array([view.seat], np.int64))
         to_the_left = network.log_beliefs(*network.tensors(observations))[0].exp().cpu().numpy()
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 
 
-def _fit(policy: Any, rules: Rules | None) -> tuple[Network, LogitsFn]:
+def _fit(policy: Network, rules: Rules | None) -> tuple[Network, LogitsFn]:
     network = policy.for_rules(rules) if rules else policy
     return network, network.frozen()
 
 
 def check_fit(name: str, policy: Network, trained_on: Rules, rules: Rules) -> None:
     """A network plays any rules that leave its inputs the same size."""
-    if isinstance(policy, AnyRulesNetwork):
+    if policy.plays_any_rules:
         return
     if (rules.players, rules.decks) != (trained_on.players, trained_on.decks):
         raise HeartsError(

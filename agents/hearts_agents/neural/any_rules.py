@@ -52,6 +52,8 @@ class RuledLinear(nn.Module):
 class AnyRulesNetwork(CardNetwork):
     """It reads the observations of the rules that it was last given."""
 
+    plays_any_rules = True
+
     def __init__(self, rules: Rules, *, reads_totals: bool, **sizes: int) -> None:
         super().__init__(rules, reads_totals=reads_totals, **sizes)
         self._sizes = sizes

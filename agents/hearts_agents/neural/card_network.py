@@ -56,7 +56,7 @@ class CardScorer(nn.Module):
 class CardNetwork(Network):
     """A policy and a critic over `observation="features"`, for any rules with these players and decks."""
 
-    reads_states = merges_equal_cards = True
+    reads_states = merges_equal_cards = has_beliefs = True
     auxiliary_name, auxiliary_stride = "belief", 16  # Neighbouring decisions hide much the same cards.
 
     def __init__(
@@ -90,6 +90,10 @@ class CardNetwork(Network):
             decks = 1 + (self.reader.suit.in_features == suit_size(players, 2))
             rules = Rules(players=players, decks=decks, removed=range(52 % players), opening_lead="dealer_left")
             self.layout = observation_layout(rules, "features")
+
+    @property
+    def has_modes(self) -> bool:
+        return type(self) is not CardNetwork  # A subclass may add dropout.
 
     def forward(
         self, observations: Tensor, masks: Tensor | None = None, states: Tensor | None = None

@@ -9,7 +9,6 @@ from torch.optim.swa_utils import AveragedModel
 
 from hearts_agents.neural import checks
 from hearts_agents.neural.agent import NeuralAgent, check_fit
-from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture, checked_architecture
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_value, read_header, write_checkpoint
@@ -72,7 +71,7 @@ def module_of(path: Path, rules: Rules | None, classes: Classes) -> nn.Module:
     header, network = load_checkpoint(path, classes)
     if rules:
         check_fit(str(path), network, header.rules, rules)
-        if isinstance(network, AnyRulesNetwork):
+        if network.plays_any_rules:
             network = network.for_rules(rules)
             header = header.model_copy(update={"value_scale": header.value_scale and points_per_value(rules)})
         header = header.model_copy(update={"rules": rules})
@@ -114,7 +113,7 @@ def _described(
     rules = as_rules(rules or "standard")
     episode = one_of("episode", episode or (loaded.episode if loaded else "hand"), get_args(Episode))
     network: Network
-    if isinstance(module, AnyRulesNetwork) or type(module) is CardNetwork:
+    if isinstance(module, CardNetwork) and (module.plays_any_rules or type(module) is CardNetwork):
         architecture, network = _shape_of(module, observation, options), module
     else:
         own = {"observation": observation or "summary", "network_options": options or {}}
@@ -126,7 +125,7 @@ def _described(
         rules=rules,
         episode=episode,
         architecture=architecture,
-        any_rules=type(module) is AnyRulesNetwork,
+        any_rules=network.plays_any_rules,
         **(loaded.model_dump(include={"value_scale", "learns", "algorithm"}) if loaded else learned),
     ), network
 

@@ -28,6 +28,8 @@ class Network(nn.Module, ABC):
     merges_equal_cards = False  # Whether it takes cards that amount to the same move as one choice.
     has_value = True  # Whether its value, without states, depends on both its weights and the position.
     is_stochastic = False  # Whether it draws random numbers in `eval` mode.
+    plays_any_rules = False  # If not, it plays those that leave its inputs the same size.
+    has_beliefs = False  # Whether it has `log_beliefs`.
 
     @property
     def label(self) -> str:
@@ -36,6 +38,15 @@ class Network(nn.Module, ABC):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+    @property
+    def has_modes(self) -> bool:
+        """Whether `train` and `eval` may change what it gives."""
+        return True
+
+    def for_rules(self, rules: Rules) -> "Network":
+        """The network that plays these rules alone."""
+        return self
 
     def set_rules(self, rules: Rules) -> None:
         """From now on, it reads the observations of these."""
@@ -48,6 +59,9 @@ class Network(nn.Module, ABC):
     def logits(self, observations: Tensor, masks: Tensor) -> Tensor:
         """The policy alone."""
         return self(observations, masks)[0]
+
+    def log_beliefs(self, observations: Tensor) -> Tensor:
+        raise NotImplementedError
 
     def auxiliary_loss(self, observations: Tensor, states: Tensor | None) -> Tensor:
         """The mean loss of whatever else the network learns."""

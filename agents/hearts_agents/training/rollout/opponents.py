@@ -2,7 +2,7 @@
 
 import contextlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from torch import Tensor
 
@@ -10,10 +10,8 @@ from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.checkpoint import Header, checkpoint_file, read_header, rebuilt_network
 from hearts_agents.players.player import Agent, Player
-from hearts_agents.players.sampling import Reweighted
 from hearts_agents.players.specs import AgentSpec, classes_named, innermost, prefix_of
 from hearts_agents.runtime.importing import Classes, user_path
-from hearts_agents.search.agent import Search
 from hearts_agents.seating.loading import BUILT_IN, load_for_tables, load_player
 from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError, Rules
@@ -31,9 +29,10 @@ class SavedOpponent(NamedTuple):
 
 
 def network_of(agent: object) -> NeuralAgent | None:
-    while isinstance(agent, Search | Reweighted):
-        agent = agent.policy
-    return agent if type(agent) is NeuralAgent else None
+    """The player that holds a `network`: this one, or the `policy` that it is made of."""
+    if not isinstance(agent, Player):
+        return None
+    return cast(NeuralAgent, agent) if hasattr(agent, "network") else network_of(getattr(agent, "policy", None))
 
 
 def recipe_of(agent: AgentSpec) -> dict[str, Any] | None:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from hearts_agents.neural.agent import check_fit
-from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
 from hearts_agents.players.specs import classes_named
 from hearts_agents.runtime.cores import cores
@@ -131,7 +130,7 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
         config = checked_config(settings := settings | _task_of(path, header, given))
     played = checked_config(settings).game_rules()
     check_fit(source, policy, header.rules, played)
-    if isinstance(policy, AnyRulesNetwork) and not config.random_rules:
+    if not config.random_rules:
         policy = policy.for_rules(played)
     shape = header.architecture.model_dump(exclude_none=True)
     if misfit := _misfit(config, settings, shape, source, header.any_rules):
