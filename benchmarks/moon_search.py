@@ -10,9 +10,9 @@ import numpy as np
 import tyro
 
 from hearts_agents import BatchAgent, evaluate
-from hearts_agents.evaluation.report.wording import with_interval
 from hearts_agents.margins import margins
 from hearts_agents.players.player import Player
+from hearts_agents.report.wording import with_interval
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.seating.loading import load_player
 from hearts_agents.training.rollout.rewards import PlayedHands

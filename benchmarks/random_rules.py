@@ -9,7 +9,7 @@ import numpy as np
 import tyro
 
 from hearts_agents import evaluate
-from hearts_agents.evaluation.report.wording import with_interval
+from hearts_agents.report.wording import with_interval
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import HeartsError, Rules
 

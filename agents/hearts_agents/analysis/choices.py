@@ -7,12 +7,12 @@ from xml.etree.ElementTree import tostring
 from rich.console import Group
 from rich.text import Text
 
-from hearts_agents.analysis.wording import action_codes, action_names, plain_text
-from hearts_agents.evaluation.report.charts import Point, interval_bar
-from hearts_agents.evaluation.report.elements import tag
-from hearts_agents.evaluation.report.terminal import figures_table
-from hearts_agents.evaluation.report.wording import printable, share_with_interval, with_interval
+from hearts_agents.analysis.wording import action_codes, action_names
 from hearts_agents.evaluation.stats.intervals import stands_out
+from hearts_agents.report.charts import Point, interval_bar
+from hearts_agents.report.elements import tag
+from hearts_agents.report.terminal import figures_table, plain_text
+from hearts_agents.report.wording import printable, share_with_interval, with_interval
 from hearts_env import View
 from hearts_env.render.svg import render_svg
 

@@ -9,10 +9,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hearts_agents.analysis.moves import MoveReview
-from hearts_agents.analysis.wording import action_codes, action_names, plain_text
-from hearts_agents.evaluation.report.terminal import figures_table
-from hearts_agents.evaluation.report.wording import counted, printable, with_interval
+from hearts_agents.analysis.wording import action_codes, action_names
 from hearts_agents.report.names import short_names
+from hearts_agents.report.terminal import figures_table, plain_text
+from hearts_agents.report.wording import counted, printable, with_interval
 
 KINDS, CAUSES = ("pass", "lead", "follow", "discard"), ("queen", "moons", "other")
 

@@ -14,11 +14,11 @@ from hearts_agents.analysis.play_outs import load_policy
 from hearts_agents.analysis.turns import Turn, turns
 from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.matches.workers import Workers, result_of
-from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
 from hearts_agents.margins import margins
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.report.names import short_names
+from hearts_agents.report.wording import printable
 from hearts_agents.runtime.cores import cores
 from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules

@@ -22,12 +22,12 @@ from hearts_agents.cli.judging import (
     write_reports,
 )
 from hearts_agents.evaluation.comparing import CHECKPOINTS, finals, load_opponents, play_groups
+from hearts_agents.evaluation.display.figure import figure_bytes, figure_format
 from hearts_agents.evaluation.matches.entrants import load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
 from hearts_agents.evaluation.outputs import check_apart, check_report
-from hearts_agents.evaluation.report.figure import figure_bytes, figure_format
-from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.comparison import Axis
+from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
 

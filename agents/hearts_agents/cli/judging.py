@@ -14,10 +14,11 @@ from rich.console import Console, RenderableType
 
 from hearts_agents.cli.changes import read_change
 from hearts_agents.evaluation import Comparison, Evaluation, Tournament
+from hearts_agents.evaluation.display.wording import NO_INTERVAL
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
 from hearts_agents.evaluation.outputs import write_report
-from hearts_agents.evaluation.report.wording import NO_INTERVAL, printable
+from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_agents.runtime.progress import Display
 from hearts_env import HeartsError, Rules

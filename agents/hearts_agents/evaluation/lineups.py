@@ -9,15 +9,16 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hearts_agents.evaluation.display import wording
 from hearts_agents.evaluation.matches.deals import Rotations
 from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
-from hearts_agents.evaluation.report import wording
-from hearts_agents.evaluation.report.terminal import figures_table
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
 from hearts_agents.evaluation.stats.margins import rules_fields
 from hearts_agents.players.specs import AgentSpec
+from hearts_agents.report.terminal import figures_table
+from hearts_agents.report.wording import printable, share_with_interval, with_interval
 from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules
 from hearts_env.rules import RulesSpec, as_rules
@@ -45,13 +46,13 @@ class LineupResult:
         return vars(self) | rules_fields(self.rules) | {name: _listed(value) for name, value in arrays.items()}
 
     def __rich__(self) -> RenderableType:
-        columns = {"margin\n± 95%": list(map(wording.with_interval, self.margins, _listed(self.ci95)))}
+        columns = {"margin\n± 95%": list(map(with_interval, self.margins, _listed(self.ci95)))}
         if self.game_win_rates is not None and self.game_win_ci95 is not None:
-            won = map(wording.share_with_interval, self.game_win_rates, _listed(self.game_win_ci95))
+            won = map(share_with_interval, self.game_win_rates, _listed(self.game_win_ci95))
             columns = {"games won\n± 95%": list(won)} | columns
         table = figures_table("agent", *columns)
         for name, *figures in zip(self.agents, *columns.values(), strict=True):
-            table.add_row(Text(wording.printable(name)), *figures)
+            table.add_row(Text(printable(name)), *figures)
         title = wording.setting(self.rules, "rotations", self.deals, self.seed, self.first_deal, self.episode)
         notes = ["The margin is the others' points a hand minus the agent's: more is better."]
         notes += [wording.NO_INTERVAL] * (self.deals == 1)

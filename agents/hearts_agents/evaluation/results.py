@@ -1,4 +1,4 @@
-"""What the functions return: the figures from `stats`, with the ways to show them from `report`."""
+"""What the functions return: the figures from `stats`, with the ways to show them from `display`."""
 
 import dataclasses
 import os
@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, get_args
 
 from rich.console import RenderableType
 
+from hearts_agents.evaluation.display.comparison_page import comparison_page
+from hearts_agents.evaluation.display.figure import draw, figure_bytes, figure_format
+from hearts_agents.evaluation.display.spreadsheet import tournament_csv
+from hearts_agents.evaluation.display.terminal import comparison_tables, evaluation_table, tournament_tables
+from hearts_agents.evaluation.display.tournament_page import tournament_page
+from hearts_agents.evaluation.display.verdicts import too_close
 from hearts_agents.evaluation.outputs import check_report, write_report
-from hearts_agents.evaluation.report.comparison_page import comparison_page
-from hearts_agents.evaluation.report.figure import draw, figure_bytes, figure_format
-from hearts_agents.evaluation.report.spreadsheet import tournament_csv
-from hearts_agents.evaluation.report.terminal import comparison_tables, evaluation_table, tournament_tables
-from hearts_agents.evaluation.report.tournament_page import tournament_page
-from hearts_agents.evaluation.report.verdicts import too_close
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
 from hearts_agents.evaluation.matches.workers import Workers
-from hearts_agents.evaluation.report.wording import printable
+from hearts_agents.report.wording import printable
 from hearts_agents.table.frames import Json, Labels
 from hearts_agents.table.host import Host
 from hearts_agents.table.replay_routes import add_replay_routes

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.report.names import short_names
+from hearts_agents.report.wording import printable
 from hearts_agents.table.advice import Advice
 from hearts_agents.table.news import facts, moon_shot, partners, pass_rule, side, trick_news
 from hearts_agents.table.rule_book import card_values, rules_in_words

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hearts_agents.evaluation.report.wording import printable
+from hearts_agents.report.wording import printable
 from hearts_agents.table.frames import Json, action_name
 from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.host import Host

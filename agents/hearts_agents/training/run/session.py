@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from hearts_agents.evaluation import Evaluation, evaluate
-from hearts_agents.evaluation.report.wording import share_with_interval
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.checkpoint import reloaded
 from hearts_agents.players.specs import AgentSpec
+from hearts_agents.report.wording import share_with_interval
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.runtime.progress import Display
 from hearts_agents.runtime.signals import Stop

@@ -3,27 +3,26 @@
 from collections.abc import Callable, Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from hearts_agents.evaluation.report import cross_play
-from hearts_agents.evaluation.report.charts import BLUE, RED, Point, interval_bar, line_chart, pass_grid, tint
-from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
-from hearts_agents.evaluation.report.naming import renamed_tournament, shown_names
-from hearts_agents.evaluation.report.verdicts import TWO_TESTS, level, verdicts
-from hearts_agents.evaluation.report.wording import (
+from hearts_agents.evaluation.display import cross_play
+from hearts_agents.evaluation.display.naming import renamed_tournament, shown_names
+from hearts_agents.evaluation.display.verdicts import TWO_TESTS, level, verdicts
+from hearts_agents.evaluation.display.wording import (
     SCALES,
     equals_get,
     gap_with_interval,
     ratings_mean,
     rows_outnumbered,
     setting,
-    share_with_interval,
     truncated,
-    with_interval,
 )
 from hearts_agents.evaluation.stats.cross_play import Pairing
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
+from hearts_agents.report.charts import BLUE, RED, Point, interval_bar, line_chart, pass_grid, tint
+from hearts_agents.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.report.wording import share_with_interval, with_interval
 
 MAX_REFERENCES = 8
 
@@ -159,7 +158,7 @@ def _habits(t: TournamentData) -> list[Element]:
         _table("list", t.standings, [tag("th", heading) for heading in headings], rows),
     ]
     if any(own.pass_rates for own in t.standings):
-        grids = (tag("figure", tag("figcaption", own.name), pass_grid(own)) for own in t.standings)
+        grids = (tag("figure", tag("figcaption", own.name), pass_grid(own.name, own.pass_rates)) for own in t.standings)
         parts += [
             tag("h2", "What each agent passes"),
             tag("p", "How often, in percent, it passed a card that it was dealt in a hand with a pass."),

@@ -3,29 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hearts_agents.evaluation.report import cross_play
-from hearts_agents.evaluation.report.comparison_tables import sheets, summary
-from hearts_agents.evaluation.report.naming import full_names, renamed_comparison, renamed_tournament, shown_names
-from hearts_agents.evaluation.report.verdicts import level, verdicts
-from hearts_agents.evaluation.report.wording import (
+from hearts_agents.evaluation.display import cross_play
+from hearts_agents.evaluation.display.comparison_tables import sheets, summary
+from hearts_agents.evaluation.display.naming import full_names, renamed_comparison, renamed_tournament, shown_names
+from hearts_agents.evaluation.display.verdicts import level, verdicts
+from hearts_agents.evaluation.display.wording import (
     NO_INTERVAL,
-    duration,
     equals_get,
     gap_with_interval,
     outnumbered,
     partnered,
-    printable,
     ratings_mean,
     rows_outnumbered,
     setting,
-    share_with_interval,
     truncated,
-    with_interval,
 )
 from hearts_agents.evaluation.stats.comparison import ComparisonData
 from hearts_agents.evaluation.stats.cross_play import Mean
@@ -33,6 +28,8 @@ from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, GamesScore, Result
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
+from hearts_agents.report.terminal import figures_table
+from hearts_agents.report.wording import duration, printable, share_with_interval, with_interval
 
 _VERDICT_STYLES = {"beats": "green", "loses": "red", "unclear": "yellow"}
 _HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moons\nagainst")
@@ -178,12 +175,3 @@ def _habits(own: Result | Standing) -> list[str]:
         won = share_with_interval(own.game_win_rate, own.game_win_ci95)
     shares = (own.queens_taken, own.moons_shot, own.moons_conceded)
     return [f"{own.points_per_hand:.2f}", won, *(f"{share:.1%}" for share in shares)]
-
-
-def figures_table(names: str | Text, *figures: str | Text) -> Table:
-    """Where the terminal is narrow, names fold and figures stay whole."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1))
-    table.add_column(names, overflow="fold")
-    for heading in figures:
-        table.add_column(heading, justify="right", no_wrap=True)
-    return table

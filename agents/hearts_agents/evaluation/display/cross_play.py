@@ -1,9 +1,10 @@
 """The cross-play matrix in words, for the terminal and the page alike."""
 
-from hearts_agents.evaluation.report.wording import UNITS, gap_with_interval, printable, score_with_interval
+from hearts_agents.evaluation.display.wording import UNITS, gap_with_interval, score_with_interval
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.wording import printable
 from hearts_env import Rules
 
 GAMES = "Games won by each of those teams."

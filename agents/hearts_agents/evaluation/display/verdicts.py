@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from hearts_agents.evaluation.display.wording import NO_INTERVAL, gap_with_interval
 from hearts_agents.evaluation.matches.deals import equal_share
-from hearts_agents.evaluation.report.wording import NO_INTERVAL, gap_with_interval, printable
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
+from hearts_agents.report.wording import printable
 
 TWO_TESTS = "These are two tests: a rating draws on all of an agent's matches, and a verdict on one."
 MOST_PAIRS = 5

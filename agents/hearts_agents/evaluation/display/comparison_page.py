@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from hearts_agents.evaluation.report.charts import Point, line_chart
-from hearts_agents.evaluation.report.comparison_tables import AXIS_NAMES, MEASURE_NAMES, Sheet, label, sheets, summary
-from hearts_agents.evaluation.report.elements import key_to_names, notes, page, table, tag
-from hearts_agents.evaluation.report.naming import renamed_comparison
-from hearts_agents.evaluation.report.wording import SCALES, score_with_interval
+from hearts_agents.evaluation.display.comparison_tables import AXIS_NAMES, MEASURE_NAMES, Sheet, label, sheets, summary
+from hearts_agents.evaluation.display.naming import renamed_comparison
+from hearts_agents.evaluation.display.wording import SCALES, score_with_interval
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.charts import Point, line_chart
+from hearts_agents.report.elements import key_to_names, notes, page, table, tag
 
 
 def comparison_page(found: ComparisonData, axis: Axis) -> str:

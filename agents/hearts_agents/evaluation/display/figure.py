@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hearts_agents.evaluation.display.comparison_tables import AXIS_NAMES, MEASURE_NAMES, label
+from hearts_agents.evaluation.display.naming import renamed_comparison
+from hearts_agents.evaluation.display.wording import SCALES
 from hearts_agents.evaluation.outputs import FIGURE_MARK
-from hearts_agents.evaluation.report.comparison_tables import AXIS_NAMES, MEASURE_NAMES, label
-from hearts_agents.evaluation.report.naming import renamed_comparison
-from hearts_agents.evaluation.report.wording import SCALES, printable, short_number
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.wording import printable, short_number
 from hearts_env import HeartsError
 
 if TYPE_CHECKING:  # matplotlib is slow to load, so it waits until there is something to draw.

@@ -2,13 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from hearts_agents.evaluation.report.elements import tag
-from hearts_agents.evaluation.report.wording import short_number, with_interval
-from hearts_agents.evaluation.stats.standings import Standing
+from hearts_agents.report.elements import tag
+from hearts_agents.report.wording import short_number, with_interval
 from hearts_env.cards import RANK_NAMES, SUIT_SYMBOLS, card_code, card_name
 
 BLUE, RED, GREY, GRID = "#1f6fb2", "#c8452f", "#68707a", "#dfe2e6"
@@ -77,7 +76,7 @@ def line_chart(
     return tag("div", plot, legend, class_="chart")
 
 
-def pass_grid(own: Standing) -> Element:
+def pass_grid(name: str, rates: Mapping[str, float]) -> Element:
     """The deck by suit and rank, darker where the agent passes a card more often."""
     width, height, left, top = 31, 24, 20, 18
     parts = [
@@ -89,7 +88,7 @@ def pass_grid(own: Standing) -> Element:
             tag("text", symbol, x=2, y=top + suit * height + 17, class_="red suit" if symbol in "♦♥" else "suit")
         )
     for card in range(52):
-        if (rate := own.pass_rates.get(card_code(card))) is not None:
+        if (rate := rates.get(card_code(card))) is not None:
             x, y = left + card % 13 * width, top + card // 13 * height
             square = tag(
                 "rect", x=x + 1, y=y + 1, width=width - 2, height=height - 2, rx=3, fill=tint(BLUE, max(rate, 0.06))
@@ -97,7 +96,7 @@ def pass_grid(own: Standing) -> Element:
             figure = tag("text", f"{100 * rate:.0f}", x=x + width / 2, y=y + 16, text_anchor="middle", class_="rate")
             parts.append(tag("g", tag("title", f"{card_name(card)}: {rate:.1%}"), square, figure))
     box = f"0 0 {left + 13 * width} {top + 4 * height}"
-    return tag("svg", *parts, width=left + 13 * width, viewBox=box, role="img", aria_label=f"What {own.name} passes")
+    return tag("svg", *parts, width=left + 13 * width, viewBox=box, role="img", aria_label=f"What {name} passes")
 
 
 def _curve(

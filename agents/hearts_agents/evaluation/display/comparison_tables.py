@@ -5,17 +5,16 @@ import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hearts_agents.evaluation.report.wording import (
-    counted,
+from hearts_agents.evaluation.display.wording import (
     gap_with_interval,
     outnumbered,
     partnered,
-    printable,
     score_with_interval,
     setting,
 )
 from hearts_agents.evaluation.stats.comparison import ComparisonData, Method
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.wording import counted, printable
 
 MEASURE_NAMES = {"margin": "margin (points a hand)", "game_win_rate": "games won (%)"}
 AXIS_NAMES = {"hands": "hands of training", "seconds": "seconds of training"}

@@ -4,9 +4,9 @@ import csv
 import io
 from typing import Any
 
-from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.standings import TournamentData
+from hearts_agents.report.wording import printable
 
 
 def tournament_csv(tournament: TournamentData) -> str:

@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Iterable
 
-from hearts_agents.evaluation.report.wording import printable
 from hearts_agents.evaluation.stats.comparison import ComparisonData
 from hearts_agents.evaluation.stats.standings import TournamentData
 from hearts_agents.report.names import LONGEST, short_names
+from hearts_agents.report.wording import printable
 
 
 def shown_names(names: Iterable[str]) -> dict[str, str]:

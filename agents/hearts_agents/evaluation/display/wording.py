@@ -2,25 +2,13 @@
 
 from hearts_agents.evaluation.matches.deals import equal_share, even_sides
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.wording import counted, printable, share_with_interval, with_interval
 from hearts_env import Rules
 from hearts_env.rules import PRESETS
 
 NO_INTERVAL = "One deal gives no interval: play at least two."
 SCALES = {"margin": 1, "game_win_rate": 100}  # Shares are shown in percent.
 UNITS = {"margin": "points a hand", "game_win_rate": "percentage points of games won"}
-
-
-def printable(name: str) -> str:
-    """A name from a file or a user, with control characters spelled out so that they cannot drive a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
-
-
-def with_interval(value: float, ci95: float | None) -> str:
-    return f"{value:+.2f}" if ci95 is None else f"{value:+.2f} ± {ci95:.2f}"
-
-
-def share_with_interval(share: float, ci95: float | None) -> str:
-    return f"{share:.1%}" + ("" if ci95 is None else f" ± {100 * ci95:.1f}")
 
 
 def score_with_interval(measure: Measure, score: float, ci95: float | None) -> str:
@@ -34,15 +22,6 @@ def gap_with_interval(measure: Measure, gap: float, ci95: float | None) -> str:
 
 def truncated(games: int) -> str:
     return f"{games:,} of the games stopped at max_hands, and went to the lowest total then."
-
-
-def duration(seconds: float) -> str:
-    unit, size = next((pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= pair[1]), ("ns", 1e-9))
-    return f"{seconds / size:.{1 if seconds < 10 * size else 0}f} {unit}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def setting(rules: Rules, seating: str, deals: int, seed: int, first_deal: int = 0, episode: str = "hand") -> str:
@@ -99,8 +78,3 @@ def _variant(rules: Rules) -> str:
     }
     name = min(changes, key=lambda name: len(changes[name]))
     return f"{name} rules" + (f" with {', '.join(changes[name])}" if changes[name] else "")
-
-
-def short_number(number: float) -> str:
-    suffix, size = next((pair for pair in (("B", 1e9), ("M", 1e6), ("k", 1e3)) if number >= pair[1]), ("", 1))
-    return f"{number / size:g}{suffix}"

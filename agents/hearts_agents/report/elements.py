@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib import resources
 from xml.etree.ElementTree import Element, tostring
 
-from hearts_agents.evaluation.report.wording import printable
+from hearts_agents.report.wording import printable
 
 
 def tag(name: str, *children: Element | str, **attributes: object) -> Element:
