@@ -3,12 +3,14 @@
 import difflib
 import operator
 import reprlib
-from collections.abc import Collection
+import sys
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 Name = TypeVar("Name", bound=str)
+MAX_DEPTH = 32
 
 
 class HeartsError(ValueError):
@@ -70,3 +72,14 @@ def number(field: str, value: Any, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
         raise HeartsError(f"{field} must be a number from {low:,} to {high:,}, not {reprlib.repr(value)}")
     return value
+
+
+def check_size(name: str, value: Any, depth: int = 0) -> None:
+    """Beyond these, Python itself fails to print a number or to walk a table."""
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise HeartsError(f"{name} holds a number that is too large")
+    if isinstance(value, Mapping | list | tuple | set):
+        if depth == MAX_DEPTH:
+            raise HeartsError(f"{name} is nested more than {MAX_DEPTH} deep")
+        for item in (*value, *value.values()) if isinstance(value, Mapping) else value:
+            check_size(name, item, depth + 1)

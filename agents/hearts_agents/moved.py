@@ -15,6 +15,8 @@ MODULES = {
     "evaluation.standings": "evaluation.results",
     "expert": "neural.expert",
     "lineup": "seating.lineup",
+    "neural.belief": "neural.layers",
+    "neural.reader": "neural.layers",
     "sampled": "players.sampling",
     "view_agent": "players.adapter",
 }

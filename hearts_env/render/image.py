@@ -6,9 +6,9 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from hearts_env.render import scene
 from hearts_env.render.position import Drawable, read_position
-from hearts_env.render.scene import BACKGROUND, HEIGHT, WIDTH, lay_out
-from hearts_env.render.shapes import CARD_HEIGHT, CARD_WIDTH, Box, Card, Label, Shape, card_shapes, suit_outlines
+from hearts_env.render.scene import Box, Card, Label, Shape, card_shapes, suit_outlines
 
 _ZOOM = 3  # Pillow does not smooth edges, so shapes are drawn large and then reduced.
 _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
@@ -16,11 +16,11 @@ _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
 
 def render_rgb(source: Drawable) -> np.ndarray:
     """`[768, 1200, 3]` uint8: a `Game` with every hand open, or a `View` with only what its seat knows."""
-    image = Image.new("RGB", (WIDTH, HEIGHT), BACKGROUND)
+    image = Image.new("RGB", (scene.WIDTH, scene.HEIGHT), scene.BACKGROUND)
     pen = ImageDraw.Draw(image)
-    for shape in lay_out(read_position(source)):
+    for shape in scene.lay_out(read_position(source)):
         if isinstance(shape, Card):
-            sprite = _sprite(card_shapes(shape.card, shape.dim), CARD_WIDTH, CARD_HEIGHT)
+            sprite = _sprite(card_shapes(shape.card, shape.dim), scene.CARD_WIDTH, scene.CARD_HEIGHT)
         elif isinstance(shape, Box):
             sprite = _sprite((shape._replace(x=0, y=0),), math.ceil(shape.width), math.ceil(shape.height))
         else:

@@ -3,9 +3,9 @@
 import html
 
 from hearts_env.cards import SUIT_NAMES, card_name
+from hearts_env.render import scene
 from hearts_env.render.position import Drawable, read_position
-from hearts_env.render.scene import BACKGROUND, HEIGHT, WIDTH, lay_out
-from hearts_env.render.shapes import Box, Card, Label, Shape, card_shapes, suit_outlines
+from hearts_env.render.scene import HEIGHT, WIDTH, Box, Card, Label, Shape, card_shapes, suit_outlines
 
 
 def render_svg(source: Drawable) -> str:
@@ -18,7 +18,7 @@ def render_svg(source: Drawable) -> str:
             'font-family="Helvetica,Arial,sans-serif" role="img">',
             f"<title>{html.escape(position.title)}: {html.escape(position.status)}</title>",
             f"<defs>{''.join(map(_symbol, range(4)))}</defs>",
-            *map(_element, [Box(0, 0, WIDTH, HEIGHT, 0, BACKGROUND), *lay_out(position)]),
+            *map(_element, [Box(0, 0, WIDTH, HEIGHT, 0, scene.BACKGROUND), *scene.lay_out(position)]),
             "</svg>",
         ]
     )

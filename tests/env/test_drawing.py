@@ -11,8 +11,7 @@ from env.playing import VARIANTS, hands, moon_choice, one_suit_each, play, play_
 from hearts_env import Game, HeartsError, Rules, card_name, env
 from hearts_env.render.image import render_rgb
 from hearts_env.render.position import read_position
-from hearts_env.render.scene import HEIGHT, WIDTH, lay_out
-from hearts_env.render.shapes import CARD_HEIGHT, CARD_WIDTH, Card
+from hearts_env.render.scene import CARD_HEIGHT, CARD_WIDTH, HEIGHT, WIDTH, Card, lay_out
 from hearts_env.render.text import render_text
 
 SVG = "{http://www.w3.org/2000/svg}"

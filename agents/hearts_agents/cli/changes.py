@@ -7,9 +7,8 @@ import tomllib
 import warnings
 from typing import Any
 
-from hearts_agents.training.settings.values import check_size
 from hearts_env import HeartsError
-from hearts_env.errors import tidy_name
+from hearts_env.errors import check_size, tidy_name
 
 MAX_RULE_CHARACTERS = 10_000
 

@@ -10,8 +10,7 @@ from hearts_agents.cli.changes import read_change, read_option
 from hearts_agents.cli.interrupts import watch
 from hearts_agents.cli.judging import playing, show
 from hearts_agents.runtime.signals import Stop, Stopped
-from hearts_agents.training.settings.aliases import ALIASES, FALSE_FRIENDS, SETTING_OF
-from hearts_agents.training.settings.config import Config, choices_of
+from hearts_agents.training.settings.config import ALIASES, FALSE_FRIENDS, SETTING_OF, Config, choices_of
 from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, gather_settings
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import tidy_name

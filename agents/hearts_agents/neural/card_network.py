@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from hearts_agents.neural.architecture import checked_architecture
-from hearts_agents.neural.belief import Belief
 from hearts_agents.neural.frozen import FrozenNetwork
+from hearts_agents.neural.layers import Belief, TableReader
 from hearts_agents.neural.network import ILLEGAL_LOGIT, LogitsFn, Network, widened
-from hearts_agents.neural.reader import TableReader
 from hearts_env import HeartsError, Rules, observation_layout
 from hearts_env.cards import ACTIONS
 from hearts_env.kernels.observations.features.choices import CHOICE_SIZE, MOON_FACTS

@@ -13,8 +13,7 @@ from hearts_agents.neural.any_rules import AnyRulesNetwork
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.card_network import CardNetwork
 from hearts_agents.neural.network import Learns, Network
-from hearts_agents.neural.own_classes import class_for
-from hearts_agents.neural.own_network import OwnNetwork, build_own_network
+from hearts_agents.neural.own_network import OwnNetwork, build_own_network, class_for
 from hearts_agents.neural.storage import check_format, read_json_header, read_tensors, write_tensors
 from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, Rules, observation_layout

@@ -2,7 +2,9 @@
 
 import copy
 import inspect
+import warnings
 from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Any, Self
 
 import torch
@@ -11,9 +13,40 @@ from torch import Tensor, nn
 from hearts_agents.neural import checks
 from hearts_agents.neural.network import ILLEGAL_LOGIT, Network, widened
 from hearts_agents.runtime.blame import blamed, check_options
+from hearts_agents.runtime.importing import Classes, as_class, code_spec, listed_classes
 from hearts_env import HeartsError
 from hearts_env.cards import ACTIONS
 from hearts_env.layout import Layout
+
+
+def class_for(recorded: str, named: Classes, checkpoint: str) -> type:
+    """Which of the classes that the user has named is a checkpoint's."""
+    given = listed_classes(named)
+    if not given:
+        raise HeartsError(
+            f"it was trained with the network {recorded!r}, and code is never imported on a file's word; "
+            "if you trust that class, name it with --network or load(..., network=)"
+        )
+    best = max(_likeness(recorded, each) for each in given)
+    closest = {as_class(each): each for each in given if _likeness(recorded, each) == best}
+    names = ", ".join(map(code_spec, closest.values()))
+    if len(closest) > 1:
+        problem = f"{names} fit it equally" if best else f"none of {names} has its name"
+        raise HeartsError(f"it was trained with the network {recorded!r}, and {problem}")
+    if not best:
+        warnings.warn(f"{checkpoint} was trained with {recorded}, but is loaded as {names}", stacklevel=2)
+    return next(iter(closest))
+
+
+def _likeness(recorded: str, given: str | type) -> int:
+    """How much of the two names agrees, counted from the end: the class, its module or file, and what holds that."""
+    pairs = zip(*(reversed(_parts(spec)) for spec in (recorded, code_spec(given))), strict=False)
+    return [*(one == other for one, other in pairs), False].index(False)
+
+
+def _parts(spec: str) -> list[str]:
+    home, _, name = spec.rpartition(":")
+    return [*(PurePath(home.removesuffix(".py")).parts if home.endswith(".py") else home.split(".")), name]
 
 
 def build_own_network(made: type, options: dict[str, Any], layout: Layout, reads_totals: bool) -> "OwnNetwork":

@@ -19,9 +19,8 @@ from hearts_agents.training.run.plan import Plan, folder_for, make_plan
 from hearts_agents.training.run.session import Session
 from hearts_agents.training.run.streams import failed_prints_dropped
 from hearts_agents.training.settings.code import Code
-from hearts_agents.training.settings.config import Config
+from hearts_agents.training.settings.config import ALGORITHMS_OWN, Config
 from hearts_agents.training.settings.config_file import Given
-from hearts_agents.training.settings.idle import ALGORITHMS_OWN, idle_settings
 from hearts_agents.training.state import restore, restore_workers
 from hearts_agents.training.trainer import open_trainer
 from hearts_env import HeartsError
@@ -54,7 +53,7 @@ def run(
             display.say(f"{folder.path} has already finished. To train on, resume it with more hands or minutes.")
             return Outcome(folder.path, config, False)
         changed = {key for key in given.chosen if getattr(config, key) != getattr(plan.before, key)}
-        _refuse_idle(config, changed, idle_settings(config))
+        _refuse_idle(config, changed, {name: why for names, why in config.idle_settings() for name in names.split()})
         with _reading_state(folder):
             opponents = _saved_opponents(plan, code.networks)
         device = faster_device(config, code, ranks, opponents, display)

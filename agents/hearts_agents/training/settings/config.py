@@ -1,14 +1,13 @@
 """Every training setting, declared once for TOML files, flags and Python."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.players.specs import members_of
-from hearts_agents.training.settings.aliases import FALSE_FRIENDS
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import one_of, suggestion
 from hearts_env.rules import PRESETS
@@ -20,6 +19,34 @@ REWARDS = ("margin", "points", "trick", "win")
 ALGORITHMS = {name: f"hearts_agents.algorithms.{name}:{name.upper()}" for name in ("ppo", "mmd", "dmc", "dqn", "nfsp")}
 ANY_TABLE: dict[str, JsonValue] = {"leftovers": "first_trick", "opening_lead": "dealer_left"}
 Share = Annotated[float, Field(ge=0, le=100)]
+# The trainer leaves these to the algorithm.
+ALGORITHMS_OWN = ("clip", "entropy", "final_entropy", "value_weight", "keep_fraction", "gae_lambda")
+
+# What other RL libraries call our settings: SB3, CleanRL, RLlib, TorchRL and Tianshou.
+ALIASES = {
+    "learning_rate": ("lr",),
+    "entropy": ("ent_coef", "entropy_coef", "entropy_coeff"),
+    "value_weight": ("vf_coef", "vf_loss_coeff", "value_coef", "value_loss_coef"),
+    "clip": ("clip_range", "clip_coef", "clip_param", "clip_epsilon", "clip_eps", "eps_clip"),
+    "epochs": ("n_epochs", "update_epochs", "num_epochs", "ppo_epochs"),
+    "gamma": ("discount",),
+    "algorithm": ("algo",),
+    "gae_lambda": ("lambda", "lambda_", "lam", "lmbda"),
+    "minibatch": ("minibatch_size", "mini_batch_size"),
+    "max_grad_norm": ("grad_clip",),
+    "weight_decay": ("wd",),
+    "optimizer": ("optimiser",),
+}
+SETTING_OF = {alias: setting for setting, aliases in ALIASES.items() for alias in aliases}
+
+# These have no equal here, and the setting that is spelled most like one would mislead.
+FALSE_FRIENDS = {
+    "batch_size": "batch_hands is the hands between updates, and minibatch the decisions in an optimiser step",
+    **dict.fromkeys(("n_steps", "num_steps", "n_envs", "num_envs"), "a batch is one hand at batch_hands tables"),
+    **dict.fromkeys(("total_timesteps", "timesteps", "steps"), "a run's length is given in hands or minutes"),
+    "num_minibatches": "minibatch is the decisions in an optimiser step",
+    **dict.fromkeys(("clip_range_vf", "clip_vloss", "vf_clip_param"), "the critic's loss is never clipped"),
+}
 
 
 class Config(Architecture):
@@ -118,6 +145,25 @@ class Config(Architecture):
 
     def named_agents(self) -> list[str]:
         return [*self.opponents, *self.baselines, *filter(None, [self.exploit])]
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        """Names of settings that can have no effect, whatever the algorithm, with the reason."""
+        if self.network:
+            yield "width depth suit_width card_width", "it shapes the built-in network, and yours takes network_options"
+        if self.exploit:
+            yield "opponents current_share snapshot_share snapshot_hands snapshots", "exploit fills all other seats"
+            yield "baselines", "an exploiter is measured against its target alone"
+        elif not self.snapshot_share:
+            yield "snapshot_hands snapshots", "snapshot_share is 0"
+        if not self.evaluations:
+            yield "evaluation_deals", "evaluations is 0"
+        if self.baselines and not (self.evaluations or self.final_deals):
+            yield "baselines", "evaluations and final_deals are both 0"
+        if not (self.baselines or self.exploit):
+            measures = [name for name in ("evaluations", "evaluation_deals", "final_deals") if getattr(self, name)]
+            yield " ".join(measures), "there are no baselines"
+        if self.cores < (self.threads or 1):
+            yield "threads", "MPS is used from one thread"
 
 
 def checked_config(settings: Mapping[str, Any]) -> Config:

@@ -11,13 +11,11 @@ import webencodings
 
 from hearts_agents.players.specs import spec_name
 from hearts_agents.runtime.importing import user_path
-from hearts_agents.training.settings.aliases import under_own_names
 from hearts_agents.training.settings.code import as_text
-from hearts_agents.training.settings.config import Config, checked_config
-from hearts_agents.training.settings.values import check_size
+from hearts_agents.training.settings.config import ALIASES, SETTING_OF, Config, checked_config
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_name
-from hearts_env.errors import suggestion, tidy_name
+from hearts_env.errors import check_size, suggestion, tidy_name
 from hearts_env.rules import PRESETS, as_rules
 
 MAX_CONFIG_BYTES = 1 << 20
@@ -38,7 +36,7 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     settings = read_config(path) if path else {}
     ours = path is None or path.resolve().parent == BUILT_IN_FOLDER.resolve() or is_a_runs_own(path)
     _check_sizes(overrides)
-    overrides = under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
+    overrides = _under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
     if isinstance(overrides.get("exploit"), Mapping):  # A config holds a mixture as its text.
         overrides["exploit"] = spec_name(overrides["exploit"])
     if isinstance(baselines := overrides.get("baselines"), list):
@@ -100,7 +98,7 @@ def read_config(path: Path) -> dict[str, Any]:
             raise HeartsError(f"it is over the limit for a config, {MAX_CONFIG_BYTES:,} bytes")
         settings = _tidy_keys(_parsed(_decoded(content)))
         _check_sizes(settings)
-        settings = under_own_names(settings)
+        settings = _under_own_names(settings)
         if isinstance(settings.get("rule_changes"), dict):
             settings["rule_changes"] = _tidy_keys(settings["rule_changes"])
         checked_config(as_text(settings))
@@ -121,6 +119,19 @@ def config_bytes(config: Config) -> bytes:
     if len(content) > MAX_CONFIG_BYTES:
         raise HeartsError(f"the settings are over the limit for a config, {MAX_CONFIG_BYTES:,} bytes")
     return content
+
+
+def _under_own_names(settings: Mapping[str, Any]) -> dict[str, Any]:
+    renamed: dict[str, Any] = {}
+    spelled: dict[str, str] = {}
+    for key, value in settings.items():
+        name = SETTING_OF.get(key, key)
+        if name in renamed and renamed[name] != value:
+            raise HeartsError(f"{spelled[name]} and {key} are the same setting, and their values differ; give one")
+        renamed[name], spelled[name] = value, key
+    if settings.keys() & ALIASES["entropy"]:  # Those libraries hold the bonus constant.
+        renamed.setdefault("final_entropy", renamed["entropy"])
+    return renamed
 
 
 def _parsed(text: str) -> dict[str, Any]:
