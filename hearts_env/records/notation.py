@@ -28,6 +28,10 @@ class UnfinishedHand:
     plays: tuple[tuple[int, int], ...]
     totals: tuple[int, ...]
 
+    @property
+    def actions(self) -> tuple[int, ...]:
+        return (*(card for cards in self.passes for card in cards), *(card for _, card in self.plays))
+
 
 Hand = FinishedHand | UnfinishedHand
 

@@ -1,7 +1,5 @@
 """Streaming games from a file."""
 
-import codecs
-import functools
 import io
 import os
 import warnings
@@ -19,8 +17,6 @@ from hearts_env.records.saved import SavedGame
 # Files joined end to end have a BOM mid-way, and a power cut can leave zeros.
 _PADDING = "\ufeff\0\x1a \t\n\u00a0"
 _CUT_SHORT = object()
-_BLOCK = 1 << 16
-_BAD_BYTES = "hearts_env.records"  # The name of our handler for them.
 
 
 class RecordError(HeartsError):
@@ -59,39 +55,18 @@ def whole_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
 
 
 def _numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
-    number, line = 1, io.StringIO()
-    for text in _text_blocks(path):
-        for piece in io.StringIO(text):
-            line.write(piece)
-            if line.tell() > MAX_LINE:
-                raise _error(path, number, f"the line is longer than the limit of {MAX_LINE:,} characters")
-            if piece.endswith("\n"):
-                if whole := line.getvalue().strip(_PADDING):
-                    yield number, whole
-                number, line = number + 1, io.StringIO()
-    if last := line.getvalue().strip(_PADDING):
-        yield number, last
-
-
-def _text_blocks(path: str | os.PathLike[str]) -> Iterator[str]:
-    """The file's text, with every kind of line end as a newline."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        with Path(os.path.expanduser(path)).open("rb", buffering=0) as file:  # noqa: PTH111
-            blocks, _ = webencodings.iter_decode(iter(functools.partial(file.read, _BLOCK), b""), "utf-8", _BAD_BYTES)
-            yield from map(newlines.decode, blocks)
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111
+            encoding = webencodings.decode(file.peek()[:3], "utf-8")[1].name  # By the BOM, if there is one.
+            # Bad UTF-8 is kept, so that the parser's error can name its line. Python can keep no other encoding's.
+            with io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == "utf-8" else "replace") as text:
+                for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
+                    if len(line) > MAX_LINE:
+                        raise _error(path, number, f"the line is longer than the limit of {MAX_LINE:,} characters")
+                    if whole := line.strip(_PADDING):
+                        yield number, whole
     except OSError as error:
         raise HeartsError(f"cannot read {path}: {error.strerror or error}") from error
-    yield newlines.decode("", final=True)
-
-
-def _keep_bad_bytes(error: UnicodeError) -> tuple[str | bytes, int]:
-    """Bad UTF-8 is kept, so that the parser's error can name its line. Python can keep no other encoding's."""
-    assert isinstance(error, UnicodeDecodeError)
-    return codecs.lookup_error("surrogateescape" if error.encoding == "utf-8" else "replace")(error)
-
-
-codecs.register_error(_BAD_BYTES, _keep_bad_bytes)
 
 
 def _parsed(path: str | os.PathLike[str], number: int, line: str) -> Any:

@@ -79,7 +79,7 @@ class Replay:
         """Play one hand, yielding each action just before it is taken."""
         hand, pass_index = saved.all_hands[number], (saved.first_pass_index + number) % len(saved.rules.pass_offsets)
         self.deal(hand.deal, hand.dealer, pass_index, totals_before(hand), saved.hands, number)
-        for action in _actions(hand):
+        for action in hand.actions:
             yield action
             self.step(action)
 
@@ -94,11 +94,4 @@ def place_in_cycle(cycle: Sequence[int], offsets: Sequence[int]) -> int:
         wrong = (number for number, offset in enumerate(offsets) if cycle[(start + number) % len(cycle)] != offset)
         return next(wrong, len(offsets))
 
-    starts = [start for start, offset in enumerate(cycle) if offset == offsets[0]]
-    return max(starts, key=hands_explained) if len(starts) > 1 else [*starts, 0][0]
-
-
-def _actions(hand: Hand) -> tuple[int, ...]:
-    if isinstance(hand, FinishedHand):
-        return hand.actions
-    return (*(card for cards in hand.passes for card in cards), *(card for _, card in hand.plays))
+    return max(range(len(cycle)), key=hands_explained)

@@ -1,8 +1,10 @@
 """The processes that `torchrun` starts. Without it there is one rank, and each exchange here does nothing."""
 
 import contextlib
+import ipaddress
 import json
 import os
+import socket
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -14,11 +16,13 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from hearts_agents.training.parallel.interfaces import LOCAL_ADDR, loopback_only, own_address_towards, unknown_interface
 from hearts_env import HeartsError
 
 Outcome = TypeVar("Outcome")
 MEETING_SECONDS = 300  # Torchrun starts the ranks together, so this need only cover their imports.
+LOOKUP_SECONDS = 5  # A new machine's name may be a moment late.
+_LOCAL_ADDR = "give torchrun on each machine --local-addr, with an address at which the others reach it"
+_IFNAME = "on each machine, set GLOO_SOCKET_IFNAME to the interface that reaches the others"
 
 
 class Ranks:
@@ -54,12 +58,12 @@ class Ranks:
         host = os.environ.get("MASTER_ADDR")
         if not host:
             raise HeartsError(f"WORLD_SIZE is {self.count}, but MASTER_ADDR is not set; start the ranks with torchrun")
-        address = own_address_towards(host)
+        address = _own_address_towards(host)
         try:
             store, _, _ = next(dist.rendezvous("env://", timeout=timedelta(seconds=MEETING_SECONDS)))
         except RuntimeError as error:
             reason = str(error).partition("\n")[0]
-            raise HeartsError(f"the ranks did not meet at {host} ({reason}); if all run, {LOCAL_ADDR}") from None
+            raise HeartsError(f"the ranks did not meet at {host} ({reason}); if all run, {_LOCAL_ADDR}") from None
         store = dist.PrefixStore(self._agree_on_attempt(store), store)
         self._check_interfaces(store, address)
         store.set_timeout(dist.constants.default_pg_timeout)  # NCCL meets there later, after a first batch.
@@ -67,7 +71,7 @@ class Ranks:
 
     def _check_interfaces(self, store: "dist.Store", address: str) -> None:
         """Every rank refuses alike. Left to gloo, one would fail obscurely and another wait for half an hour."""
-        store.set(f"place/{self.rank}", json.dumps([address, unknown_interface(), loopback_only()]))
+        store.set(f"place/{self.rank}", json.dumps([address, *_interface_faults()]))
         places = [json.loads(store.get(f"place/{rank}")) for rank in range(self.count)]
         addresses, unknown, loopback = zip(*places, strict=True)
         apart = self.count > self.on_this_machine and len(set(addresses)) > 1  # Several nodes may share a machine.
@@ -174,3 +178,41 @@ def _peers_alive() -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise HeartsError(f"lost touch with another rank: {str(error).splitlines()[0]}") from None
+
+
+def _own_address_towards(host: str) -> str:
+    """The same for all ranks on a machine, and different on another, which a host's name need not be."""
+    deadline = time.monotonic() + LOOKUP_SECONDS
+    while True:
+        for family, address in _addresses_of(host):
+            with contextlib.suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as probe:
+                probe.connect((address, 1))  # This only picks a route: nothing is sent.
+                return probe.getsockname()[0]
+        if time.monotonic() > deadline:
+            raise HeartsError(f"{socket.gethostname()} cannot find the first rank's machine, {host}; {_LOCAL_ADDR}")
+        time.sleep(0.5)
+
+
+def _addresses_of(host: str) -> list[tuple[int, str]]:
+    try:
+        return [(found[0], str(found[4][0])) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    except (OSError, UnicodeError):
+        return []
+
+
+def _interface_faults() -> tuple[str | None, str | None]:
+    """Why gloo would fail on this machine, and why it would listen where no other machine reaches it, if it would."""
+    host, named = socket.gethostname(), [name for name in os.environ.get("GLOO_SOCKET_IFNAME", "").split(",") if name]
+    if named:
+        known = [name for _, name in socket.if_nameindex()] if os.name == "posix" else named  # Windows has other names.
+        if unknown := [name for name in named if name not in known]:
+            return f"GLOO_SOCKET_IFNAME names {unknown[0]}, but {host} has only {', '.join(known)}", None
+        return None, f"GLOO_SOCKET_IFNAME is loopback on {host}; {_IFNAME}" if {"lo", "lo0"} & {*named} else None
+    # As gloo chooses: the first address of the host's name that it can bind, or else loopback.
+    for family, address in _addresses_of(host):
+        with contextlib.suppress(OSError), socket.socket(family) as probe:
+            probe.bind((address, 0))
+            if not ipaddress.ip_address(address).is_loopback:
+                return None, None
+            break
+    return None, f"the name {host} leads gloo to loopback, which other machines cannot reach; {_IFNAME}, such as eth0"

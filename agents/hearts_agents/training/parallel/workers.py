@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
 import mmap
 import os
@@ -10,7 +11,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from numba.core.compiler_lock import global_compiler_lock
@@ -40,14 +41,7 @@ def can_fork() -> bool:
 
 def in_a_fork(work: Callable[[], Outcome], seconds: float) -> Outcome | None:
     """What the work gives in a process of its own; or None if it fails, or is not done in time."""
-    ours, theirs = Pipe()
-    if (pid := _fork()) == 0:
-        try:
-            _detach()
-            theirs.send(work())
-        finally:
-            os._exit(0)
-    theirs.close()
+    pid, ours = _fork(lambda theirs: theirs.send(work()))
     try:
         return ours.recv() if ours.poll(seconds) else None
     except EOFError:
@@ -74,7 +68,8 @@ class Workers:
     def each(self, work: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
         """Call `work(worker, *arguments)` in every process at once, and give the outcomes in their order."""
         while self._unforked:
-            self._start(self._unforked.pop(0))
+            pid, connection = _fork(functools.partial(self._serve, self._unforked.pop(0)))
+            self._forks[pid] = connection
         with _forks_alive():
             for connection in self._forks.values():
                 connection.send((work, arguments))
@@ -90,24 +85,38 @@ class Workers:
         while self._forks:
             _end(*self._forks.popitem())
 
-    def _start(self, index: int) -> None:
-        ours, theirs = Pipe()
-        if (pid := _fork()) == 0:
-            _serve(self._own, index, theirs)
-        theirs.close()
-        self._forks[pid] = ours
+    def _serve(self, index: int, connection: Connection) -> None:
+        """In a fork, until the trainer closes the connection, or dies."""
+        self._own.take_place(index)
+        while True:
+            work, arguments = connection.recv()
+            try:
+                outcome = work(self._own, *arguments)
+            except Exception as error:
+                outcome = error
+            print(end="", flush=True)  # What a user's code has printed, since this process ends by being killed.
+            connection.send(outcome)
 
 
-def _fork() -> int:
+def _fork(life: Callable[[Connection], None]) -> tuple[int, Connection]:
     """Not through `multiprocessing`, which refuses in a pool's worker, where a sweep may well be training."""
+    ours, theirs = Pipe()
     print(end="", flush=True)  # Or the fork would print it again.
     # A lock that another thread holds at the fork stays held in the worker for good. Workers take Numba's alone.
     with global_compiler_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # Python's warning of just that.
         try:
-            return os.fork()
+            pid = os.fork()
         except OSError as error:
             raise HeartsError(f"could not start another process: {error.strerror}; try --threads 1") from None
+    if pid == 0:
+        try:
+            _detach()
+            life(theirs)
+        finally:
+            os._exit(0)
+    theirs.close()
+    return pid, ours
 
 
 def _end(pid: int, connection: Connection) -> None:
@@ -124,23 +133,6 @@ def _detach() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, *WARNINGS):  # The trainer finishes its batch first.
         signal.signal(number, signal.SIG_IGN)
     gc.freeze()  # The trainer's garbage is not ours to finalise.
-
-
-def _serve(worker: Any, index: int, connection: Connection) -> NoReturn:
-    """Until the trainer closes the connection, or dies."""
-    try:
-        _detach()
-        worker.take_place(index)
-        while True:
-            work, arguments = connection.recv()
-            try:
-                outcome = work(worker, *arguments)
-            except Exception as error:
-                outcome = error
-            print(end="", flush=True)  # What a user's code has printed, since this process ends by being killed.
-            connection.send(outcome)
-    finally:
-        os._exit(0)
 
 
 @contextlib.contextmanager

@@ -43,10 +43,8 @@ class Curves:
 
 def read_curves(runs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> dict[str, np.ndarray]:
     """The columns `run`, `hands`, `name` and `value` of a run folder, a glob or a list of either."""
-    rows = []
-    for folder in (
-        folder for given in ([runs] if isinstance(runs, str | os.PathLike) else runs) for folder in _folders(given)
-    ):
+    rows, given = [], [runs] if isinstance(runs, str | os.PathLike) else runs
+    for folder in (folder for each in given for folder in _folders(each)):
         events = EventAccumulator(str(folder / CURVES), size_guidance={"scalars": 0}).Reload()
         for name in events.Tags()["scalars"]:
             rows += [(str(folder), point.step, name, point.value) for point in events.Scalars(name)]

@@ -59,32 +59,25 @@ class RunFolder:
                     (self.path / LOCK).unlink(missing_ok=True)
                     self.path.rmdir()
 
-    def begin(self, config: Config, launch: str | None) -> None:
-        """The config goes last: until it is there, the folder counts as empty."""
-        content = config_bytes(config)
-        self.mark(config, launch)
-        files.write_atomically(self.path / CONFIG, content)
+    def write_settings(self, config: Config, launch: str | None) -> None:
+        """The marker has them too, so that an edit to the config shows."""
+        settings = config.model_dump(exclude={"out"}, exclude_none=True)
+        marker = {"kind": "run folder", "format_version": FORMAT_VERSION, "launch": launch, "settings": settings}
+        if not self.begun:  # The config goes last: until it is there, the folder counts as empty.
+            content = config_bytes(config)
+            files.write_atomically(self.path / MARKER, json.dumps(marker).encode())
+            files.write_atomically(self.path / CONFIG, content)
+            return
+        # A run is made longer in its config first: if a crash follows, that reads as an edit that asks for the same.
+        if any(getattr(config, key) != self.settings().get(key) for key in ("hands", "minutes")):
+            files.write_atomically(self.path / CONFIG, config_bytes(config))
+        files.write_atomically(self.path / MARKER, json.dumps(marker | {"launch": self.launch()}).encode())
 
     def withdraw(self) -> None:
         """Take back the beginning of a run that has saved nothing."""
         (self.path / CONFIG).unlink(missing_ok=True)
         (self.path / MARKER).unlink(missing_ok=True)
         shutil.rmtree(self.path / CURVES, ignore_errors=True)
-
-    def rewrite(self, config: Config) -> None:
-        """For a run that is extended, or whose first settings were never noted.
-
-        The config goes first: if a crash follows, it reads as an edit that asks for the same.
-        """
-        if any(getattr(config, key) != self.settings().get(key) for key in ("hands", "minutes")):
-            files.write_atomically(self.path / CONFIG, config_bytes(config))
-        self.mark(config, self.launch())
-
-    def mark(self, config: Config, launch: str | None) -> None:
-        """The marker has the settings too, so that an edit to the config shows."""
-        settings = config.model_dump(exclude={"out"}, exclude_none=True)
-        marker = {"kind": "run folder", "format_version": FORMAT_VERSION, "launch": launch, "settings": settings}
-        files.write_atomically(self.path / MARKER, json.dumps(marker).encode())
 
     def launch(self) -> str | None:
         """Check the folder's format, and say which `torchrun` began it."""

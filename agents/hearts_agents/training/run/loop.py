@@ -12,11 +12,10 @@ from hearts_agents.runtime.signals import Stop, Stopped, stop_requests
 from hearts_agents.training.building import unread_settings
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.rollout.opponents import SavedOpponent, checkpoint_specs, recover_recipe
-from hearts_agents.training.run.callback import Callback, CallbackFn
 from hearts_agents.training.run.device_trial import faster_device
 from hearts_agents.training.run.folder import STATE, RunFolder
 from hearts_agents.training.run.plan import Plan, folder_for, make_plan
-from hearts_agents.training.run.session import Session
+from hearts_agents.training.run.session import Callback, Session
 from hearts_agents.training.run.streams import failed_prints_dropped
 from hearts_agents.training.settings.code import Code
 from hearts_agents.training.settings.config import ALGORITHMS_OWN, Config
@@ -33,10 +32,10 @@ class Outcome(NamedTuple):
     rivals: Sequence[AgentSpec] = ()  # What it was measured against.
 
 
-def run(
-    given: Given, resume: bool, quiet: bool, stop: Stop | None = None, callback: CallbackFn | None = None
-) -> Outcome:
-    ranks, stop, code, watcher = Ranks(), stop or Stop(), Code(given), Callback(callback)
+def run(given: Given, resume: bool, quiet: bool, stop: Stop | None = None, callback: Callback | None = None) -> Outcome:
+    if callback is not None and not callable(callback):
+        raise HeartsError(f"callback must be a function of (hands, metrics), not a {type(callback).__name__}")
+    ranks, stop, code = Ranks(), stop or Stop(), Code(given)
     display = Display(quiet or not ranks.writes)
     folder = folder_for(given, resume, ranks)
     with contextlib.ExitStack() as stack:
@@ -75,15 +74,15 @@ def run(
         ranks.by_writer(session.open)
         try:
             with display.live():
-                called_off = session.train(watcher)
+                called_off = session.train(callback)
         except HeartsError:
             if plan.is_new and ranks.writes and not folder.saved:  # So that mended code can use the same `out`.
                 folder.withdraw()
             raise
         display.say(session.summary())
         stop.farewell, stop.unsaved = "", False
-        if watcher.failure:
-            raise watcher.failure
+        if session.failure:
+            raise session.failure
         if (trainer.progress < 1 and not called_off) or stop.requested:
             raise Stopped
         return Outcome(folder.path, config, ranks.writes, session.rivals)

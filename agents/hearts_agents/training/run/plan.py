@@ -2,7 +2,6 @@
 
 import os
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +20,7 @@ from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config
 from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, is_a_runs_own, read_config, rules_as_settings
 from hearts_agents.training.state import TrainerState
-from hearts_env import HeartsError, Rules
+from hearts_env import HeartsError
 
 MAX_DEFAULT_THREADS = 4  # Beyond this, each worker's part of a minibatch is too small; use torchrun.
 # What may change when a run is resumed: how it is run and watched, not what it learns from.
@@ -64,7 +63,9 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
         raise HeartsError(f"{folder.path} already holds a run; go on with --resume, or choose another --out")
     stored, state = folder.settings(), folder.load_state()
     written = checked_config(stored)
-    _refuse_edits(written, folder, state)
+    if first := folder.first_config():  # An edit to the run's own config counts as a changed flag does.
+        free = FREE_ON_RESUME - ({"network"} if (first.network is None) != (written.network is None) else set())
+        _refuse_changes(first, written.model_dump(exclude=free), folder, state, f" as its {CONFIG} now says")
     config = _resumed_config(stored, settings, folder, state)
     if state is None:
         return _starting(config.model_dump(exclude_none=True), {}, code.networks)._replace(before=written)
@@ -75,31 +76,19 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
     return Plan(config, state, finished=finished, before=written)
 
 
-def _refuse_edits(written: Config, folder: RunFolder, state: TrainerState | None) -> None:
-    """An edit to the run's own config counts as a changed flag does."""
-    first = folder.first_config()
-    for key, old in first.model_dump().items() if first else ():
-        new = getattr(written, key)
-        if (
-            (old is None) != (new is None)
-            if key == "network"
-            else not _may_become(first or written, key, old, new, state)
-        ):
-            raise _changed(folder, key, old, f"{new!r} as its {CONFIG} now says")
-
-
-def _may_become(config: Config, key: str, old: Any, new: Any, state: TrainerState | None) -> bool:
+def _refuse_changes(
+    was: Config, asked: dict[str, Any], folder: RunFolder, state: TrainerState | None, source: str = ""
+) -> None:
     """A user's code may be named by another path, and a finished run may be made longer."""
-    if key in ("hands", "minutes") and state and old and new and new > old:
-        return config.progress(state.counters["hands"], state.counters["seconds"]) == 1
-    return key in FREE_ON_RESUME or new == old or (key in ("algorithm", "reward") and same_code(old, new))
-
-
-def _changed(folder: RunFolder, key: str, old: object, new: str) -> HeartsError:
-    return HeartsError(
-        f"{folder.path} was begun with {key} = {old!r}, not {new}, and a resumed run keeps its settings; "
-        f"to train on with others, give --init {folder.path} and a new --out"
-    )
+    finished = state is not None and was.progress(state.counters["hands"], state.counters["seconds"]) == 1
+    for key, new in asked.items():
+        old = getattr(was, key)
+        longer = key in ("hands", "minutes") and finished and old and new and new > old
+        if not (new == old or longer or (key in ("algorithm", "reward") and same_code(old, new))):
+            raise HeartsError(
+                f"{folder.path} was begun with {key} = {old!r}, not {new!r}{source}, and a resumed run keeps its "
+                f"settings; to train on with others, give --init {folder.path} and a new --out"
+            )
 
 
 def _defaults(settings: dict[str, Any], code: Code, ranks: Ranks) -> dict[str, Any]:
@@ -118,7 +107,7 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
     settings["algorithm_options"] = defaults.get("algorithm_options", {}) | settings["algorithm_options"]
     config = checked_config(settings)
     source = config.init or config.exploit
-    path = source and weights_of(source, partial(_table_wanted, config), config.episode)
+    path = source and weights_of(source, lambda: None if config.random_rules else config.game_rules(), config.episode)
     if not source or not path:
         if config.init:
             raise HeartsError(f"init must be a checkpoint, a run folder or a shipped model, and {source!r} is none")
@@ -132,12 +121,11 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
     check_fit(source, policy, header.rules, played)
     if not config.random_rules:
         policy = policy.for_rules(played)
-    shape = header.architecture.model_dump(exclude_none=True)
-    if misfit := _misfit(config, settings, shape, source, header.any_rules):
+    if misfit := _misfit(config, settings, header, source):
         if config.init:
             raise HeartsError(misfit)
         return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
-    return Plan(checked_config(shape | settings), weights=policy.state_dict())
+    return Plan(checked_config(header.architecture.model_dump() | settings), weights=policy.state_dict())
 
 
 def _task_of(path: Path, header: Header, given: dict[str, Any]) -> dict[str, Any]:
@@ -158,14 +146,9 @@ def _task_of(path: Path, header: Header, given: dict[str, Any]) -> dict[str, Any
     return task
 
 
-def _table_wanted(config: Config) -> Rules | None:
-    return None if config.random_rules else config.game_rules()
-
-
-def _misfit(
-    config: Config, settings: dict[str, Any], shape: dict[str, Any], source: str, any_rules: bool
-) -> str | None:
-    if config.random_rules and not any_rules:
+def _misfit(config: Config, settings: dict[str, Any], header: Header, source: str) -> str | None:
+    shape = header.architecture.model_dump(exclude_none=True)
+    if config.random_rules and not header.any_rules:
         return f"{source} is built for one size of table, so it cannot start a run on random_rules"
     if config.network and "network" not in shape:
         return f"{source} has the built-in network, so its weights cannot start {config.network}"
@@ -179,19 +162,15 @@ def _resumed_config(
     stored: dict[str, Any], settings: dict[str, Any], folder: RunFolder, state: TrainerState | None
 ) -> Config:
     was, asked = checked_config(stored), checked_config(settings)
-    for key in sorted(settings.keys() - FREE_ON_RESUME):
-        old, new = getattr(was, key), getattr(asked, key)
-        if key in ("rule_changes", "algorithm_options"):  # Some of them may be given again.
-            new = old | new
-        if not _may_become(was, key, old, new, state):
-            raise _changed(folder, key, old, repr(new))
+    fixed = asked.model_dump(include=settings.keys() - FREE_ON_RESUME)
+    for key in fixed.keys() & {"rule_changes", "algorithm_options"}:  # Some of them may be given again.
+        fixed[key] = getattr(was, key) | fixed[key]
+    _refuse_changes(was, fixed, folder, state)
     changed = settings.keys() & {*FREE_ON_RESUME, "hands", "minutes", "algorithm", "reward"}
     config = checked_config(stored | {key: settings[key] for key in changed})
     named = {*asked.named_agents(), asked.network, asked.algorithm, asked.reward, *ALGORITHMS, *REWARDS}
-    for spec in filter(
-        None, [config.network, config.algorithm, config.reward, *filter(classes_named, config.named_agents())]
-    ):
-        if spec not in named:
+    for spec in (config.network, config.algorithm, config.reward, *filter(classes_named, config.named_agents())):
+        if spec and spec not in named:
             raise HeartsError(
                 f"{folder.path} was trained with {spec!r}, and code is never imported on a run folder's word; "
                 "if you trust it, name it again, by the same flags or config file"

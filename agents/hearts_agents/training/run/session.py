@@ -1,20 +1,20 @@
 """One process's stretch of a run: train, measure, save, and stop when asked."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from hearts_agents.evaluation import Evaluation, evaluate
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.checkpoint import reloaded
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.report.wording import share_with_interval
-from hearts_agents.runtime.importing import Classes
+from hearts_agents.runtime.blame import blamed
+from hearts_agents.runtime.importing import Classes, code_spec
 from hearts_agents.runtime.progress import Display
 from hearts_agents.runtime.signals import Stop
 from hearts_agents.training.rollout.opponents import load_baseline
-from hearts_agents.training.run.callback import Callback
 from hearts_agents.training.run.curves import CURVES, Curves
 from hearts_agents.training.run.folder import RunFolder
 from hearts_agents.training.settings.config import Config
@@ -25,6 +25,7 @@ from hearts_env import HeartsError
 CURVE_POINTS = 1000  # However long the run, so that its folder stays small.
 DEALS_FOR_A_GAME = 4  # A game has about ten hands, so the win rate takes two or three times as long as the margin.
 CURVE_SEED = 2**40  # Deals that a user's own evaluation is unlikely to meet again.
+Callback: TypeAlias = Callable[[int, dict[str, float]], Any]
 
 
 class Session:
@@ -35,6 +36,7 @@ class Session:
         self.config, self.ranks = trainer.config, trainer.ranks
         self.curves: Curves | None = None
         self.rivals: list[AgentSpec] = []
+        self.failure: BaseException | None = None  # The callback's, to raise once the run is saved.
 
     def load_rivals(self, dispensable: Sequence[str]) -> None:
         """The baselines, or an exploiter's target."""
@@ -50,10 +52,7 @@ class Session:
 
     def open(self) -> None:
         trainer, config = self.trainer, self.config
-        if not self.folder.begun:
-            self.folder.begin(config, self.ranks.launch)
-        else:
-            self.folder.rewrite(config)
+        self.folder.write_settings(config, self.ranks.launch)
         if trainer.hands:
             self.folder.add_checkpoint(trainer)  # In case a crash fell between the state and its checkpoint.
         if trainer.progress < 1:
@@ -66,11 +65,11 @@ class Session:
                 f"on {trainer.network.device} with {self.ranks.count} × {config.cores} threads, in {self.folder.path}"
             )
 
-    def train(self, callback: Callback) -> bool:
+    def train(self, callback: Callback | None) -> bool:
         """Return whether the callback stopped it."""
         trainer, config, stop = self.trainer, self.config, self.stop
-        saved_at, marked_at, stopping, called_off = trainer.seconds, time.monotonic(), False, False
-        while trainer.progress < 1 and not (stopping or called_off):
+        saved_at, marked_at, stopping = trainer.seconds, time.monotonic(), False
+        while trainer.progress < 1 and not stopping:
             before, points = trainer.progress, trainer.iterate()
             # The first rank's clock serves all, so that they agree on the schedules and on when to stop.
             elapsed, marked_at = time.monotonic() - marked_at, time.monotonic()
@@ -79,13 +78,8 @@ class Session:
             if self.curves and _passed_a_mark(before, trainer.progress, CURVE_POINTS):
                 self.curves.add(trainer.hands, points | self._phase_shares())
             measuring = not stopping and _passed_a_mark(before, trainer.progress, config.evaluations)
-            # Before measuring too, which may run a user's code.
-            if (
-                stopping
-                or measuring
-                or trainer.progress == 1
-                or trainer.seconds - saved_at >= config.checkpoint_seconds
-            ):
+            due = trainer.progress == 1 or trainer.seconds - saved_at >= config.checkpoint_seconds
+            if due or stopping or measuring:  # Measuring may run a user's code.
                 saved_at = trainer.seconds
                 self._save()
             elif trainer.batches == 1:  # What the hooks have done must be fit to save too.
@@ -95,11 +89,19 @@ class Session:
             if measuring:
                 stopping, margins = self.ranks.by_writer(self._measure)
                 points |= margins
-            if callback.function and (
-                called_off := self.ranks.by_writer(partial(callback.says_stop, trainer.hands, points))
-            ):
+            if callback is not None and self.ranks.by_writer(partial(self._says_stop, callback, points)):
                 self._save()
-        return called_off
+                return True
+        return False
+
+    def _says_stop(self, callback: Callback, points: dict[str, float]) -> bool:
+        try:
+            with blamed(f"the callback {code_spec(callback)}"):
+                return bool(callback(self.trainer.hands, dict(points)))
+        except HeartsError as error:
+            # Optuna prunes a trial by raising, and must get its own exception back.
+            self.failure = error.__cause__ if type(error.__cause__).__name__ == "TrialPruned" else error
+            return True
 
     def _show(self, points: dict[str, float]) -> None:
         entropy = f"entropy {points['policy/entropy']:.2f}  " if "policy/entropy" in points else ""

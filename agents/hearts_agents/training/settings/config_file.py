@@ -96,7 +96,7 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         if len(content) > MAX_CONFIG_BYTES:
             raise HeartsError(f"it is over the limit for a config, {MAX_CONFIG_BYTES:,} bytes")
-        settings = _tidy_keys(_parsed(_decoded(content)))
+        settings = _tidy_keys(_parsed(content))
         _check_sizes(settings)
         settings = _under_own_names(settings)
         if isinstance(settings.get("rule_changes"), dict):
@@ -134,27 +134,23 @@ def _under_own_names(settings: Mapping[str, Any]) -> dict[str, Any]:
     return renamed
 
 
-def _parsed(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        raise
-    except ValueError:  # Python's limit on digits.
-        raise HeartsError("it holds a number that is too large") from None
-
-
 def _check_sizes(settings: Mapping[str, Any]) -> None:
     for key, value in settings.items():
         check_size(key[:40], value)
 
 
-def _decoded(content: bytes) -> str:
+def _parsed(content: bytes) -> dict[str, Any]:
     try:
         text, _ = webencodings.decode(content, "utf-8", errors="strict")
+        # Web pages paste no-break spaces.
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " "))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise HeartsError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")  # Web pages paste no-break spaces.
+    except tomllib.TOMLDecodeError:
+        raise
+    except ValueError:  # Python's limit on digits.
+        raise HeartsError("it holds a number that is too large") from None
 
 
 def _tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
