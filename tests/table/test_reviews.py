@@ -10,7 +10,7 @@ from env.playing import VARIANTS, play_on
 from hearts_agents import load
 from hearts_agents.analysis import analyse, review_hand
 from hearts_agents.table import analyst
-from hearts_agents.table.advice import Adviser
+from hearts_agents.table.advice import advice_of, load_onlooker
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import hand_summary
@@ -63,11 +63,11 @@ def test_taking_the_jack_of_diamonds_is_announced():
 
 
 def test_an_agents_choice_is_its_likeliest_once_equal_cards_are_grouped():
-    adviser, expert, misleading = Adviser("expert-v1", Rules()), load("expert-v1"), 0
+    onlooker, expert, misleading = load_onlooker("expert-v1", Rules()), load("expert-v1"), 0
     for seed in range(3):
         game = Game(seed=seed)
         while not game.done:
-            advice = adviser.advice(view := game.view(game.turn))
+            advice = advice_of(onlooker, view := game.view(game.turn))
             assert advice.choice == expert.act(view)
             assert advice.choice in max(advice.groups, key=advice.groups.get)
             misleading += advice.chances[advice.choice] < max(advice.chances.values())

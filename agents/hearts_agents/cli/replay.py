@@ -39,7 +39,7 @@ def main(arguments: list[str]) -> None:
     if flags.hand is not None or flags.move is not None:
         numbered("move", move, len(game.hand(hand)["frames"]))
     for agent in range(len(game.agents)):  # A wrong spec should fail here, not on the page.
-        game.adviser(agent)
+        game.player(agent)
     if flags.terminal:
         from hearts_agents.table.terminal import print_replay
 

@@ -23,6 +23,7 @@ class AgentPlayer(Player):
     instances: dict[tuple[int, int], Agent] | None = None  # By table and seat.
 
     def __init__(self, agent: Agent, name: str, another: Callable[[int], Agent] | None = None) -> None:
+        super().__init__(0)
         self.agent, self.name, self._another = agent, name, another
         self.rules = rules if isinstance(rules := getattr(agent, "rules", None), Rules) else None
 

@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Iterator, Sequence
 
+from hearts_agents.players.player import Player
 from hearts_agents.runtime.importing import Classes
-from hearts_agents.table.advice import Adviser
+from hearts_agents.table.advice import advice_of, load_onlooker
 from hearts_agents.table.frames import (
     Json,
     Labels,
@@ -35,7 +36,7 @@ class GameReview:
         self._built_ins = sorted(others, key=("search", "heuristic-v2").__contains__)
         self._labels = labels or Labels([*saved.players, *agents])
         self.sheet = [sheet_row(saved.rules, hand) for hand in saved.hands]
-        self._advisers: dict[int, Adviser] = {}
+        self._players: dict[int, dict[int, Player]] = {}  # By agent and seat.
         self._advice: dict[tuple[int, int, int], Json] = {}
         self._unseen: dict[int, Iterator[tuple[int, int, View]]] = {}
         self._turns_of = functools.lru_cache(maxsize=1)(lambda hand: list(self._turns([hand])))
@@ -60,12 +61,12 @@ class GameReview:
             "result": result(saved.rules, names, saved.totals, saved.truncated) if saved.done else None,
         }
 
-    def adviser(self, agent: int) -> Adviser:
-        if agent not in self._advisers:
-            specs = [*self.agents, *self._built_ins]
-            spec = specs[numbered("agent", agent, len(specs), first=0)]
-            self._advisers[agent] = Adviser(spec, self.saved.rules, self._network)
-        return self._advisers[agent]
+    def player(self, agent: int, seat: int = 0) -> Player:
+        specs = [*self.agents, *self._built_ins]
+        spec, by_seat = specs[numbered("agent", agent, len(specs), first=0)], self._players.setdefault(agent, {})
+        if seat not in by_seat:
+            by_seat[seat] = load_onlooker(spec, self.saved.rules, self._network, seat)
+        return by_seat[seat]
 
     def view(self, hand: int, move: int) -> View:
         """Of the seat that made this move."""
@@ -74,20 +75,21 @@ class GameReview:
 
     def advice(self, agent: int, hand: int, move: int) -> Json:
         """What an agent would do in the acting seat, knowing only what that seat knew."""
-        adviser, key = self.adviser(agent), (agent, hand, move)
+        has_memory, key = self.player(agent).has_memory, (agent, hand, move)
         if key in self._advice:
             return self._advice[key]
         view = self.view(hand, move)
-        if adviser.has_memory:  # It must have seen every earlier turn, once and in order.
+        if has_memory:  # It must have seen every earlier turn, once and in order.
             unseen = self._unseen.setdefault(agent, self._turns(range(1, len(self.saved.all_hands) + 1)))
         else:
             unseen = iter([(hand, move, view)])
         try:
             while key not in self._advice:
                 at_hand, at_move, view = next(unseen)
-                self._advice[agent, at_hand, at_move] = advice_json(adviser.advice(view))
+                player = self.player(agent, view.seat if has_memory else 0)
+                self._advice[agent, at_hand, at_move] = advice_json(advice_of(player, view))
         except HeartsError:  # Its memory now has a gap, so it starts afresh next time.
-            del self._advisers[agent]
+            del self._players[agent]
             self._unseen.pop(agent, None)
             raise
         return self._advice[key]

@@ -10,7 +10,7 @@ from hearts_agents.players.player import AgentError
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.seating.lineup import CALLER, Lineup
 from hearts_agents.seating.loading import load_for_tables
-from hearts_agents.table.advice import Adviser
+from hearts_agents.table.advice import advice_of, load_onlooker
 from hearts_agents.table.frames import (
     Json,
     Labels,
@@ -73,7 +73,7 @@ class Session:
         self.tables = tables = self._dealt(seed)
         self._table, self._deal = tables.data[0], self._hands()
         # One that the person named is checked now. The expert waits for the first hint, since torch is slow to load.
-        self._adviser = Adviser(company.hinter, rules, company.network) if company.hinter else None
+        self._hinter = load_onlooker(company.hinter, rules, company.network) if company.hinter else None
         self._hint: Json | None = None
         self._lineup = Lineup(tables, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
         self._lineup.seat(tables.rows, np.array([[CALLER, *seating]]))
@@ -134,18 +134,18 @@ class Session:
         return self._play_on()
 
     def hint(self) -> Json:
-        """The adviser's move with its probabilities, or its whole pass."""
+        """The hinter's move with its probabilities, or its whole pass."""
         view = self._on_turn()
         if self._hint is None:
-            self._adviser = self._adviser or Adviser("expert", self.rules)
+            self._hinter = self._hinter or load_onlooker("expert", self.rules)
             trial, codes = self.tables.take(self.tables.rows), []
             for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
-                advice = advice_json(self._adviser.advice(trial.view(0, PERSON)))
+                advice = advice_json(advice_of(self._hinter, trial.view(0, PERSON)))
                 codes.append(advice["choice"])
                 step(trial, read_action_code(advice["choice"]))
             alone = len(codes) == 1  # The probabilities of a pass's last card would mislead.
             self._hint = {
-                "agent": self._labels[self._adviser.name],
+                "agent": self._labels[self.company.hinter or "expert"],
                 "actions": codes,
                 "chances": {code: chance for code, chance in advice["chances"].items() if alone and chance >= 0.01},
                 "groups": [group for group in advice["groups"] if alone and group["chance"] >= 0.01],
