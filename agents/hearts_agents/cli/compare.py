@@ -21,9 +21,9 @@ from hearts_agents.cli.judging import (
     shown_as,
     write_reports,
 )
-from hearts_agents.evaluation.comparing import CHECKPOINTS, finals, load_opponents, play_groups
+from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, play_groups
 from hearts_agents.evaluation.display.figure import figure_bytes, figure_format
-from hearts_agents.evaluation.matches.entrants import load_partner
+from hearts_agents.evaluation.matches.field import load_opponents, load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
 from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.stats.comparison import Axis
@@ -60,7 +60,7 @@ def main(arguments: list[str]) -> None:
     with playing():  # An agent may print as it loads.
         checkpoints = usual if flags.checkpoints is None else flags.checkpoints
         groups = load_groups(read_methods(flags.methods), checkpoints, flags.network)
-        opponents = load_opponents(joined(flags.against), flags.network)
+        opponents = load_opponents(joined(flags.against) or OPPONENT, flags.network)
         partner = load_partner(flags.partner, flags.network)
     played = flags.chosen_deals(finals(groups), partner)
     for name, figure in ((flags.html, False), (flags.plot, True)):  # Refuse a path now, and not after play.

@@ -8,7 +8,7 @@ import tyro
 from hearts_agents.cli.judging import FLAG_STYLE, Agent, MatchFlags, Name, Words, joined, playing, show, shown_as
 from hearts_agents.evaluation import evaluate, play
 from hearts_agents.evaluation.benchmarks import find_benchmark
-from hearts_agents.evaluation.matches.entrants import Entrant, load_partner, trained_rules
+from hearts_agents.evaluation.matches.field import load_named, load_partner, trained_rules
 from hearts_agents.evaluation.outputs import check_apart
 from hearts_env import HeartsError, Rules
 
@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> None:
         raise HeartsError("name the agent to evaluate, or an agent for each seat after --lineup")
 
     def trained() -> Rules:
-        return trained_rules([Entrant.load(agent, flags.network)], load_partner(flags.partner, flags.network))
+        return trained_rules([load_named(agent, flags.network)], load_partner(flags.partner, flags.network))
 
     whole_games = find_benchmark(flags.benchmark).episode == "game" if flags.benchmark else flags.games is not None
     with playing(unit="games" if whole_games else "deals") as progress:
@@ -64,7 +64,7 @@ def _play_lineup(flags: Flags) -> None:
     specs, more = joined(flags.lineup) or [], flags.passed_on()
     del more["seating"]
     with playing(unit="deals" if flags.games is None else "games") as progress:
-        rules = flags.chosen_rules(lambda: trained_rules([Entrant.load(spec, flags.network) for spec in specs]))
+        rules = flags.chosen_rules(lambda: trained_rules([load_named(spec, flags.network) for spec in specs]))
         found = play(
             specs, rules=rules, deals=flags.deals, games=flags.games, seed=flags.seed or 0, progress=progress, **more
         )

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Annotated, Any, Protocol
 
 import tyro
@@ -16,8 +16,9 @@ from hearts_agents.cli.changes import read_change
 from hearts_agents.evaluation import Comparison, Evaluation, Tournament
 from hearts_agents.evaluation.display.wording import NO_INTERVAL
 from hearts_agents.evaluation.matches.deals import Deals
-from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
+from hearts_agents.evaluation.matches.field import trained_rules
 from hearts_agents.evaluation.outputs import write_report
+from hearts_agents.players.player import Player
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_agents.runtime.progress import Display
@@ -69,8 +70,8 @@ class MatchFlags:
     def chosen_rules(self, trained: Callable[[], Rules]) -> Rules | None:
         return read_rules(self.rules, self.set, trained)
 
-    def chosen_deals(self, entrants: Sequence[Entrant], partner: Entrant | None = None) -> Deals:
-        rules = self.chosen_rules(lambda: trained_rules(entrants, partner)) or trained_rules(entrants, partner)
+    def chosen_deals(self, players: Collection[Player], partner: Player | None = None) -> Deals:
+        rules = self.chosen_rules(lambda: trained_rules(players, partner)) or trained_rules(players, partner)
         return Deals.asked_for(rules, self.deals, self.games, self.seating, self.seed or 0, self.first_deal)
 
     def passed_on(self) -> dict[str, Any]:

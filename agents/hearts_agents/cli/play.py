@@ -10,7 +10,7 @@ import tyro
 
 from hearts_agents.cli.interrupts import watch
 from hearts_agents.cli.judging import FLAG_STYLE, File, MatchFlags, Name, Networks, Number, Words, shown_as
-from hearts_agents.evaluation.matches.entrants import Entrant, trained_rules
+from hearts_agents.evaluation.matches.field import load_named, trained_rules
 from hearts_agents.runtime.signals import stop_signals
 from hearts_agents.table.host import Host
 from hearts_agents.table.session import Company
@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
     opponents = [spec for group in flags.against for spec in group]
 
     def trained() -> Rules:
-        return trained_rules(Entrant.load(spec, flags.network) for spec in [*opponents, *filter(None, [flags.partner])])
+        return trained_rules(load_named(spec, flags.network) for spec in [*opponents, *filter(None, [flags.partner])])
 
     rules = MatchFlags(rules=flags.rules, set=flags.set).chosen_rules(trained) or trained()
     if flags.partner and not rules.teams:

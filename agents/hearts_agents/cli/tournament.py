@@ -33,15 +33,13 @@ def main(arguments: list[str]) -> None:
     flags = tyro.cli(Flags, args=arguments, prog="hearts tournament", config=FLAG_STYLE)
     check_apart({"--record": flags.record, "--csv": flags.csv, "--html": flags.html})
     with playing():  # An agent may print as it loads.
-        participants, rival = load_field(
-            flags.agents, flags.checkpoints, flags.cross_play, flags.against, flags.network
-        )
-    played = flags.chosen_deals([each.entrant for each in participants])
+        field, rival = load_field(flags.agents, flags.checkpoints, flags.cross_play, flags.against, flags.network)
+    played = flags.chosen_deals(field)
     for name in (flags.csv, flags.html):  # Refuse a path now, and not after the tournament.
         if name is not None:
             check_report(user_path(name))
     with playing(unit=f"{played.unit}s") as progress:
-        found = play_round_robin(participants, rival, played, flags.record, flags.threads, progress)
+        found = play_round_robin(field, rival, played, flags.record, flags.threads, progress)
     try:
         write_reports((flags.csv, found.to_csv), (flags.html, found.to_html))
     finally:  # A full disk must not cost the results.

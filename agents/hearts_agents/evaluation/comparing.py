@@ -9,12 +9,11 @@ from typing import get_args
 import numpy as np
 
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals
-from hearts_agents.evaluation.matches.entrants import (
-    Entrant,
-    listed_specs,
+from hearts_agents.evaluation.matches.field import (
+    load_opponents,
     load_partner,
+    name_apart,
     trained_rules,
-    with_distinct_names,
 )
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.methods import Group, Groups, Run, cautions, load_groups
@@ -25,6 +24,7 @@ from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, J
 from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.evaluation.stats.learning_curves import aligned
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
+from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError
@@ -58,7 +58,10 @@ def compare(
     The other settings are those of `evaluate`.
     """
     chosen = None if rules is None else as_rules(rules)
-    groups, opponents = load_groups(methods, checkpoints, network), load_opponents(against, network)
+    groups, opponents = (
+        load_groups(methods, checkpoints, network),
+        load_opponents(OPPONENT if against is None else against, network),
+    )
     beside = load_partner(partner, network)
     played = Deals.asked_for(chosen or trained_rules(finals(groups), beside), deals, games, seating, seed, first_deal)
     for caution in cautions(groups):
@@ -66,20 +69,14 @@ def compare(
     return play_groups(groups, opponents, beside, played, record, threads, progress)
 
 
-def load_opponents(against: AgentSpec | Iterable[AgentSpec] | None, network: Classes) -> list[Entrant]:
-    if not (specs := listed_specs(OPPONENT if against is None else against)):
-        raise HeartsError("against names no opponent")
-    return with_distinct_names(Entrant.load(spec, network) for spec in specs)
-
-
-def finals(groups: Sequence[Group]) -> list[Entrant]:
-    return [run.final.entrant for group in groups for run in group.runs]
+def finals(groups: Sequence[Group]) -> list[Player]:
+    return [run.final for group in groups for run in group.runs]
 
 
 def play_groups(
     groups: Sequence[Group],
-    opponents: Sequence[Entrant],
-    partner: Entrant | None,
+    opponents: Sequence[Player],
+    partner: Player | None,
     played: Deals,
     record: str | os.PathLike[str] | None,
     threads: int | None,
@@ -87,10 +84,11 @@ def play_groups(
 ) -> Comparison:
     """`compare`, for agents that are loaded already."""
     _check_size(len(opponents) * sum(len(run.checkpoints) for group in groups for run in group.runs), played)
+    name_apart(opponents)
     noted = cautions(groups)
     matches = {
         (opponent.name, group.name): [
-            [Match.of(each.entrant, opponent, played, partner) for each in run.checkpoints] for run in group.runs
+            [Match.of(each, opponent, played, partner) for each in run.checkpoints] for run in group.runs
         ]
         for opponent in opponents
         for group in groups
@@ -172,7 +170,7 @@ def _curves(
     group: Group, opponent: str, measure: Measure, runs: Sequence[np.ndarray], bounds: Bounds
 ) -> Iterator[Curve]:
     for axis in get_args(Axis):
-        places = [np.array([getattr(each.training, axis, 0) for each in run.checkpoints]) for run in group.runs]
+        places = [np.array([getattr(each, axis, 0) for each in run.checkpoints.values()]) for run in group.runs]
         points = {x: _score(group.name, opponent, measure, table, bounds) for x, table in aligned(places, runs)}
         if len(points) > 1:
             yield Curve(
@@ -187,11 +185,5 @@ def _curves(
 
 
 def _judged(run: Run) -> JudgedRun:
-    training = run.final.training
-    return JudgedRun(
-        name=run.name,
-        checkpoint=training.checkpoint if training else None,
-        seed=run.final.seed,
-        hands=training.hands if training else None,
-        seconds=training.seconds if training else None,
-    )
+    recorded = {name: getattr(run.training, name, None) for name in ("checkpoint", "seed", "hands", "seconds")}
+    return JudgedRun(name=run.name, **recorded)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
 from hearts_agents.evaluation.matches.deals import Deals
-from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, load_partner, trained_rules
+from hearts_agents.evaluation.matches.field import load_named, load_opponents, load_partner, trained_rules
 from hearts_agents.evaluation.matches.match import Match, time_in_kernel
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits
@@ -16,6 +16,7 @@ from hearts_agents.evaluation.results import Evaluation
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal
+from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
@@ -58,26 +59,24 @@ def evaluate(
         against, played = fixed.opponents, fixed.part(deals, games, first_deal)
 
     chosen = None if rules is None else as_rules(rules)
-    entrant, beside = Entrant.load(agent, network), load_partner(partner, network)
-    opponents = [Entrant.load(spec, network) for spec in listed_specs(BASELINES if against is None else against)]
-    if not opponents:
-        raise HeartsError("against names no opponent")
+    player, beside = load_named(agent, network), load_partner(partner, network)
+    opponents = load_opponents(BASELINES if against is None else against, network)
     if not fixed:
-        chosen = chosen or trained_rules([entrant], beside)
+        chosen = chosen or trained_rules([player], beside)
         played = Deals.asked_for(chosen, deals, games, seating, 0 if seed is None else seed, first_deal)
-    matches = [Match.of(entrant, opponent, played, beside) for opponent in opponents]
+    matches = [Match.of(player, opponent, played, beside) for opponent in opponents]
     play_matches(matches, threads, progress, record)
     return Evaluation(
-        agent=entrant.name,
+        agent=player.name,
         rules=played.rules,
         episode=played.episode,
         seating=played.seating,
         seed=played.seed,
         first_deal=played.numbers.start,
         deals=len(played),
-        seconds_per_move=_seconds_per_move(entrant, matches),
+        seconds_per_move=_seconds_per_move(player, matches),
         benchmark=_score(fixed, matches) if fixed else None,
-        results=[Result.of(m.entrants[1].name, m.tally, m.deals, m.against_itself) for m in matches],
+        results=[Result.of(m.players[1].name, m.tally, m.deals, m.against_itself) for m in matches],
         partner=beside.name if beside else None,
     )
 
@@ -104,9 +103,9 @@ def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
     return GamesScore(name=name, margin=margin, ci95=ci95, partial=partial, game_win_rate=won, game_win_ci95=won_ci95)
 
 
-def _seconds_per_move(entrant: Entrant, matches: Sequence[Match]) -> float:
-    if isinstance(agent := entrant.player, ScriptedAgent):
+def _seconds_per_move(player: Player, matches: Sequence[Match]) -> float:
+    if isinstance(player, ScriptedAgent):
         with Workers(1) as workers:  # It may have a kernel to compile.
-            return workers.call(lambda: time_in_kernel(agent.name, matches[0].deals.rules))
+            return workers.call(lambda: time_in_kernel(player.style, matches[0].deals.rules))
     habits = Habits.total([match.tally.habits for match in matches])
     return float(habits.seconds[0] / max(habits.moves[0], 1))

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from hearts_agents.evaluation.display import wording
 from hearts_agents.evaluation.matches.deals import Rotations
-from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules
+from hearts_agents.evaluation.matches.field import listed_specs, load_named, trained_rules
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
@@ -81,12 +81,12 @@ def play(
 
     The keywords are those of `evaluate`.
     """
-    entrants = [Entrant.load(spec, network) for spec in listed_specs(lineup)]
-    chosen = trained_rules(entrants) if rules is None else as_rules(rules)
-    if len(entrants) != chosen.players:
-        raise HeartsError(f"a line-up needs an agent for each of the {chosen.players} seats, and has {len(entrants)}")
+    players = [load_named(spec, network) for spec in listed_specs(lineup)]
+    chosen = trained_rules(players) if rules is None else as_rules(rules)
+    if len(players) != chosen.players:
+        raise HeartsError(f"a line-up needs an agent for each of the {chosen.players} seats, and has {len(players)}")
     played = Rotations.asked_for(chosen, deals, games, None, seed, first_deal)
-    play_matches([match := Match(entrants, played)], threads, progress, record)
+    play_matches([match := Match(players, played)], threads, progress, record)
     tally, seatings = match.tally, chosen.players
     sums = (tally.points.sum(axis=1, keepdims=True) - seatings * tally.points) / (seatings - chosen.team_size)
     bounds = Bounds.of_margins(chosen)._replace(hands=float(tally.hands.mean()) / seatings)
@@ -96,7 +96,7 @@ def play(
         shares = tally.wins * chosen.team_size / seatings
         won, won_ci95 = np.array([mean_and_ci95(own, SHARES) for own in shares.T], float).T
     return LineupResult(
-        agents=[entrant.name for entrant in entrants],
+        agents=[player.name for player in players],
         rules=chosen,
         episode=played.episode,
         seed=played.seed,

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals, equal_share, even_sides
-from hearts_agents.evaluation.matches.entrants import Entrant, listed_specs, trained_rules
+from hearts_agents.evaluation.matches.field import Field, gather, listed_specs, load_named, trained_rules
 from hearts_agents.evaluation.matches.match import Match
-from hearts_agents.evaluation.matches.participants import Participant, gather
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.results import Tournament
@@ -20,6 +19,7 @@ from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, measures_of
 from hearts_agents.evaluation.stats.ratings import fit_ratings
 from hearts_agents.evaluation.stats.standings import Standing
+from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError
@@ -56,15 +56,15 @@ def tournament(
     folder then stands for its newest checkpoint, unless `checkpoints` is given.
     """
     chosen = None if rules is None else as_rules(rules)
-    participants, rival = load_field(listed_specs(agents), checkpoints, cross_play, against, network)
-    rules = chosen or trained_rules(each.entrant for each in participants)
+    field, rival = load_field(listed_specs(agents), checkpoints, cross_play, against, network)
+    rules = chosen or trained_rules(field)
     played = Deals.asked_for(rules, deals, games, seating, seed, first_deal)
-    return play_round_robin(participants, rival, played, record, threads, progress)
+    return play_round_robin(field, rival, played, record, threads, progress)
 
 
 def load_field(
     specs: Sequence[AgentSpec], checkpoints: int | None, cross_play: bool, against: AgentSpec | None, network: Classes
-) -> tuple[list[Participant], Entrant | None]:
+) -> tuple[Field, Player | None]:
     """The agents, and whom their mixed teams play against, if they are to form any."""
     if not switch("cross_play", cross_play):
         if against is not None:
@@ -73,26 +73,26 @@ def load_field(
     if len(rivals := listed_specs(CROSS_PLAY_OPPONENT if against is None else against)) != 1:
         raise HeartsError(f"cross-play takes one opponent, and against names {len(rivals)}")
     # The checkpoints of one run are no strangers to each other.
-    return gather(specs, 1 if checkpoints is None else checkpoints, network), Entrant.load(rivals[0], network)
+    return gather(specs, 1 if checkpoints is None else checkpoints, network), load_named(rivals[0], network)
 
 
 def play_round_robin(
-    participants: Sequence[Participant],
-    rival: Entrant | None,
+    field: Field,
+    rival: Player | None,
     played: Deals,
     record: str | os.PathLike[str] | None,
     threads: int | None,
     progress: Progress | None,
 ) -> Tournament:
     """`tournament`, for agents that are loaded already. It reads no checkpoint again."""
-    entrants = [each.entrant for each in participants]
-    pairs = list(itertools.permutations(range(len(entrants)), 2))
-    if len(played) > (most := MAX_MARGINS // (len(pairs) + (len(entrants) ** 2 if rival else 0))):
-        raise HeartsError(f"{len(entrants)} agents can play at most {most:,} {played.unit}s")
+    players = list(field)
+    pairs = list(itertools.permutations(range(len(players)), 2))
+    if len(played) > (most := MAX_MARGINS // (len(pairs) + (len(players) ** 2 if rival else 0))):
+        raise HeartsError(f"{len(players)} agents can play at most {most:,} {played.unit}s")
 
     even = even_sides(played.rules, played.seating)
-    matches = {(a, b): Match.of(entrants[a], entrants[b], played) for a, b in pairs if a < b or not even}
-    teams = _teams(entrants, rival, played) if rival else {}
+    matches = {(a, b): Match.of(players[a], players[b], played) for a, b in pairs if a < b or not even}
+    teams = _teams(players, rival, played) if rival else {}
     play_matches([*matches.values(), *dict.fromkeys(teams.values())], threads, progress, record)
     tallies = {(a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned() for a, b in pairs}
     measure = measures_of(played)[0]
@@ -101,7 +101,7 @@ def play_round_robin(
     fit = fit_ratings(leads, bounds_of(measure, list(tallies.values()), played))
 
     def result(a: int, b: int) -> Result:
-        return Result.of(entrants[b].name, tallies[a, b], played, matches[min(a, b), max(a, b)].against_itself)
+        return Result.of(players[b].name, tallies[a, b], played, matches[min(a, b), max(a, b)].against_itself)
 
     order = np.argsort(-fit.ratings, kind="stable").tolist()
     standings = []
@@ -110,13 +110,13 @@ def play_round_robin(
         results = [result(own, other) for other in others]
         standings.append(
             Standing(
-                name=entrants[own].name,
+                name=players[own].name,
                 rating=float(fit.ratings[own]),
                 ci95=fit.ci95[own],
-                not_told_from=[entrants[other].name for other in others if not fit.told_apart[own, other]],
+                not_told_from=[players[other].name for other in others if not fit.told_apart[own, other]],
                 **{share: float(np.mean([getattr(each, share) for each in results])) for share in _AVERAGED},
                 pass_rates=_pass_rates([tallies[own, other] for other in others]),
-                training=participants[own].training,
+                training=field[players[own]],
                 results=results,
                 **_game_wins([tallies[own, other] for other in others], played),
             )
@@ -135,13 +135,13 @@ def play_round_robin(
     )
 
 
-def _teams(entrants: Sequence[Entrant], rival: Entrant, played: Deals) -> dict[tuple[int, int], Match]:
+def _teams(players: Sequence[Player], rival: Player, played: Deals) -> dict[tuple[int, int], Match]:
     """Each agent with each partner, itself included, against the rival."""
     of_two = played.with_partner("cross-play").own_seats == 2  # Then A with B is B with A.
     teams: dict[tuple[int, int], Match] = {}
-    for a, b in itertools.product(range(len(entrants)), repeat=2):
-        partner = None if a == b else entrants[b]
-        teams[a, b] = teams[b, a] if of_two and b < a else Match.of(entrants[a], rival, played, partner)
+    for a, b in itertools.product(range(len(players)), repeat=2):
+        partner = None if a == b else players[b]
+        teams[a, b] = teams[b, a] if of_two and b < a else Match.of(players[a], rival, played, partner)
     return teams
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class Player(ABC):
 
     name: str
     rules: Rules | None = None  # Those that it was trained on.
+    spec: Any = None  # With the networks' `classes`, what the evaluator loaded it from, to make a user's agent afresh.
+    classes: Any = None
     thread_safe = True
     stochastic = False  # Whether it uses that luck.
     has_memory = False  # Whether it keeps anything for each seat through an episode, and so needs `fresh` and `start`.

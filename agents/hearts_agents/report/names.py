@@ -28,6 +28,15 @@ def short_names(names: Iterable[str]) -> list[str]:
     return list(map(dict(zip(specs, _unless_confused(short, list(specs)), strict=True)).__getitem__, names))
 
 
+def distinct(names: Iterable[str]) -> list[str]:
+    """A second `a` becomes `a (2)`."""
+    taken: list[str] = []
+    for name in names:
+        numbered = (f"{name} ({number})" for number in itertools.count(2))
+        taken.append(next(free for free in itertools.chain([name], numbered) if free not in taken))
+    return taken
+
+
 def _without_folders(names: Sequence[str]) -> list[str]:
     """A path keeps its last part, and any folder that it needs to differ from another."""
     paths = [[name] if _NO_PATH.search(name) else re.findall(r"[^/\\]+", name)[::-1] or [name] for name in names]

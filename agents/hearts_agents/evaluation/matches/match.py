@@ -10,14 +10,13 @@ from typing import Self
 import numpy as np
 
 from hearts_agents.evaluation.matches.deals import AGENT, Deals
-from hearts_agents.evaluation.matches.entrants import Entrant
 from hearts_agents.evaluation.matches.pending_hands import PendingHands
 from hearts_agents.evaluation.matches.reproduce import in_its_deal
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.runtime import interrupts
-from hearts_agents.scripted import ScriptedAgent
+from hearts_agents.scripted import STYLES, ScriptedAgent
 from hearts_agents.seating.lineup import Lineup
 from hearts_env import Rules
 from hearts_env.kernels.rules.table import RUNNING
@@ -55,21 +54,21 @@ class Chunk:
 
 
 class Match:
-    def __init__(self, entrants: Sequence[Entrant], deals: Deals) -> None:
-        self.entrants, self.deals = entrants, deals
+    def __init__(self, players: Sequence[Player], deals: Deals) -> None:
+        self.players, self.deals = players, deals
         self.tally = Tally.empty(len(deals), deals.sides.max() + 1)
-        self.threaded = all(entrant.player.thread_safe for entrant in entrants)
-        at_once = min(_tables_at_once(entrant.player) for entrant in entrants)
+        self.threaded = all(player.thread_safe for player in players)
+        at_once = min(_tables_at_once(player) for player in players)
         self._size = min(len(deals), max(1, at_once // len(deals.sides)))
         self._lineup: _TimedLineup | None = None
 
     @classmethod
-    def of(cls, agent: Entrant, opponent: Entrant, deals: Deals, partner: Entrant | None = None) -> Self:
+    def of(cls, agent: Player, opponent: Player, deals: Deals, partner: Player | None = None) -> Self:
         return cls((agent, opponent, partner), deals.with_partner()) if partner else cls((agent, opponent), deals)
 
     @property
     def against_itself(self) -> bool:
-        return all(entrant.spec == self.entrants[AGENT].spec for entrant in self.entrants)
+        return all(player.spec == self.players[AGENT].spec for player in self.players)
 
     def chunks(self) -> Iterator[range]:
         return (self.deals.numbers[start : start + self._size] for start in range(0, len(self.deals), self._size))
@@ -86,7 +85,7 @@ class Match:
         lineup.habits = chunk.tally.habits
         # A match with a user's agent is on the calling thread, where a built-in must not compile or search.
         lineup.aside = {
-            index: workers for index, own in enumerate(self.entrants) if own.player.thread_safe and not self.threaded
+            index: workers for index, own in enumerate(self.players) if own.thread_safe and not self.threaded
         }
         tables.seed(deals.streams(range(numbers.start, numbers.start + self._size)))
         tables.start(rows)
@@ -108,8 +107,8 @@ class Match:
     def _new_lineup(self) -> _TimedLineup:
         tables = Tables(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
         # A user's agent is made afresh, so that one match does not depend on those before it.
-        specs = [each.player if each.player.thread_safe else each.spec for each in self.entrants]
-        return _TimedLineup(tables, specs, self.deals.seed, network=self.entrants[AGENT].network)
+        specs = [each if each.thread_safe else each.spec for each in self.players]
+        return _TimedLineup(tables, specs, self.deals.seed, network=self.players[AGENT].classes)
 
 
 def load_kernels(rules: Rules) -> None:
@@ -125,9 +124,9 @@ def load_kernels(rules: Rules) -> None:
 
 
 @functools.lru_cache(maxsize=64)
-def time_in_kernel(name: str, rules: Rules) -> float:
+def time_in_kernel(style: int, rules: Rules) -> float:
     """Seconds a move for a scripted player. In a match it moves inside a kernel, where no clock can see it."""
-    agent, tables = ScriptedAgent(name), Tables(256, rules)
+    agent, tables = ScriptedAgent(STYLES[style]), Tables(256, rules)
     tables.seed(streams(0, len(tables)))
     tables.start(tables.rows)
     agent.act_at(tables, tables.rows)  # The first call loads the kernel.

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from hearts_agents.evaluation.matches.entrants import listed_specs
-from hearts_agents.evaluation.matches.participants import MAX_AGENTS, Participant, load_members, saved_at
+from hearts_agents.evaluation.matches.field import MAX_AGENTS, Field, Training, listed_specs, load_members, saved_at
+from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec, innermost, spec_name
 from hearts_agents.runtime.importing import Classes, names_a_class, user_path
 from hearts_agents.seating.loading import BUILT_IN
@@ -30,11 +30,15 @@ NO_PART_OF_A_METHOD = {  # Settings, of which `init` may well be a run with the 
 class Run:
     name: str
     path: Path | None  # Its folder or checkpoint.
-    checkpoints: list[Participant]  # Oldest first. Any agent but a run folder has one.
+    checkpoints: Field  # Oldest first. Any agent but a run folder has one.
 
     @property
-    def final(self) -> Participant:
-        return self.checkpoints[-1]
+    def final(self) -> Player:
+        return next(reversed(self.checkpoints))
+
+    @property
+    def training(self) -> Training | None:
+        return self.checkpoints[self.final]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -135,8 +139,8 @@ def _within(group: Group) -> Iterator[str]:
             yield f"The runs of {group.name} differ in {key}, and not in their seed alone."
     by_seed: dict[int, list[str]] = {}
     for run in group.runs:
-        if run.final.seed is not None:
-            by_seed.setdefault(run.final.seed, []).append(run.name)
+        if run.training and run.training.seed is not None:
+            by_seed.setdefault(run.training.seed, []).append(run.name)
         if (done := _share_done(run)) < 1:
             yield f"{run.name} is still training, or was stopped: it is judged at {int(100 * done)}% of its length."
     for seed, names in by_seed.items():
@@ -152,7 +156,7 @@ def _between(groups: Sequence[Group]) -> Iterator[str]:
         if _origins(one) & _origins(other):
             yield f"{one.name} and {other.name} share runs, but their difference treats them as independent."
     runs = [run for group in groups for run in group.runs]
-    trained = {rules: run.name for run in runs if (rules := run.final.entrant.player.rules)}
+    trained = {rules: run.name for run in runs if (rules := run.final.rules)}
     if len(trained) > 1:
         yield f"{' and '.join(trained.values())} were trained on different rules."
 
@@ -165,7 +169,7 @@ def _origins(group: Group) -> set[Path]:
 
 def _share_done(run: Run) -> float:
     """Of the length in a run folder's config. Trying its lock instead could turn away a run that is resuming."""
-    if run.path is None or (training := run.final.training) is None:
+    if run.path is None or (training := run.training) is None:
         return 1
     try:
         config = _config_of(run)

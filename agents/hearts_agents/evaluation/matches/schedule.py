@@ -32,8 +32,8 @@ def play_matches(
     """Fill in each match's tally."""
     threads = cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
     for match in matches:
-        for entrant in match.entrants:
-            entrant.player.check_rules(match.deals.rules)
+        for player in match.players:
+            player.check_rules(match.deals.rules)
     done, total = 0, sum(len(match.deals) for match in matches)
     with contextlib.ExitStack() as stack:
         writer = keep_in = None
@@ -87,7 +87,7 @@ def _scratch_folder(record: Path) -> Path:
 
 def _write(writer: "RecordWriter", match: Match, chunk: Chunk) -> None:
     deals = match.deals
-    players = [[match.entrants[index].name for index in seats] for seats in deals.seats]
+    players = [[match.players[index].name for index in seats] for seats in deals.seats]
     for row, hands in enumerate(chunk.pending.games() if chunk.pending else ()):
         writer.write(deals.rules, deals.episode, hands, players=players[row % len(players)])
 

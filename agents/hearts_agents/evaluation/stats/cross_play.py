@@ -52,8 +52,8 @@ class CrossPlay:
     @classmethod
     def of(cls, matches: Sequence[Sequence[Match]]) -> Self:
         """`matches` are by agent and partner."""
-        places, opponent = range(len(matches)), matches[0][0].entrants[OPPONENT].name
-        names = [matches[place][place].entrants[AGENT].name for place in places]
+        places, opponent = range(len(matches)), matches[0][0].players[OPPONENT].name
+        names = [matches[place][place].players[AGENT].name for place in places]
         played = matches[0][0].deals
         measure, seats = measures_of(played)[0], played.own_seats
         terms = np.array([[by_deal(measure, match.tally, match.deals) for match in row] for row in matches])

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from hearts_agents.evaluation.matches.deals import Seating, even_sides
-from hearts_agents.evaluation.matches.participants import Training
+from hearts_agents.evaluation.matches.field import Training
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.margins import Result, rules_fields
 from hearts_agents.evaluation.stats.measures import Measure
@@ -33,6 +33,8 @@ class Standing:
     def to_dict(self) -> dict[str, Any]:
         whole_games = self.game_win_rate is not None
         shown = {name: value for name, value in dataclasses.asdict(self).items() if whole_games or "game" not in name}
+        if self.training:
+            del shown["training"]["seed"]  # Beside the deals' seed it would mislead.
         return shown | {"results": [result.to_dict() for result in self.results]}
 
 
