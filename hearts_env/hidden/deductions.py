@@ -62,9 +62,7 @@ def check_possible(view: Knowledge, followed: Followed) -> None:
     receiver = me if view.phase == "pass" else (me + view.pass_offset) % rules.players
     passed_on = Counter(view.passed) - Counter(card for seat, card in view.plays if seat == receiver)
     unseen = _unseen(view, passed_on.elements(), receiver)
-    _check_no_trick_is_missing(view, bool(followed.faults))
-    if not followed.faults:  # After one, the count of its cards would be wrong too.
-        _check_own_cards(view)
+    _check_own_cards(view, bool(followed.faults))
     sure = [(me, card) for card in view.hand] + [(receiver, card) for card in passed_on.elements()]
     first, *others = _opening_cards(view)
     for opening in others:
@@ -136,26 +134,23 @@ def _unseen(view: Knowledge, passed_on: Iterable[int], receiver: int) -> list[in
     return [card for card in dict.fromkeys(rules.deck) for _ in range(rules.decks - len(places.get(card, ())))]
 
 
-def _check_no_trick_is_missing(view: Knowledge, seats_in_doubt: bool) -> None:
+def _check_own_cards(view: Knowledge, seats_in_doubt: bool) -> None:
     """People give the cards in sight. What else is wrong with those, such as the first lead, follows from this."""
-    rules, own = view.rules, sum(seat == view.seat for seat, _ in view.plays)
-    played = -(-len(view.plays) // rules.players) if seats_in_doubt else own
-    spent = len(view.passed) if view.phase == "pass" else played
+    rules, me, played = view.rules, player_name(view.seat), [card for seat, card in view.plays if seat == view.seat]
+    tricks = -(-len(view.plays) // rules.players) if seats_in_doubt else len(played)
+    spent, how = (len(view.passed), "passing") if view.phase == "pass" else (tricks, "playing")
     if (missing := rules.hand_size - spent - len(view.hand)) > 0:
         raise HeartsError(
             f"the hand has {len(view.hand)} of its {rules.hand_size} cards, and the plays leave {missing} unaccounted "
             "for: either the hand lacks a card, or earlier tricks are missing; give all the plays, from the first trick"
         )
-
-
-def _check_own_cards(view: Knowledge) -> None:
-    me, played = player_name(view.seat), [card for seat, card in view.plays if seat == view.seat]
-    spent, how = (len(view.passed), "passing") if view.phase == "pass" else (len(played), "playing")
-    if len(view.hand) != view.rules.hand_size - spent:
+    if seats_in_doubt:  # Then the count of its cards would be wrong too.
+        return
+    if missing:
         after = f" after {how} {card_names(played or view.passed)}" if spent else ""
-        raise HeartsError(f"the hand has {len(view.hand)} cards, but {me} holds {view.rules.hand_size - spent}{after}")
-    if missing := Counter(view.received) - Counter([*view.hand, *played]):
-        raise HeartsError(f"{me} received {card_names(missing)}, but neither holds it nor has played it")
+        raise HeartsError(f"the hand has {len(view.hand)} cards, but {me} holds {rules.hand_size - spent}{after}")
+    if lost := Counter(view.received) - Counter([*view.hand, *played]):
+        raise HeartsError(f"{me} received {card_names(lost)}, but neither holds it nor has played it")
 
 
 def _check_opening_lead(view: Knowledge, opening: int) -> None:

@@ -136,13 +136,14 @@ class Saver:
         self._tensors: dict[str, Tensor] = {}
         self._weights = _Weights(self._algorithm, self._network)
         self._seen: dict[int, tuple[Any, str]] = {}  # Each thing is held, so that no other takes its id.
-        text = json.dumps(self._node(self._algorithm, "", self._noting))
+        self._remade: list[str] = []  # The paths under which a resumed run needs no help from the constructor.
+        text = json.dumps(self._node(self._algorithm, ""))
         tensors, self._tensors = self._tensors, {}
         return safetensors.torch.save(tensors | {"json": as_tensor(text.encode())})
 
-    def _node(self, value: Any, path: str, may_be_new: bool) -> Node:
+    def _node(self, value: Any, path: str) -> Node:
         if isinstance(value, enum.Enum):
-            self._check_made(type(value), path, may_be_new)
+            self._check_made(type(value), path)
             return ["member", value.name]
         if isinstance(value, np.number | np.bool_):
             return ["number", value.dtype.str, value.item()]
@@ -153,9 +154,9 @@ class Saver:
         if isinstance(value, torch.device | torch.dtype):
             return ["device" if isinstance(value, torch.device) else "dtype", str(value).removeprefix("torch.")]
         if inspect.ismethod(value) and getattr(value.__self__, value.__name__, None) == value:
-            return ["method", self._node(value.__self__, f"{path}.__self__", may_be_new), value.__name__]
+            return ["method", self._node(value.__self__, f"{path}.__self__"), value.__name__]
         if inspect.isroutine(value) or isinstance(value, _CODE + _IMMUTABLE):
-            self._check_made(value, path, may_be_new)
+            self._check_made(value, path)
             return ["constant"]
         if id(value) in self._seen:
             return ["same", self._seen[id(value)][1]]
@@ -170,21 +171,19 @@ class Saver:
         if type(value) in (*_CONTAINERS.values(), torch.Size):
             keyed = enumerate(value.items() if isinstance(value, dict) else enumerate(value))
             items = [
-                [
-                    self._node(key, f"{path}.keys()[{at}]", may_be_new),
-                    self._node(each, _item(path, key, at), may_be_new),
-                ]
+                [self._node(key, f"{path}.keys()[{at}]"), self._node(each, _item(path, key, at))]
                 for at, (key, each) in keyed
             ]
             kind = "tuple" if isinstance(value, tuple) else type(value).__name__
             return ["container", kind, items, getattr(value, "maxlen", None)]
-        return self._object(value, path, may_be_new)
+        return self._object(value, path)
 
-    def _object(self, value: Any, path: str, may_be_new: bool) -> Node:
+    def _object(self, value: Any, path: str) -> Node:
         kind = _kind(value)
         if (state := _state_of(value)) is not None:
-            self._check_made(kind, path, may_be_new)
-            return ["state", self._node(state, f"{path}.state_dict()", True)]
+            self._check_made(kind, path)
+            self._remade.append(inside := f"{path}.state_dict()")
+            return ["state", self._node(state, inside)]
         if isinstance(value, ReplayBuffer) and value not in self._algorithm.modules():
             raise HeartsError(f"{self._name}{path} is a replay buffer in a plain container; use nn.ModuleList")
         if (fields := _fields(value)) is None:
@@ -194,17 +193,17 @@ class Saver:
             )
         if value is self._algorithm:
             fields = {name: each for name, each in fields.items() if name != "progress"}
-        copied = type(value) is type(self._network)  # A resumed run can copy its network again.
-        if not copied and (isinstance(value, nn.Module) or _class_named(self._algorithm, kind) is not type(value)):
-            self._check_made(kind, path, may_be_new)
-        nodes = {name: self._node(each, f"{path}.{name}", may_be_new or copied) for name, each in fields.items()}
-        return ["object", kind, nodes]
+        if type(value) is type(self._network):  # A resumed run can copy its network again.
+            self._remade.append(f"{path}.")
+        elif isinstance(value, nn.Module) or _class_named(self._algorithm, kind) is not type(value):
+            self._check_made(kind, path)
+        return ["object", kind, {name: self._node(each, f"{path}.{name}") for name, each in fields.items()}]
 
-    def _check_made(self, what: Any, path: str, may_be_new: bool) -> None:
+    def _check_made(self, what: Any, path: str) -> None:
         """For something that no file can make: a constant, or the name of a class."""
         if self._noting:
             self._made[path] = what
-        elif not may_be_new and self._made.get(path) != what:
+        elif not path.startswith(tuple(self._remade)) and self._made.get(path) != what:
             raise HeartsError(
                 f"{self._name}{path} has become a {what if isinstance(what, str) else type(what).__name__} that the "
                 "constructor did not make, so the run cannot be resumed; make it there, and change it in place"
