@@ -108,7 +108,10 @@ def test_the_table_and_the_page_show_the_figures(found):
     for words in (f"{score.mean:+.2f} ± {score.ci95:.2f}", f"{gap.mean:+.2f} ± {gap.ci95:.2f}", f"{gap.chance:.1%}"):
         assert words in printed(found)
         assert words in page.texts
-    assert page.tags["polyline"] == page.tags["polygon"] == 4
+    assert page.charts == ["Margin (points a hand) by hands of training"] * 2
+    for curve in (curve for curve in found.curves if curve.axis == "hands"):
+        assert f"{curve.method} at {curve.x[0]:,.0f} hands: {curve.mean[0]:+.2f} ± {curve.ci95[0]:.2f}" in page.texts
+    assert found.to_html() == found.to_html()
 
 
 def test_the_figure_draws_the_curves_so_that_grey_tells_them_apart(found):
@@ -233,12 +236,19 @@ def test_names_stay_text():
     page = Page(found.to_html())
     assert names[0] in page.texts
     assert not {"script", "img", "link"} & set(page.tags)
-    assert not {"src", "href"} & page.attributes
+    assert page.texts.count(names[0]) > 2  # In the tables, and in the chart's legend.
+    assert "src" not in page.attributes
+    assert all(link.startswith("#") for link in page.links)
     assert names[1] in printed(found)
     assert "\x1b" not in printed(found)
     assert found.figure().legends[0].texts[-1].get_text() == names[-1]
     found.save_figure("names.svg")
     assert not [part for part in ElementTree.parse("names.svg").iter() if part.tag.endswith("script")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_page_takes_letters_that_matplotlibs_font_lacks():
+    assert "红心" in Page(compare({"红心": "runs/a-*"}, deals=2).to_html()).texts
 
 
 def test_the_manuals_example_runs():

@@ -9,10 +9,10 @@ from table.conftest import browser  # noqa: F401
 pytestmark = pytest.mark.browser
 
 # The text and the dots that reach beyond the window, or beyond any box that would cut them off.
-CUT_OFF = """() => [...document.querySelectorAll("td, th, li, circle, text")].filter(part => {
+CUT_OFF = """() => [...document.querySelectorAll("td, th, li, circle, use, text")].filter(part => {
     const range = document.createRange();
     range.selectNodeContents(part);
-    const box = (part.matches("circle") ? part : range).getBoundingClientRect();
+    const box = (part.matches("circle, use") ? part : range).getBoundingClientRect();
     const walls = [{left: 0, right: innerWidth}];
     for (let around = part; around; around = around.parentElement) {
         if (around.matches("td") || getComputedStyle(around).overflowX != "visible") {
@@ -64,12 +64,13 @@ def test_on_a_phone_each_margin_names_its_opponent(show, pages):
     assert {'"against first/seed-0@320"', '"against second/seed-0@320"'} < set(labels)
 
 
-def test_each_dot_lies_on_its_curve_at_any_width(show, pages):
-    for width in (390, 1280):
-        page = show(pages["checkpoints"], width)
-        curve, dot = (page.locator(f".chart {part}").last.bounding_box() for part in ("polyline", "circle"))
-        middle = dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2
-        assert middle == pytest.approx((curve["x"] + curve["width"], curve["y"]), abs=6)
+def test_a_chart_can_be_read_and_hovered_over_at_any_width(show, pages):
+    for width in (320, 1280):
+        chart = show(pages["checkpoints"], width).get_by_role("img", name="Rating by hands of training")
+        assert chart.locator("text", has_text="hands of training").bounding_box()["height"] >= 10
+        dot = chart.locator("use:has(title)").last
+        dot.hover()
+        assert dot.locator("title").text_content().startswith("second/seed-0@320: ")
 
 
 def test_the_names_stay_in_sight_when_a_wide_table_is_scrolled(show):

@@ -27,11 +27,15 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.texts = Counter(), set(), []
+        self.links, self.charts = set(), []
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         self.tags[tag] += 1
         self.attributes |= {name for name, _ in attributes}
+        self.links |= {value for name, value in attributes if name.endswith("href")}
+        if ("class", "chart") in attributes:
+            self.charts.append(dict(attributes)["aria-label"])
 
     def handle_data(self, text):
         self.texts.append(text)
@@ -173,7 +177,9 @@ def test_a_run_folder_stands_for_its_checkpoints_under_its_own_rules(run):
     assert sorted(own.training.hands for own in found.standings if own.training) == [0, 900, 2000, 10_000, 30_000]
     page = Page(found.to_html())
     assert "Strength over training" in page.texts
-    assert page.tags["polyline"] == 1
+    assert page.charts == ["Rating by hands of training"]
+    for own in filter(lambda own: own.training, found.standings):
+        assert any(text.endswith(f"@{own.training.hands}: {own.rating:+.2f} ± {own.ci95:.2f}") for text in page.texts)
 
 
 @pytest.mark.parametrize(("checkpoints", "hands"), [(1, [30_000]), (3, [0, 2000, 30_000])])

@@ -22,11 +22,11 @@ from hearts_agents.cli.judging import (
     write_reports,
 )
 from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, play_groups
-from hearts_agents.evaluation.display.figure import figure_bytes, figure_format
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
 from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.stats.comparison import Axis
+from hearts_agents.report.figures import figure_bytes, figure_format
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
@@ -72,7 +72,8 @@ def main(arguments: list[str]) -> None:
         found = play_groups(groups, opponents, partner, played, flags.record, flags.threads, progress)
     try:
         write_reports(
-            (flags.html, lambda: found.to_html(flags.axis)), (flags.plot, lambda: figure_bytes(found, flags.axis, kind))
+            (flags.html, lambda: found.to_html(flags.axis)),
+            (flags.plot, lambda: figure_bytes(found.figure(flags.axis), kind)),
         )
     finally:  # A full disk must not cost the results.
         show(found, flags.json)

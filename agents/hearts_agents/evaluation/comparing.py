@@ -23,6 +23,7 @@ from hearts_agents.evaluation.stats.across_seeds import estimate_difference, est
 from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, JudgedRun, Method, Score
 from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.evaluation.stats.learning_curves import aligned
+from hearts_agents.evaluation.stats.margins import setting_of
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
@@ -109,12 +110,7 @@ def play_groups(
             curves += _curves(group, opponent, measure, runs, bounds)
         differences += _differences(newest, opponent, measure, own_bounds)
     return Comparison(
-        rules=played.rules,
-        episode=played.episode,
-        seating=played.seating,
-        seed=played.seed,
-        first_deal=played.numbers.start,
-        deals=len(played),
+        **setting_of(played),
         opponents=[opponent.name for opponent in opponents],
         methods=[Method(name=g.name, runs=list(map(_judged, g.runs)), covers_seeds=g.covers_seeds) for g in groups],
         scores=scores,

@@ -14,7 +14,7 @@ from hearts_agents.evaluation.matches.tally import Habits
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.evaluation.results import Evaluation
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
-from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result
+from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result, setting_of
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
@@ -68,12 +68,7 @@ def evaluate(
     play_matches(matches, threads, progress, record)
     return Evaluation(
         agent=player.name,
-        rules=played.rules,
-        episode=played.episode,
-        seating=played.seating,
-        seed=played.seed,
-        first_deal=played.numbers.start,
-        deals=len(played),
+        **setting_of(played),
         seconds_per_move=_seconds_per_move(player, matches),
         benchmark=_score(fixed, matches) if fixed else None,
         results=[Result.of(m.players[1].name, m.tally, m.deals, m.against_itself) for m in matches],

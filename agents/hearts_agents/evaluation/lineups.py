@@ -15,25 +15,20 @@ from hearts_agents.evaluation.matches.field import listed_specs, load_named, tra
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
-from hearts_agents.evaluation.stats.margins import rules_fields
+from hearts_agents.evaluation.stats.margins import Setting, setting_of
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.report.terminal import figures_table
 from hearts_agents.report.wording import printable, share_with_interval, with_interval
 from hearts_agents.runtime.importing import Classes
-from hearts_env import HeartsError, Rules
+from hearts_env import HeartsError
 from hearts_env.rules import RulesSpec, as_rules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
-class LineupResult:
+class LineupResult(Setting):
     """What `play` found. Each array has a number for each place in the line-up, and an interval of one deal is NaN."""
 
     agents: list[str]
-    rules: Rules
-    episode: str
-    seed: int
-    first_deal: int
-    deals: int
     margins: np.ndarray  # The other teams' mean points a hand, minus its own.
     ci95: np.ndarray
     game_win_rates: np.ndarray | None = None  # In whole games, the share that it or its team won.
@@ -43,7 +38,7 @@ class LineupResult:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
         arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return vars(self) | rules_fields(self.rules) | {name: _listed(value) for name, value in arrays.items()}
+        return super().to_dict() | {name: _listed(value) for name, value in arrays.items()}
 
     def __rich__(self) -> RenderableType:
         columns = {"margin\n± 95%": list(map(with_interval, self.margins, _listed(self.ci95)))}
@@ -53,7 +48,7 @@ class LineupResult:
         table = figures_table("agent", *columns)
         for name, *figures in zip(self.agents, *columns.values(), strict=True):
             table.add_row(Text(printable(name)), *figures)
-        title = wording.setting(self.rules, "rotations", self.deals, self.seed, self.first_deal, self.episode)
+        title = wording.setting(self)
         notes = ["The margin is the others' points a hand minus the agent's: more is better."]
         notes += [wording.NO_INTERVAL] * (self.deals == 1)
         notes += [wording.truncated(self.truncated_games)] * bool(self.truncated_games)
@@ -97,11 +92,7 @@ def play(
         won, won_ci95 = np.array([mean_and_ci95(own, SHARES) for own in shares.T], float).T
     return LineupResult(
         agents=[player.name for player in players],
-        rules=chosen,
-        episode=played.episode,
-        seed=played.seed,
-        first_deal=played.numbers.start,
-        deals=len(played),
+        **setting_of(played, seating="rotations"),
         margins=margins,
         ci95=ci95,
         game_win_rates=won,

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import webencodings
 
+from hearts_agents.report.figures import FIGURE_MARK
 from hearts_agents.runtime.files import PARTIAL, write_atomically
 from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
 from hearts_env.records.notation import FORMAT, MAX_LINE
 
-FIGURE_MARK = "hearts compare"  # In a figure's metadata.
 _FIGURE_STARTS = (b"\x89PNG", b"%PDF-1.4\n%\xac\xdc \xab\xba\n")
 _MAX_FIGURE_BYTES = 16 << 20
 _STREAMS = {1: "standard output", 2: "standard error"}

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, get_args
 
 from rich.console import RenderableType
 
-from hearts_agents.evaluation.display.comparison_page import comparison_page
-from hearts_agents.evaluation.display.figure import draw, figure_bytes, figure_format
+from hearts_agents.evaluation.display.comparison import comparison_figure, comparison_page
 from hearts_agents.evaluation.display.spreadsheet import tournament_csv
 from hearts_agents.evaluation.display.terminal import comparison_tables, evaluation_table, tournament_tables
 from hearts_agents.evaluation.display.tournament_page import tournament_page
@@ -16,6 +15,7 @@ from hearts_agents.evaluation.outputs import check_report, write_report
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
+from hearts_agents.report.figures import figure_bytes, figure_format
 from hearts_agents.runtime.importing import user_path
 from hearts_env.errors import one_of
 
@@ -74,13 +74,13 @@ class Comparison(ComparisonData):
 
     def figure(self, axis: Axis = "hands") -> "Figure":
         """The learning curves as a matplotlib figure, or the scores if there are none."""
-        return draw(self, _checked(axis))
+        return comparison_figure(self, _checked(axis))
 
     def save_figure(self, path: str | os.PathLike[str], axis: Axis = "hands") -> None:
         """As `.pdf`, `.svg` or `.png`."""
         kind = figure_format(path)
         check_report(user_path(path), figure=True)
-        write_report(user_path(path), figure_bytes(self, _checked(axis), kind))
+        write_report(user_path(path), figure_bytes(self.figure(axis), kind))
 
     def __rich__(self) -> RenderableType:
         return comparison_tables(self)

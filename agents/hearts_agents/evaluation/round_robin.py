@@ -15,7 +15,7 @@ from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.results import Tournament
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
 from hearts_agents.evaluation.stats.intervals import SHARES, mean_and_ci95
-from hearts_agents.evaluation.stats.margins import Result
+from hearts_agents.evaluation.stats.margins import Result, setting_of
 from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, measures_of
 from hearts_agents.evaluation.stats.ratings import fit_ratings
 from hearts_agents.evaluation.stats.standings import Standing
@@ -122,14 +122,9 @@ def play_round_robin(
             )
         )
     return Tournament(
-        rules=played.rules,
-        seating=played.seating,
-        seed=played.seed,
-        first_deal=played.numbers.start,
-        deals=len(played),
+        **setting_of(played),
         misfit=fit.misfit,
         standings=standings,
-        episode=played.episode,
         measure=measure,
         cross_play=CrossPlay.of([[teams[a, b] for b in order] for a in order]) if teams else None,
     )

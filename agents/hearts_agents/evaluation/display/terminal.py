@@ -7,10 +7,16 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hearts_agents.evaluation.display import cross_play
-from hearts_agents.evaluation.display.comparison_tables import sheets, summary
-from hearts_agents.evaluation.display.naming import full_names, renamed_comparison, renamed_tournament, shown_names
-from hearts_agents.evaluation.display.verdicts import level, verdicts
+from hearts_agents.evaluation.display.comparison import renamed_comparison, sheets, summary
+from hearts_agents.evaluation.display.verdicts import (
+    CROSS_PLAY_GAMES,
+    about_cross_play,
+    about_gaps,
+    cross_play_findings,
+    level,
+    renamed_tournament,
+    verdicts,
+)
 from hearts_agents.evaluation.display.wording import (
     NO_INTERVAL,
     equals_get,
@@ -18,6 +24,8 @@ from hearts_agents.evaluation.display.wording import (
     outnumbered,
     partnered,
     ratings_mean,
+    renamed,
+    result_with_interval,
     rows_outnumbered,
     setting,
     truncated,
@@ -29,7 +37,7 @@ from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationDat
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 from hearts_agents.report.terminal import figures_table
-from hearts_agents.report.wording import duration, printable, share_with_interval, with_interval
+from hearts_agents.report.wording import duration, share_with_interval, with_interval
 
 _VERDICT_STYLES = {"beats": "green", "loses": "red", "unclear": "yellow"}
 _HABITS = ("points\na hand", "hands\nwon", "queens\ntaken", "moons\nshot", "moons\nagainst")
@@ -37,11 +45,11 @@ _GAMES_FIRST = (0, 4, 2, 1, 3, 5, 6, 7)  # The verdict stands after the figure t
 
 
 def evaluation_table(evaluation: EvaluationData) -> Group:
-    e, shown = evaluation, shown_names(result.opponent for result in evaluation.results)
+    e, key = renamed(evaluation, (result.opponent for result in evaluation.results))
     columns = ["opponent", "margin\n± 95%", "", *_habit_headings(e.episode)]
     rows: list[list[str | Text]] = [
         [
-            Text(printable(shown[result.opponent])),
+            Text(result.opponent),
             with_interval(result.margin, result.ci95),
             Text(result.verdict, _VERDICT_STYLES[result.verdict]),
             *_habits(result),
@@ -55,19 +63,18 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
     hands = sum(result.hands for result in e.results)
     notes = [
         "The margin is the opponents' points a hand minus the agent's: more is better.",
-        f"{equals_get(e.rules, e.seating)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
-        *outnumbered(e.rules, e.seating, "The agent", "the opponent"),
+        f"{equals_get(e)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
+        *outnumbered(e, "The agent", "the opponent"),
         *partnered(e.rules, "The agent", e.partner),
-        *full_names(shown),
+        *key,
     ]
     if e.deals == 1:
         notes.append(NO_INTERVAL)
     if stopped := sum(result.truncated_games or 0 for result in e.results):
         notes.append(truncated(stopped))
     score = [Text(_benchmark_score(e.benchmark), "bold")] if e.benchmark else []
-    played = setting(e.rules, e.seating, e.deals, e.seed, e.first_deal, e.episode)
-    team = printable(" with ".join(filter(None, [e.agent, e.partner])))
-    return Group(Text.assemble((team, "bold"), ": ", played), table, *score, Text("\n".join(notes), "dim"))
+    team = " with ".join(filter(None, [e.agent, e.partner]))
+    return Group(Text.assemble((team, "bold"), ": ", setting(e)), table, *score, Text("\n".join(notes), "dim"))
 
 
 def tournament_tables(tournament: TournamentData) -> Group:
@@ -75,9 +82,9 @@ def tournament_tables(tournament: TournamentData) -> Group:
     ratings = figures_table("agent", "rating\n± 95%", *_habit_headings(t.episode))
     for place, own in enumerate(t.standings, 1):
         rating = gap_with_interval(t.measure, own.rating, own.ci95)
-        ratings.add_row(Text(f"{place:>2} {printable(own.name)}"), rating, *_habits(own))
+        ratings.add_row(Text(f"{place:>2} {own.name}"), rating, *_habits(own))
     return Group(
-        Text(f"Tournament: {setting(t.rules, t.seating, t.deals, t.seed, t.first_deal, t.episode)}"),
+        Text(f"Tournament: {setting(t)}"),
         ratings,
         *_head_to_head(t),
         Text("\n".join(verdicts(t))),
@@ -105,13 +112,12 @@ def _benchmark_score(score: BenchmarkScore) -> str:
 
 
 def _head_to_head(t: TournamentData) -> Iterator[RenderableType]:
-    matrices = {"margin": ("Margins of", _margin_cell), "game_win_rate": ("Games won by", _game_cell)}
-    (title, cell), *others = (matrices[measure] for measure in t.measures)
-    yield Text(f"{title} each row against each column; ? where the interval includes {level(t)}.")
-    yield from map(Text, rows_outnumbered(t.rules, t.seating))
-    yield _Matrix(t.matrix, cell)
-    for title, cell in others:
-        yield from (Text(f"{title} each row against each column."), _Matrix(t.matrix, cell))
+    titles, (judged_by, *others) = {"margin": "Margins of", "game_win_rate": "Games won by"}, t.measures
+    yield Text(f"{titles[judged_by]} each row against each column; ? where the interval includes {level(t)}.")
+    yield from map(Text, rows_outnumbered(t))
+    yield _Matrix(t.matrix, judged_by, _result_cell)
+    for measure in others:
+        yield from (Text(f"{titles[measure]} each row against each column."), _Matrix(t.matrix, measure, _result_cell))
     if t.truncated_games:
         yield Text(truncated(t.truncated_games))
 
@@ -121,18 +127,18 @@ def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
         return
     results = [[cell.result for cell in row] for row in found.matrix]
     yield Text("\nCross-play", "bold")
-    yield from (Text(cross_play.about_margins(found, t.rules)), _Matrix(results, _margin_cell))
+    yield from (Text(about_cross_play(found, t.rules)), _Matrix(results, "margin", _result_cell))
     if t.episode == "game":
-        yield from (Text(cross_play.GAMES), _Matrix(results, _game_cell))
-    gaps = _Matrix([[cell.gap for cell in row] for row in found.matrix], lambda gap: _gap_cell(t.measure, gap))
-    yield from (Text(cross_play.about_gaps(t.measure)), gaps, Text("\n".join(cross_play.findings(found, t.measure))))
+        yield from (Text(CROSS_PLAY_GAMES), _Matrix(results, "game_win_rate", _result_cell))
+    gaps = _Matrix([[cell.gap for cell in row] for row in found.matrix], t.measure, _gap_cell)
+    yield from (Text(about_gaps(t.measure)), gaps, Text("\n".join(cross_play_findings(found, t.measure))))
 
 
 class _Matrix:
     """Drawn in blocks of as many columns as the terminal holds."""
 
-    def __init__(self, matrix: Sequence[Sequence[Any]], cell: Callable[[Any], Text]) -> None:
-        self.cells = [[cell(found) if found else Text() for found in row] for row in matrix]
+    def __init__(self, matrix: Sequence[Sequence[Any]], measure: Measure, cell: Callable[[Measure, Any], Text]) -> None:
+        self.cells = [[cell(measure, found) if found else Text() for found in row] for row in matrix]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
         places, widest = range(len(self.cells)), max(len(cell) for row in self.cells for cell in row)
@@ -144,15 +150,8 @@ class _Matrix:
             yield table
 
 
-def _margin_cell(result: Result) -> Text:
-    return _judged(result, "margin", with_interval(result.margin, result.ci95))
-
-
-def _game_cell(result: Result) -> Text:
-    return _judged(result, "game_win_rate", share_with_interval(result.game_win_rate or 0, result.game_win_ci95))
-
-
-def _judged(result: Result, measure: Measure, figure: str) -> Text:
+def _result_cell(measure: Measure, result: Result) -> Text:
+    figure = result_with_interval(measure, result)
     if measure != result.measure:
         return Text(figure)
     return Text(("?" if result.verdict == "unclear" else " ") + figure, _VERDICT_STYLES[result.verdict])

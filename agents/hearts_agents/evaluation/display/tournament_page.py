@@ -3,16 +3,25 @@
 from collections.abc import Callable, Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from hearts_agents.evaluation.display import cross_play
-from hearts_agents.evaluation.display.naming import renamed_tournament, shown_names
-from hearts_agents.evaluation.display.verdicts import TWO_TESTS, level, verdicts
+from hearts_agents.evaluation.display.verdicts import (
+    CROSS_PLAY_GAMES,
+    TWO_TESTS,
+    about_cross_play,
+    about_gaps,
+    cross_play_findings,
+    level,
+    renamed_tournament,
+    verdicts,
+)
 from hearts_agents.evaluation.display.wording import (
     SCALES,
     equals_get,
     gap_with_interval,
     ratings_mean,
+    result_with_interval,
     rows_outnumbered,
     setting,
+    shown_names,
     truncated,
 )
 from hearts_agents.evaluation.stats.cross_play import Pairing
@@ -20,8 +29,9 @@ from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
-from hearts_agents.report.charts import BLUE, RED, Point, interval_bar, line_chart, pass_grid, tint
+from hearts_agents.report.charts import BLUE, RED, Point, interval_bar, pass_grid, tint
 from hearts_agents.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.report.figures import Line, line_chart
 from hearts_agents.report.wording import share_with_interval, with_interval
 
 MAX_REFERENCES = 8
@@ -29,10 +39,9 @@ MAX_REFERENCES = 8
 
 def tournament_page(tournament: TournamentData) -> str:
     t, key = renamed_tournament(tournament)
-    played = setting(t.rules, t.seating, t.deals, t.seed, t.first_deal, t.episode)
     return page(
         "Hearts tournament",
-        tag("p", f"{len(t.standings)} agents: {played}."),
+        tag("p", f"{len(t.standings)} agents: {setting(t)}."),
         *_ratings(t),
         *(part for measure in t.measures for part in _head_to_head(t, measure)),
         *([tag("p", truncated(t.truncated_games))] if t.truncated_games else []),
@@ -80,7 +89,7 @@ def _head_to_head(t: TournamentData, measure: Measure) -> list[Element]:
             f" Blue beats, red loses, and in grey the interval includes {level(t)}. "
             f"An agent may beat one that its rating cannot be told apart from. {TWO_TESTS}"
         )
-        lines += rows_outnumbered(t.rules, t.seating)
+        lines += rows_outnumbered(t)
     return [tag("h2", title), *(tag("p", line) for line in lines), _table("heat", t.standings, headings, rows)]
 
 
@@ -110,10 +119,10 @@ def _cross_play(t: TournamentData) -> list[Element]:
     colours = "Red lose by being mixed, blue gain, and in grey the interval includes zero."
     return [
         tag("h2", "Cross-play"),
-        *notes(cross_play.findings(found, t.measure)),
-        *matrix(cross_play.about_margins(found, t.rules), lambda cell: score(cell, "margin")),
-        *(matrix(cross_play.GAMES, lambda cell: score(cell, "game_win_rate")) if t.episode == "game" else ()),
-        *matrix(f"{cross_play.about_gaps(t.measure)} {colours}", gap),
+        *notes(cross_play_findings(found, t.measure)),
+        *matrix(about_cross_play(found, t.rules), lambda cell: score(cell, "margin")),
+        *(matrix(CROSS_PLAY_GAMES, lambda cell: score(cell, "game_win_rate")) if t.episode == "game" else ()),
+        *matrix(f"{about_gaps(t.measure)} {colours}", gap),
     ]
 
 
@@ -122,21 +131,25 @@ def _team(cell: Pairing) -> str:
 
 
 def _training(t: TournamentData) -> list[Element]:
-    runs: dict[str, list[Point]] = {}
+    runs: dict[str, list[tuple[int, Point]]] = {}
     for own in t.standings:
         if own.training:
-            label = f"{own.name}: {gap_with_interval(t.measure, own.rating, own.ci95)}"
-            runs.setdefault(own.training.run, []).append(_rating(t, own)._replace(label=label, x=own.training.hands))
-    runs = {run: sorted(points, key=lambda point: point.x) for run, points in runs.items() if len(points) > 1}
-    if not runs:
+            runs.setdefault(own.training.run, []).append((own.training.hands, _rating(t, own)))
+    if not (runs := {run: sorted(points) for run, points in runs.items() if len(points) > 1}):
         return []
+    lines = []
+    for run, name in shown_names(runs).items():
+        hands, points = zip(*runs[run], strict=True)
+        tips = [f"{point.label}: {with_interval(point.value, point.ci95)}" for point in points]
+        lines.append(Line(name, hands, [point.value for point in points], [point.ci95 or 0 for point in points], tips))
     others = [_rating(t, own) for own in t.standings if not own.training or own.training.run not in runs]
-    shown = shown_names(runs)
-    lines = {shown[run]: points for run, points in runs.items()}
+    lines += [Line(f"{own.label} ({own.value:.2f})", (), [own.value], [0]) for own in others[:MAX_REFERENCES]]
     return [
         tag("h2", "Strength over training"),
-        tag("p", "Each dot is a checkpoint, and the band is its 95% interval. Dashed lines are other agents."),
-        line_chart(lines, others[:MAX_REFERENCES], "hands of training", "rating"),
+        tag(
+            "p", "Each mark on a curve is a checkpoint, and the band is its 95% interval. Level lines are other agents."
+        ),
+        line_chart(lines, "hands of training", "rating"),
     ]
 
 
@@ -154,7 +167,7 @@ def _habits(t: TournamentData) -> list[Element]:
     )
     parts = [
         tag("h2", "Habits"),
-        tag("p", f"Means over each agent's opponents. {equals_get(t.rules, t.seating)}"),
+        tag("p", f"Means over each agent's opponents. {equals_get(t)}"),
         _table("list", t.standings, [tag("th", heading) for heading in headings], rows),
     ]
     if any(own.pass_rates for own in t.standings):
@@ -162,7 +175,7 @@ def _habits(t: TournamentData) -> list[Element]:
         parts += [
             tag("h2", "What each agent passes"),
             tag("p", "How often, in percent, it passed a card that it was dealt in a hand with a pass."),
-            tag("div", *grids, class_="passes"),
+            tag("div", *grids, class_="figures"),
         ]
     return parts
 
@@ -177,9 +190,7 @@ def _table(kind: str, standings: Sequence[Standing], headings: list[Element], ro
 
 def _result_cell(result: Result, measure: Measure, widest: float, title: str) -> Element:
     """It is coloured if the verdict goes by this measure."""
-    written = with_interval(result.margin, result.ci95)
-    if measure == "game_win_rate":
-        written = share_with_interval(result.game_win_rate or 0, result.game_win_ci95)
+    written = result_with_interval(measure, result)
     if measure != result.measure:
         return tag("td", *_figures(written), title=title)
     return _heat_cell(written, *result.lead, widest, title)

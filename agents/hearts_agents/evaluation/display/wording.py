@@ -1,7 +1,14 @@
-"""Figures and settings in words, for the terminal and the report alike."""
+"""Names, figures and settings in words, for the terminal and the page alike."""
+
+import copy
+import dataclasses
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from hearts_agents.evaluation.matches.deals import equal_share, even_sides
+from hearts_agents.evaluation.stats.margins import Result, Setting
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.names import LONGEST, distinct, short_names
 from hearts_agents.report.wording import counted, printable, share_with_interval, with_interval
 from hearts_env import Rules
 from hearts_env.rules import PRESETS
@@ -9,10 +16,39 @@ from hearts_env.rules import PRESETS
 NO_INTERVAL = "One deal gives no interval: play at least two."
 SCALES = {"margin": 1, "game_win_rate": 100}  # Shares are shown in percent.
 UNITS = {"margin": "points a hand", "game_win_rate": "percentage points of games won"}
+Found = TypeVar("Found", bound=Setting)
+_NAME_FIELDS = ("name", "agent", "partner", "opponent", "opponents", "method", "other", "not_told_from")
+
+
+def shown_names(names: Iterable[str]) -> dict[str, str]:
+    """By full name, and fit to print. They are shortened together, and only if one is long."""
+    names = list(dict.fromkeys(names))
+    short = short_names(names) if max(map(len, names)) > LONGEST else names
+    return dict(zip(names, distinct(map(printable, short)), strict=True))
+
+
+def renamed(found: Found, names: Iterable[str | None]) -> tuple[Found, list[str]]:
+    """A copy in which every name is fit to print and these are short, and a line for each that was shortened."""
+    shown = shown_names(filter(None, names))
+
+    def visit(value: Any, field: str = "") -> Any:
+        if isinstance(value, list):
+            return [visit(each, field) for each in value]
+        if dataclasses.is_dataclass(value) and not isinstance(value, Rules):
+            value = copy.copy(value)
+            vars(value).update({name: visit(each, name) for name, each in vars(value).items()})
+        return shown.get(value, printable(value)) if value is not None and field in _NAME_FIELDS else value
+
+    return visit(found), [f"{short} is {printable(name)}" for name, short in shown.items() if short != printable(name)]
 
 
 def score_with_interval(measure: Measure, score: float, ci95: float | None) -> str:
     return with_interval(score, ci95) if measure == "margin" else share_with_interval(score, ci95)
+
+
+def result_with_interval(measure: Measure, result: Result) -> str:
+    score, ci95 = (result.margin, result.ci95) if measure == "margin" else (result.game_win_rate, result.game_win_ci95)
+    return score_with_interval(measure, score or 0, ci95)
 
 
 def gap_with_interval(measure: Measure, gap: float, ci95: float | None) -> str:
@@ -24,14 +60,14 @@ def truncated(games: int) -> str:
     return f"{games:,} of the games stopped at max_hands, and went to the lowest total then."
 
 
-def setting(rules: Rules, seating: str, deals: int, seed: int, first_deal: int = 0, episode: str = "hand") -> str:
-    played = counted(deals, "duplicate game" if episode == "game" else "duplicate deal")
-    start = f" from number {first_deal}" if first_deal else ""
-    return f"{_variant(rules)}, {_sides(rules, seating)}, {played} of seed {seed}{start}"
+def setting(found: Setting) -> str:
+    played = counted(found.deals, "duplicate game" if found.episode == "game" else "duplicate deal")
+    start = f" from number {found.first_deal}" if found.first_deal else ""
+    return f"{_variant(found.rules)}, {_sides(found.rules, found.seating)}, {played} of seed {found.seed}{start}"
 
 
-def equals_get(rules: Rules, seating: str) -> str:
-    return f"An equal would get {equal_share(rules, seating):.0%} of the wins and queens."
+def equals_get(found: Setting) -> str:
+    return f"An equal would get {equal_share(found.rules, found.seating):.0%} of the wins and queens."
 
 
 def ratings_mean(measure: Measure, misfit: float) -> str:
@@ -39,17 +75,17 @@ def ratings_mean(measure: Measure, misfit: float) -> str:
     return f"Ratings are in {UNITS[measure]}, and average zero.{predicts if measure == 'margin' else ''}"
 
 
-def outnumbered(rules: Rules, seating: str, one: str, others: str) -> list[str]:
+def outnumbered(found: Setting, one: str, others: str) -> list[str]:
     """A sentence, or none where the sides are even."""
-    if even_sides(rules, seating):
+    if even_sides(rules := found.rules, found.seating):
         return []
-    if seating == "teams":
+    if found.seating == "teams":
         return [f"{one} had one team, with {others} in the other {len(rules.team_seats) - 1}."]
     return [f"{one} sat alone, with {others} in the other {rules.players - 1} seats."]
 
 
-def rows_outnumbered(rules: Rules, seating: str) -> list[str]:
-    sentences = outnumbered(rules, seating, "Each row's agent", "the column's")
+def rows_outnumbered(found: Setting) -> list[str]:
+    sentences = outnumbered(found, "Each row's agent", "the column's")
     return [f"{sentence} So the two cells of a pair are different matches." for sentence in sentences]
 
 
@@ -58,7 +94,7 @@ def partnered(rules: Rules, one: str, partner: str | None) -> list[str]:
     if partner is None:
         return []
     others = "the other" if rules.team_size == 2 else "the others"
-    return [f"{one} took each seat of its team in turn, with {printable(partner)} in {others}. Figures are the team's."]
+    return [f"{one} took each seat of its team in turn, with {partner} in {others}. Figures are the team's."]
 
 
 def _sides(rules: Rules, seating: str) -> str:

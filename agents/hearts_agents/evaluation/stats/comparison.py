@@ -4,10 +4,9 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
-from hearts_agents.evaluation.matches.deals import Seating
-from hearts_agents.evaluation.stats.margins import rules_fields
+from hearts_agents.evaluation.stats.margins import Setting
 from hearts_agents.evaluation.stats.measures import Measure
-from hearts_env import HeartsError, Rules
+from hearts_env import HeartsError
 from hearts_env.errors import suggestion
 
 Axis = Literal["hands", "seconds"]
@@ -75,15 +74,9 @@ class Curve:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class ComparisonData:
+class ComparisonData(Setting):
     """The figures of a `Comparison`."""
 
-    rules: Rules
-    episode: str
-    seating: Seating
-    seed: int
-    first_deal: int
-    deals: int
     opponents: list[str]
     methods: list[Method]
     scores: list[Score]
@@ -115,7 +108,8 @@ class ComparisonData:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
-        return dataclasses.asdict(self) | rules_fields(self.rules)
+        rows = ("methods", "scores", "differences", "curves")
+        return super().to_dict() | {name: list(map(dataclasses.asdict, getattr(self, name))) for name in rows}
 
 
 def _find(rows: Sequence[Row], **wanted: str) -> Row:

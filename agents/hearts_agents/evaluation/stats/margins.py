@@ -5,13 +5,35 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_agents.evaluation.matches.deals import Deals, Seating, equal_share
+from hearts_agents.evaluation.matches.deals import Deals, equal_share
 from hearts_agents.evaluation.matches.tally import Tally
 from hearts_agents.evaluation.stats.intervals import SHARES, mean_and_ci95, stands_out
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, margin_sums, points_a_seat
 from hearts_env import Rules
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.rules import preset_name
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False)
+class Setting:
+    """What was played."""
+
+    rules: Rules
+    episode: str = "hand"
+    seating: str
+    seed: int
+    first_deal: int
+    deals: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, as `--json` prints them."""
+        return vars(self) | {"preset": preset_name(self.rules), "rules": self.rules.to_dict()}
+
+
+def setting_of(played: Deals, **changes: Any) -> dict[str, Any]:
+    """The fields of a `Setting`."""
+    same = {name: getattr(played, name) for name in ("rules", "episode", "seating", "seed")}
+    return same | {"first_deal": played.numbers.start, "deals": len(played)} | changes
 
 
 class ByDeal:
@@ -129,16 +151,10 @@ class GamesScore(BenchmarkScore):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class EvaluationData:
+class EvaluationData(Setting):
     """The figures of an `Evaluation`."""
 
     agent: str
-    rules: Rules
-    episode: str
-    seating: Seating
-    seed: int
-    first_deal: int
-    deals: int
     seconds_per_move: float
     benchmark: BenchmarkScore | None
     results: list[Result]
@@ -146,13 +162,10 @@ class EvaluationData:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
+        shown = {name: value for name, value in super().to_dict().items() if name != "partner" or value is not None}
         return {
-            **{name: value for name, value in vars(self).items() if name != "partner" or value is not None},
-            **rules_fields(self.rules),
+            "agent": self.agent,
+            **shown,
             "benchmark": dataclasses.asdict(self.benchmark) if self.benchmark else None,
             "results": [result.to_dict() for result in self.results],
         }
-
-
-def rules_fields(rules: Rules) -> dict[str, Any]:
-    return {"preset": preset_name(rules), "rules": rules.to_dict()}

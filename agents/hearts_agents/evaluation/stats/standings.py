@@ -3,12 +3,11 @@
 import dataclasses
 from typing import Any
 
-from hearts_agents.evaluation.matches.deals import Seating, even_sides
+from hearts_agents.evaluation.matches.deals import even_sides
 from hearts_agents.evaluation.matches.field import Training
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
-from hearts_agents.evaluation.stats.margins import Result, rules_fields
+from hearts_agents.evaluation.stats.margins import Result, Setting
 from hearts_agents.evaluation.stats.measures import Measure
-from hearts_env import Rules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -39,17 +38,11 @@ class Standing:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class TournamentData:
+class TournamentData(Setting):
     """The figures of a `Tournament`."""
 
-    rules: Rules
-    seating: Seating
-    seed: int
-    first_deal: int
-    deals: int
     misfit: float  # The root mean square of what the ratings miss of the leads.
     standings: list[Standing]  # The best first.
-    episode: str = "hand"
     cross_play: CrossPlay | None = None
     measure: Measure = "margin"  # Of the ratings, the misfit and the means and gaps of cross-play.
 
@@ -73,8 +66,7 @@ class TournamentData:
         """Plain values, as `--json` prints them."""
         left_out = ("cross_play",) if self.episode == "game" else ("cross_play", "episode", "measure")
         return {
-            **{name: value for name, value in vars(self).items() if name not in left_out},
-            **rules_fields(self.rules),
+            **{name: value for name, value in super().to_dict().items() if name not in left_out},
             "standings": [own.to_dict() for own in self.standings],
             "agents": [own.name for own in self.standings],
             "margins": [[cell.margin if cell else 0.0 for cell in row] for row in self.matrix],

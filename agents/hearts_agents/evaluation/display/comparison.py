@@ -1,0 +1,200 @@
+"""A comparison of methods: its tables as plain words, its page, and its figure for a paper."""
+
+import itertools
+import statistics
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+from xml.etree.ElementTree import Element
+
+from hearts_agents.evaluation.display.wording import (
+    SCALES,
+    gap_with_interval,
+    outnumbered,
+    partnered,
+    renamed,
+    score_with_interval,
+    setting,
+)
+from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData, Method
+from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.report.figures import Line, add_legend, draw_lines, line_chart, line_style, new_figure
+from hearts_agents.report.wording import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MEASURE_NAMES = {"margin": "margin (points a hand)", "game_win_rate": "games won (%)"}
+_LONE_RUN = "*"
+_PANEL = (2.75, 2.3)  # Inches. Two fill a page's 5.5.
+
+
+class Sheet(NamedTuple):
+    """Each row starts with a name. A heading may have two lines."""
+
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    note: str
+
+
+def renamed_comparison(found: ComparisonData) -> tuple[ComparisonData, list[str]]:
+    return renamed(found, [*(method.name for method in found.methods), *found.opponents, found.partner])
+
+
+def summary(found: ComparisonData) -> str:
+    runs = sum(len(method.runs) for method in found.methods)
+    return f"{counted(len(found.methods), 'method')}, {counted(runs, 'run')}: {setting(found)}"
+
+
+def sheets(found: ComparisonData) -> Iterator[Sheet]:
+    for measure in found.measures:
+        yield _scores(found, measure)
+        if len(found.methods) > 1:
+            yield _differences(found, measure)
+
+
+def _label(method: Method) -> str:
+    return method.name + ("" if method.covers_seeds else _LONE_RUN)
+
+
+def _scores(found: ComparisonData, measure: Measure) -> Sheet:
+    rows = []
+    for method in found.methods:
+        scores = (found.score(method.name, opponent, measure) for opponent in found.opponents)
+        written = (score_with_interval(measure, score.mean, score.ci95) for score in scores)
+        lengths = (_mean([run.hands for run in method.runs]), _mean([run.seconds for run in method.runs]))
+        rows.append([_label(method), str(len(method.runs)), *lengths, *written])
+    note = "Means over each method's runs, at their newest checkpoints. The 95% intervals cover seeds and deals."
+    if not all(method.covers_seeds for method in found.methods):
+        note += f" {_LONE_RUN} One run: its seed is not covered, here or in a difference."
+    seated = outnumbered(found, "Each run", "the opponent")
+    note = " ".join([note, *seated, *partnered(found.rules, "Each run", found.partner)])
+    headings = ["method", "runs", "hands", "seconds", *(f"against\n{name}" for name in found.opponents)]
+    return Sheet("Margins" if measure == "margin" else "Games won", headings, rows, note)
+
+
+def _differences(found: ComparisonData, measure: Measure) -> Sheet:
+    def overall(method: Method) -> float:
+        return sum(found.score(method.name, opponent, measure).mean for opponent in found.opponents)
+
+    rows = []
+    for one, other in itertools.combinations(sorted(found.methods, key=overall, reverse=True), 2):
+        rows.append([f"{_label(one)} − {_label(other)}"])
+        for opponent in found.opponents:
+            gap = found.difference(one.name, other.name, opponent, measure)
+            rows[-1] += [gap_with_interval(measure, gap.mean, gap.ci95), _chance(gap.chance)]
+    headings = [heading for name in found.opponents for heading in (f"against\n{name}", "chance")]
+    note = (
+        "The chance is the confidence that the first method has the higher mean, over all seeds and deals. "
+        "Above 97.5%, the interval leaves out zero."
+    )
+    title = "Differences in margin" if measure == "margin" else "Differences in games won, in percentage points"
+    return Sheet(title, ["methods", *headings], rows, note)
+
+
+def _chance(chance: float) -> str:
+    """No experiment gives certainty."""
+    return ">99.9%" if chance > 0.999 else "<0.1%" if chance < 0.001 else f"{chance:.1%}"
+
+
+def _mean(lengths: list[float | None]) -> str:
+    known = [length for length in lengths if length]
+    return f"{statistics.fmean(known):,.0f}" if len(known) == len(lengths) else ""
+
+
+def comparison_page(found: ComparisonData, axis: Axis) -> str:
+    found, key = renamed_comparison(found)
+    return page(
+        "Hearts comparison",
+        tag("p", f"{summary(found)}."),
+        *notes(found.warnings),
+        *(part for sheet in sheets(found) for part in _table(sheet)),
+        *_curves(found, axis),
+        *_table(_runs(found)),
+        *key_to_names(key),
+    )
+
+
+def _table(sheet: Sheet) -> list[Element]:
+    headings = [tag("th", heading.replace("\n", " ")) for heading in sheet.headings]
+    rows = ([tag("th", name), *(tag("td", cell) for cell in cells)] for name, *cells in sheet.rows)
+    return [tag("h2", sheet.title), tag("p", sheet.note), table("list", headings, rows)]
+
+
+def _runs(found: ComparisonData) -> Sheet:
+    rows, measure = [], found.measures[0]
+    for method in found.methods:
+        scores = [found.score(method.name, opponent, measure).by_run for opponent in found.opponents]
+        for run, *own in zip(method.runs, *scores, strict=True):
+            lengths = (f"{length:,.0f}" if length else "" for length in (run.hands, run.seconds))
+            seed = "" if run.seed is None else str(run.seed)
+            rows.append(
+                [run.name, method.name, seed, *lengths, *(score_with_interval(measure, score, None) for score in own)]
+            )
+    headings = ["run", "method", "seed", "hands", "seconds", *(f"against {name}" for name in found.opponents)]
+    scored = "margin of" if measure == "margin" else "games won by"
+    return Sheet("Runs", headings, rows, f"The {scored} each run's newest checkpoint.")
+
+
+def _curves(found: ComparisonData, axis: Axis) -> Iterator[Element]:
+    if not any(curve.axis == axis for curve in found.curves):
+        return
+    yield tag("h2", "Learning curves")
+    yield tag("p", "The mean over runs, with its 95% interval at each point. A method with no curve is a level line.")
+    charts = tag("div", class_="figures")
+    for measure, opponent in itertools.product(found.measures, found.opponents):
+        lines = _lines(found, opponent, measure, axis, with_tips=True)
+        chart = line_chart(lines, f"{axis} of training", MEASURE_NAMES[measure], measure != "margin")
+        charts.append(tag("figure", tag("figcaption", f"against {opponent}"), chart))
+    yield charts
+
+
+def comparison_figure(found: ComparisonData, axis: Axis) -> "Figure":
+    """A column for each opponent and a row for each measure: learning curves if there are any, or else the scores."""
+    found, _ = renamed_comparison(found)
+    rows, columns = len(found.measures), len(found.opponents)
+    curved = any(curve.axis == axis for curve in found.curves)
+    beside = f"with {found.partner}\n" if found.partner else ""
+    with new_figure(max(_PANEL[0] * columns, 3.3), _PANEL[1] * rows + 0.25) as figure:
+        panels = figure.subplots(rows, columns, sharey="row", squeeze=False).ravel()
+        for panel, (measure, opponent) in zip(panels, itertools.product(found.measures, found.opponents), strict=True):
+            panel.set_title(f"{beside}against {opponent}")
+            if curved:
+                lines = _lines(found, opponent, measure, axis)
+                y_label = MEASURE_NAMES[measure] if opponent == found.opponents[0] else ""
+                draw_lines(panel, lines, f"{axis} of training", y_label, measure != "margin")
+            else:
+                _draw_scores(panel, found, opponent, measure)
+        if curved:
+            add_legend(figure, lines)
+    return figure
+
+
+def _lines(found: ComparisonData, opponent: str, measure: Measure, axis: Axis, with_tips: bool = False) -> list[Line]:
+    curves, scale, lines = found.curves_of(opponent, measure, axis), SCALES[measure], []
+    for method in found.methods:
+        if curve := curves.get(method.name):
+            points = zip(curve.x, curve.mean, curve.ci95, strict=True) if with_tips else ()
+            tips = [f"{method.name} at {x:,.0f} {axis}: {score_with_interval(measure, *rest)}" for x, *rest in points]
+            mean, ci95 = ([scale * each for each in figures] for figures in (curve.mean, curve.ci95))
+            lines.append(Line(_label(method), curve.x, mean, ci95, tips))
+        else:
+            score, final = found.score(method.name, opponent, measure), " (final)" if method.runs[0].checkpoint else ""
+            lines.append(Line(_label(method) + final, (), [scale * score.mean], [scale * score.ci95]))
+    return lines
+
+
+def _draw_scores(panel: "Axes", found: ComparisonData, opponent: str, measure: Measure) -> None:
+    """Each method's interval, above a tick for each of its runs."""
+    scale = SCALES[measure]
+    for place, method in enumerate(found.methods):
+        score, style = found.score(method.name, opponent, measure), line_style(place)
+        style["linestyle"] = "none"
+        panel.errorbar(scale * score.mean, place, xerr=scale * score.ci95, capsize=2, **style)
+        by_run = [scale * each for each in score.by_run]
+        panel.plot(by_run, [place + 0.25] * len(by_run), "|", color="0.4", markersize=4)
+    panel.set_yticks(range(len(found.methods)), [_label(method) for method in found.methods])
+    panel.set(ylim=(len(found.methods) - 0.4, -0.6), xlabel=MEASURE_NAMES[measure])
+    panel.grid(axis="x")
