@@ -23,10 +23,9 @@ from hearts_agents import load
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_agents.evaluation.stats.measures import margin_bounds
-from hearts_env import Game, HeartsError, Rules
+from hearts_env import BatchEnv, Game, HeartsError, Rules
 from hearts_env.errors import whole_number
 from hearts_env.game import game_at
-from hearts_env.tables import Tables
 
 try:
     from hearts_agents.adapters.openspiel import AgentBot, pyspiel, to_state
@@ -60,7 +59,7 @@ class Settings:
 def play_deal(settings: Settings, deals: Deals, number: int) -> np.ndarray:
     """`[3, 2]`: each side's points, seconds and moves in all seatings. Forced moves are not timed or counted."""
     points, seconds, moves = sums = np.zeros((3, 2))
-    tables = Tables(1, deals.rules)
+    tables = BatchEnv(1, deals.rules)
     for sides, pair in zip(deals.sides, deals.streams(range(number, number + 1)), strict=True):
         tables.seed(pair[None])
         tables.start(tables.rows)

@@ -10,14 +10,13 @@ import numpy as np
 import tyro
 
 from hearts_agents import BatchAgent, evaluate
-from hearts_agents.margins import margins
 from hearts_agents.players.player import Player
 from hearts_agents.report.wording import with_interval
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.seating.loading import load_player
 from hearts_agents.training.rollout.rewards import PlayedHands
 from hearts_env import BatchEnv, HeartsError, View
-from hearts_env.batch import tables_of
+from hearts_env.rewards import margins
 
 
 def moon_reward(hands: PlayedHands) -> np.ndarray:
@@ -47,12 +46,12 @@ class MoonSearch:
     def _worth(self, deals: BatchEnv, seat: int, plan: Player, actions: np.ndarray) -> np.ndarray:
         forks = deals.take(np.arange(deals.games).repeat(len(actions)))
         forks.step(np.tile(actions, deals.games))
-        tables = tables_of(forks)
+        tables = forks
         while len(rows := np.flatnonzero(tables.data["legal"])):
             mine = tables.data["turn"][rows] == seat
             for player, turns in ((plan, rows[mine]), (self.plans[1], rows[~mine])):
                 if len(turns):
-                    tables.step(turns, player.act_at(tables, turns))
+                    tables.move(player.act_at(tables, turns), turns)
         scores = tables.data["scores"][:, : tables.rules.players].astype(float)
         worth = margins(scores, tables.rules)[:, seat] + self.bonus * (tables.data["shooter"] == seat)
         return worth.reshape(-1, len(actions)).mean(axis=0)

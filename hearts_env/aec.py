@@ -11,18 +11,17 @@ from pettingzoo import AECEnv
 
 from hearts_env.cards import ACTIONS, player_name
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestion
-from hearts_env.forfeit import OnIllegal, forfeit_reward
-from hearts_env.game import Game, game_at, tables_of
+from hearts_env.game import Game, game_at
 from hearts_env.inputs.actions import read_action
-from hearts_env.inputs.openings import read_options
+from hearts_env.inputs.openings import NO_OPENINGS, read_options, streams
 from hearts_env.kernels.jit import bound
 from hearts_env.kernels.single import DECLINED, step_unpaid
-from hearts_env.layout import Observation, observation_layout
+from hearts_env.layout import Observation, mask_box, observation_box, observation_layout, state_box
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.render import RENDER_MODES, render_as
+from hearts_env.rewards import OnIllegal, Reward
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.spaces import mask_box, observation_box, state_box
-from hearts_env.tables import NO_OPENINGS, Reward, Tables, streams
+from hearts_env.tables import Tables
 from hearts_env.view import Episode
 
 ObservationFormat = Literal["dict", "flat"]
@@ -82,7 +81,7 @@ class HeartsEnv(AECEnv):
         self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
 
-        self.state_space = state_box(self.rules, self.layout)
+        self.state_space = state_box(self.layout)
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.observation_spaces = {agent: self._new_observation_space() for agent in self.possible_agents}
 
@@ -109,7 +108,7 @@ class HeartsEnv(AECEnv):
         # Entropy is drawn no sooner, so that copies of a new env get deals of their own.
         if seed is not None or self._game is None:
             tables.seed(streams(seed, 1))
-        tables.start(tables.rows, opening)
+        tables.start(None, opening)
         tables.rewards[:] = 0
         self._tables, self._game, self._forfeited = tables, game_at(tables), False
 
@@ -160,8 +159,7 @@ class HeartsEnv(AECEnv):
 
     def state(self) -> np.ndarray:
         """The selected agent's observation, then the cards hidden from it."""
-        tables = tables_of(self.game)
-        return tables.state(self.layout, tables.rows, self._seats[self.agent_selection])[0]
+        return self._playing().state(None, self._seats[self.agent_selection], self.layout.observation)[0]
 
     def render(self) -> str | np.ndarray | None:
         """The table with every hand open. For what one seat knows, print `game.view(seat)`."""
@@ -171,13 +169,17 @@ class HeartsEnv(AECEnv):
         if self._writer:
             self._writer.close()
 
+    def _playing(self) -> Tables:
+        if self._game is None:
+            raise HeartsError("call reset() first")
+        return self._tables
+
     def _new_observation_space(self) -> spaces.Space:
-        box = observation_box(self.rules, self.layout)
+        box = observation_box(self.layout)
         return box if self._flat else spaces.Dict(observation=box, action_mask=mask_box())
 
     def _observe_with_mask(self, agent: str) -> dict[str, np.ndarray]:
-        tables = tables_of(self.game)
-        observations, masks = tables.observe(self.layout, tables.rows, self._seats[agent])
+        observations, masks = self._playing().observe(None, self._seats[agent], self.layout.observation)
         if self._forfeited:
             masks[:] = 0
         return {"observation": observations[0], "action_mask": masks[0]}
@@ -237,5 +239,5 @@ class HeartsEnv(AECEnv):
 
     def _forfeit(self, agent: str) -> None:
         self._forfeited = True
-        self._tables.rewards[0, self._seats[agent]] = forfeit_reward(self._tables, 0)
+        self._tables.rewards[0, self._seats[agent]] = self._tables.forfeit_rewards()
         self.infos[agent] = {"illegal": True}

@@ -68,9 +68,20 @@ def seat_credit(
     _check_shape("values", values, rewards)
     if not (0 <= gamma <= 1 and 0 <= gae_lambda <= 1):
         raise HeartsError(f"gamma and gae_lambda must be from 0 to 1, not {gamma} and {gae_lambda}")
-    advantages, valid = np.zeros_like(values), np.zeros(values.shape, bool)
-    walk_back(seats, rewards, done, values, final_values, float(gamma), float(gae_lambda), advantages, valid)
-    return Credit(advantages, advantages + values, valid)
+    moves, games = (
+        seat_transitions(seats, rewards + gamma * np.where(done[:, :, None], final_values, 0), done),
+        seats.shape[1],
+    )
+    following = np.where(moves.next_step < 0, -1, games * moves.next_step + np.arange(games))
+    advantages = gae(np.where(moves.valid, moves.reward, values), following, values, gamma, gae_lambda)
+    return Credit(advantages, advantages + values, moves.valid)
+
+
+def gae(rewards: np.ndarray, following: np.ndarray, values: np.ndarray, gamma: float, gae_lambda: float) -> np.ndarray:
+    """Advantages, in the arrays' shape. `following` is the later flat index of the same seat's next decision, or −1."""
+    out = np.empty(values.shape, np.float32)
+    walk_back(rewards.ravel(), following.ravel(), values.ravel(), float(gamma), float(gae_lambda), out.ravel())
+    return out
 
 
 def _read_rollout(seats: Any, rewards: Any, done: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,16 +6,16 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_env.cards import ACTIONS, from_bitboards
-from hearts_env.hidden.guesses import guessed_table
-from hearts_env.history import FinishedHand
+from hearts_env.hidden.guesses import fill_in
+from hearts_env.history import FinishedHand, Transcripts
 from hearts_env.inputs.actions import read_action
-from hearts_env.inputs.openings import Deal, read_opening
+from hearts_env.inputs.openings import Deal, read_opening, streams
 from hearts_env.kernels.rules.table import RUNNING, SCORED, TRUNCATED
 from hearts_env.render.position import rules_name, status
 from hearts_env.render.svg import render_svg
 from hearts_env.render.text import render_text
 from hearts_env.rules import Rules, RulesSpec
-from hearts_env.tables import Tables, streams
+from hearts_env.tables import Tables
 from hearts_env.view import Episode, View
 
 _ACTION_ARRAYS = [np.array([action]) for action in range(ACTIONS)]  # Made once, to keep a step quick.
@@ -46,7 +46,7 @@ class Game:
     ) -> None:
         tables = Tables(1, rules, episode)
         tables.seed(streams(seed, 1))
-        tables.start(tables.rows, read_opening(tables.rules, deal, pass_offset, dealer, totals))
+        tables.start(None, read_opening(tables.rules, deal, pass_offset, dealer, totals))
         self._sit_at(tables)
 
     @classmethod
@@ -57,7 +57,8 @@ class Game:
         cards that they could be. The cards that remain are the leftovers.
         """
         pair = streams(seed, 1)
-        tables = guessed_table(view, hands, passed, np.random.default_rng(pair[0]))
+        tables = Tables.of_view(view)
+        fill_in(tables.data, view, hands, passed, np.random.default_rng(pair[0]))
         tables.seed(pair)
         return cls._at(tables)
 
@@ -130,7 +131,7 @@ class Game:
     def step(self, action: int | str) -> None:
         """Act for the seat whose turn it is. An illegal action raises `IllegalActionError` and changes nothing."""
         tables = self._tables
-        tables.step(tables.rows, _ACTION_ARRAYS[read_action(action)])
+        tables.move(_ACTION_ARRAYS[read_action(action)])
         if self._phase.item() == SCORED:
             self._finished.append(tables.take(tables.rows))
             tables.deal(tables.rows)
@@ -138,6 +139,10 @@ class Game:
     def view(self, seat: int) -> View:
         """What that seat knows, and nothing more."""
         return self._tables.view(0, seat)
+
+    def transcript(self) -> Transcripts:
+        """The hand in play, with every card face up, for `BatchEnv.replay`."""
+        return self._tables.transcripts()
 
     def copy(self, seed: int | None = None) -> Self:
         """An independent game in the same position. Its later deals are the same, unless `seed` is given."""
@@ -147,8 +152,4 @@ class Game:
         return self._at(tables, self._finished)
 
 
-game_at = Game._at  # For this project's own code, as is `tables_of`: a game on these very tables.
-
-
-def tables_of(game: Game) -> Tables:
-    return game._tables
+game_at = Game._at  # For this project's own code: a game on these very tables.

@@ -1,12 +1,13 @@
-"""A finished hand, with every card face up."""
+"""Hands with every card face up."""
 
 import dataclasses
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hearts_env.kernels.rules.table import NOBODY
+from hearts_env.errors import HeartsError
+from hearts_env.kernels.rules.table import NO_CARD, NOBODY
 from hearts_env.rules import Rules
 
 
@@ -30,6 +31,49 @@ class FinishedHand:
         """The actions that replay the hand from its deal."""
         choice = () if self.moon_action is None else (self.moon_action,)
         return (*(card for cards in self.passes for card in cards), *(card for _, card in self.plays), *choice)
+
+
+class Transcripts(NamedTuple):
+    """Hands as their deals and their actions so far, a row for each. They are small, and replay in a microsecond."""
+
+    decks: np.ndarray  # [hands, cards] int8: the deal, seat after seat, and then any leftovers.
+    dealers: np.ndarray  # [hands] int64, as are the next two.
+    pass_indices: np.ndarray  # The place in `rules.pass_offsets`.
+    hands_played: np.ndarray  # Before this one.
+    totals: np.ndarray  # [hands, players] int64, before the hand.
+    actions: np.ndarray  # [hands, moves] int8, filled up with −1: the pass, the cards and any moon choice.
+
+    @classmethod
+    def blank(cls, rules: Rules, hands: int) -> Self:
+        moves = rules.players * (rules.pass_count + rules.hand_size) + 1
+        decks, actions = (np.full((hands, width), NO_CARD, np.int8) for width in (len(rules.deck), moves))
+        dealers, pass_indices, hands_played = np.zeros((3, hands), np.int64)
+        return cls(decks, dealers, pass_indices, hands_played, np.zeros((hands, rules.players), np.int64), actions)
+
+    def checked(self, rules: Rules) -> Self:
+        """With the types that the kernels take."""
+        for name, given, due in zip(self._fields, self, self.blank(rules, 0), strict=True):
+            if getattr(given, "dtype", None) != due.dtype or given.shape != (len(self[0]), *due.shape[1:]):
+                raise HeartsError(f"the transcripts' {name} must be {due.dtype}, of the shape that these rules give")
+        return type(self)(*map(np.ascontiguousarray, self))
+
+
+def copies_taken(tables: np.ndarray, rules: Rules, card: int) -> np.ndarray:
+    """`[tables, players]`, at scored tables. It is read from who led after each trick."""
+    shape = (len(tables), rules.hand_size, rules.players)
+    cards, seats = (tables[field][:, : shape[1] * shape[2]].reshape(shape) for field in ("play_cards", "play_seats"))
+    takers = np.column_stack([seats[:, 1:, 0], tables["leader"]])
+    if rules.decks == 2:  # Whoever leads again with a cancelled card took nothing: the trick went with the next.
+        their_card = cards[seats == takers[:, :, None]].reshape(*takers.shape, 1)
+        waited = (cards == their_card).sum(axis=2) == 2
+        for trick in reversed(range(rules.hand_size - 1)):
+            takers[:, trick] = np.where(waited[:, trick], takers[:, trick + 1], takers[:, trick])
+    taken = np.zeros((len(tables), rules.players), np.int64)
+    rows, tricks, _ = np.nonzero(cards == card)
+    np.add.at(taken, (rows, takers[rows, tricks]), 1)
+    leftovers = rules.deck.count(card) - taken.sum(axis=1)
+    taken[np.arange(len(tables)), tables["first_taker"]] += leftovers
+    return taken
 
 
 def plays_at(table: np.void | dict[str, Any]) -> tuple[tuple[int, int], ...]:

@@ -1,12 +1,13 @@
 """The facts of a `View`. They stand apart so that the renderers can read them, and a view can draw itself."""
 
 import dataclasses
-from typing import Literal
+from typing import Literal, get_args
 
 from hearts_env.rules import Rules
 
 Episode = Literal["hand", "game"]
 Phase = Literal["pass", "play", "moon", "done"]
+EPISODES: tuple[Episode, ...] = get_args(Episode)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import HeartsError, one_of
@@ -149,8 +150,21 @@ def hand_swing(rules: Rules) -> int:
     return cards - rules.no_trick_bonus + max(adjustments) - min(adjustments)
 
 
-def state_bounds(rules: Rules, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-    """The least and the most that each number of a state, and so of an observation, can be."""
+def observation_box(layout: Layout) -> Box:
+    """Each call makes a new space, with a generator of its own."""
+    low, high = _state_bounds(layout.rules, layout)
+    return Box(low[: layout.size], high[: layout.size], dtype=layout.dtype.type)
+
+
+def state_box(layout: Layout) -> Box:
+    return Box(*_state_bounds(layout.rules, layout), dtype=layout.dtype.type)
+
+
+def mask_box(dtype: Any = np.int8) -> Box:
+    return Box(0, 1, (ACTIONS,), dtype)
+
+
+def _state_bounds(rules: Rules, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     low, high = np.zeros(layout.state_size, layout.dtype), np.ones(layout.state_size, layout.dtype)
     for name, shape in layout.shapes.items():
         if shape[-1] == 52:

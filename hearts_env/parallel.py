@@ -9,12 +9,11 @@ from pettingzoo import ParallelEnv
 
 from hearts_env.aec import HeartsEnv, ObservationFormat
 from hearts_env.errors import HeartsError, IllegalActionError
-from hearts_env.forfeit import OnIllegal
 from hearts_env.game import Game
 from hearts_env.layout import Observation
 from hearts_env.recording import RecordPath
+from hearts_env.rewards import OnIllegal, Reward
 from hearts_env.rules import RulesSpec
-from hearts_env.tables import Reward
 from hearts_env.view import Episode
 
 Observations = dict[str, Any]

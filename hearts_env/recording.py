@@ -32,16 +32,20 @@ class BatchRecorder:
         self._writer = open_record(path)
         self._hands: defaultdict[int, list[FinishedHand]] = defaultdict(list)
 
-    def start_again(self) -> None:
-        self._hands.clear()
+    def start_again(self, games: list[int]) -> None:
+        for game in games:
+            self._hands.pop(game, None)
+
+    def look_at(self, tables: Tables, games: np.ndarray) -> tuple[list[int], Tables]:
+        return games.tolist(), Tables.take(tables, games)  # A batch's own `take` is never of no games.
 
     def look_ahead(self, tables: Tables, actions: np.ndarray) -> tuple[list[int], Tables]:
         """The games whose hands these legal actions may end, and their tables afterwards."""
         last_card = tables.data["play_count"] == tables.rules.players * tables.rules.hand_size - 1
         games = np.flatnonzero(last_card | (tables.data["phase"] == CHOOSING_MOON))
-        after = tables.take(games)
-        after.step(after.rows, actions[games])
-        return games.tolist(), after
+        numbers, after = self.look_at(tables, games)
+        after.move(actions[games])
+        return numbers, after
 
     def save(self, games: list[int], after: Tables) -> None:
         ended = []

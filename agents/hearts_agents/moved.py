@@ -9,7 +9,6 @@ from typing import Any
 MODULES = {
     "agent": "players.player",
     "batch_agent": "seating.batch_agent",
-    "batch_player": "players.batch",
     "evaluation.blame": "evaluation.matches.reproduce",
     "evaluation.field": "evaluation.matches.field",
     "evaluation.matches.participants": "evaluation.matches.field",

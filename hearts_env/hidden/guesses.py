@@ -9,26 +9,20 @@ import numpy as np
 
 from hearts_env.cards import card_name, card_names, parse_cards, player_name, to_bitboards
 from hearts_env.errors import HeartsError
+from hearts_env.hidden.known_table import known_at
 from hearts_env.inputs.openings import read_hands, rest_of_deck
 from hearts_env.kernels.rules.moves import refresh_legal
+from hearts_env.kernels.rules.table import pack_rules
+from hearts_env.knowledge import Knowledge
 from hearts_env.rules import Rules
-from hearts_env.tables import Tables
-from hearts_env.view import View
 
 Piles = list[list[int]]
 
 
-def guessed_table(view: View, hands: Any, passed: Any, rng: np.random.Generator) -> Tables:
-    tables = Tables.of_view(view)
-    hands = read_hands(view.rules, hands, "hands")
-    passed = [[] for _ in hands] if passed is None else read_hands(view.rules, passed, "passed")
-    fill_in(tables, view, hands, passed, rng)
-    return tables
-
-
-def fill_in(tables: Tables, view: View, hands: Piles, passed: Piles, rng: np.random.Generator) -> None:
-    """Complete the view's table, or say why these cards cannot lie so."""
-    rules, table = view.rules, tables.data[0]
+def fill_in(tables: np.ndarray, view: Knowledge, hands: Any, passed: Any, rng: np.random.Generator) -> None:
+    """Complete the view's table, which is the first of `tables`, or say why these cards cannot lie so."""
+    rules, table, hands = view.rules, tables[0], read_hands(view.rules, hands, "hands")
+    passed = [[] for _ in hands] if passed is None else read_hands(rules, passed, "passed")
     played = [[card for player, card in view.plays if player == seat] for seat in range(rules.players)]
     picks = [view.picked_by(seat) for seat in range(rules.players)]
     _set_known_pass(passed, view.seat, view.passed)
@@ -61,10 +55,10 @@ def fill_in(tables: Tables, view: View, hands: Piles, passed: Piles, rng: np.ran
     _check_passes(view, [hand + cards for hand, cards in zip(hands, played, strict=True)], passed)
     table["pick_cards"][: view.pick_count] = [card for pile in passed for card in pile]
     table["leftovers"], table["leftovers_twice"] = to_bitboards(known_leftovers + rest)
-    refresh_legal(tables.data, tables.packed)
+    refresh_legal(tables, pack_rules(rules))
     # A position that was typed in may leave these out, and then any guess of them fits.
     forgotten: dict[str, Any] = {pile: () for pile in ("passed", "received", "leftovers") if not getattr(view, pile)}
-    if dataclasses.replace(tables.view(0, view.seat), **forgotten) != view:
+    if dataclasses.replace(known_at(type(view), tables, 0, rules, view.seat), **forgotten) != view:
         raise HeartsError("the view contradicts itself: no game leads to it")
 
 
@@ -79,7 +73,7 @@ def _could_be_forced(rules: Rules, hand: list[int]) -> bool:
     return bool(rules.unpassable) and all(card in rules.unpassable for card in hand)
 
 
-def _check_passes(view: View, held: Piles, passed: Piles) -> None:
+def _check_passes(view: Knowledge, held: Piles, passed: Piles) -> None:
     unpassable = view.rules.unpassable
     for seat, pile in enumerate(passed):
         if forced := [card for card in pile if card in unpassable]:
@@ -90,13 +84,13 @@ def _check_passes(view: View, held: Piles, passed: Piles) -> None:
                 )
 
 
-def _check_passing_turn(view: View) -> None:
+def _check_passing_turn(view: Knowledge) -> None:
     passer = view.pick_count // view.rules.pass_count if view.pass_offset and view.rules.pass_count else -1
     if view.plays or not 0 <= passer < view.rules.players or view.turn not in (passer, None):
         raise HeartsError("the view contradicts itself: its turn does not fit its pass")
 
 
-def _take_picks_from_full_hands(view: View, hands: Piles, passed: Piles, picks: list[int]) -> None:
+def _take_picks_from_full_hands(view: Knowledge, hands: Piles, passed: Piles, picks: list[int]) -> None:
     """During the pass a guess may list a whole dealt hand: its last passable cards then count as the ones picked."""
     for seat, hand in enumerate(hands):
         if picks[seat] and len(hand) == view.rules.hand_size:
@@ -106,7 +100,7 @@ def _take_picks_from_full_hands(view: View, hands: Piles, passed: Piles, picks: 
             hands[seat] = list((Counter(hand) - Counter(passed[seat])).elements())
 
 
-def _check_hands(view: View, table: np.void, hands: Piles, spent: list[int]) -> None:
+def _check_hands(view: Knowledge, table: np.void, hands: Piles, spent: list[int]) -> None:
     rules = view.rules
     if tuple(sorted(hands[view.seat])) != view.hand:
         raise HeartsError(f"the view knows that {player_name(view.seat)} holds {card_names(view.hand) or 'nothing'}")
@@ -128,7 +122,7 @@ def _check_hands(view: View, table: np.void, hands: Piles, spent: list[int]) -> 
         raise HeartsError("the view contradicts itself: nobody has shot the moon")
 
 
-def _check_opener(view: View, hands: Piles, opener: int) -> None:
+def _check_opener(view: Knowledge, hands: Piles, opener: int) -> None:
     rules, played = view.rules, [card for _, card in view.plays]
     lowest = min(itertools.chain(played, *hands)) if rules.leftover_count else rules.deck[0]
     if lowest not in hands[opener] and (opener, lowest) not in view.plays:

@@ -1,21 +1,68 @@
-"""From a view back to a table's record."""
+"""From a table's record to what a seat knows, and back."""
 
 import dataclasses
 import itertools
 import struct
-from typing import get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from hearts_env.cards import ACTIONS, parse_cards
+from hearts_env.cards import ACTIONS, from_bitboards, parse_cards
 from hearts_env.errors import HeartsError, listed, one_of, whole_number
+from hearts_env.history import adjustments_at, plays_at
 from hearts_env.inputs.openings import per_seat
 from hearts_env.kernels.rules.knowing import CHOOSING_A_CARD, MOST, MOST_ADJUSTED, NONE, REFUSED, write_knowledge
-from hearts_env.kernels.rules.table import TABLE, TABLE_BYTES, pack_rules
+from hearts_env.kernels.rules.table import NOBODY, PASSING, RUNNING, SCORED, TABLE, TABLE_BYTES, TRUNCATED, pack_rules
 from hearts_env.knowledge import Knowledge, Phase
+from hearts_env.rules import Rules
 
 PHASES: tuple[Phase, ...] = get_args(Phase)
 _PILES = ("hand", "passed", "received", "leftovers")
+FIELDS = TABLE.names or ()
+Known = TypeVar("Known", bound=Knowledge)
+
+
+def known_at(kind: type[Known], tables: np.ndarray, row: int, rules: Rules, seat: int | None) -> Known:
+    """By default for the seat to act."""
+    players = rules.players
+    # Far quicker than reading a record field by field.
+    table: dict[str, Any] = dict(zip(FIELDS, tables.item(row), strict=True))
+    phase, turn, offset = table["phase"], table["turn"], table["pass_offset"]
+    seat = turn if seat is None else whole_number("seat", seat, 0, players - 1)
+
+    def pile(field: str, owner: int) -> tuple[int, ...]:
+        return from_bitboards(table[field].item(owner), table[f"{field}_twice"].item(owner))
+
+    def someone(field: str) -> int | None:
+        return None if table[field] == NOBODY else table[field]
+
+    took_leftovers = table["first_taker"] == seat
+    return kind(
+        rules=rules,
+        episode="game" if table["whole_game"] else "hand",
+        seat=seat,
+        phase=PHASES[phase],
+        turn=turn if table["outcome"] == RUNNING and phase != SCORED else None,
+        hand=pile("hand", seat),
+        legal_actions=from_bitboards(table["legal"]) if seat == turn else (),
+        dealer=table["dealer"],
+        pass_offset=offset,
+        pass_index=table["pass_index"],
+        pick_count=table["pick_count"],
+        passed=pile("passed", seat),
+        received=() if phase == PASSING else pile("passed", (seat - offset) % players),
+        leftovers=from_bitboards(table["leftovers"], table["leftovers_twice"]) if took_leftovers else (),
+        plays=plays_at(table),
+        leader=someone("leader"),
+        hearts_broken=bool(table["hearts_broken"]),
+        points=tuple((table["penalty"] + table["bonus"]).tolist()[:players]),
+        shooter=someone("shooter"),
+        scores=tuple(table["scores"].tolist()[:players]),
+        totals=tuple(table["totals"].tolist()[:players]),
+        hands_played=table["hands_played"],
+        truncated=table["outcome"] == TRUNCATED,
+        adjustments=adjustments_at(table, rules),
+    )
 
 
 def known_table(view: Knowledge) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hearts_env.cards import ACTIONS, ADD_MOON, SUIT_NAMES, card_name, card_names, parse_card, player_name
 from hearts_env.errors import HeartsError, IllegalActionError
-from hearts_env.view import View
+from hearts_env.knowledge import Knowledge
 
 _MOST_BOXES = 8  # A list can hold itself.
 
@@ -39,7 +39,7 @@ def not_an_action(action: object) -> str:
     return f"{reprlib.repr(action)} is not an action: 0 to 51 are the cards, 52 adds a moon and 53 subtracts it"
 
 
-def why_illegal(view: View, action: int) -> str:
+def why_illegal(view: Knowledge, action: int) -> str:
     """Explain to the seat whose turn it is. The reason reveals nothing that the seat does not know."""
     player, rules, choices = player_name(view.seat), view.rules, view.legal_actions
     if not choices:

@@ -6,17 +6,17 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import HeartsError, IllegalActionError, listed, whole_number
-from hearts_env.inputs.openings import read_opening
+from hearts_env.inputs.openings import NO_OPENINGS, read_opening
 from hearts_env.kernels.rules.table import TABLE
 from hearts_env.layout import Layout
 from hearts_env.rules import Rules
-from hearts_env.tables import MAX_TABLES
 
+MAX_GAMES = 1_000_000
 MAX_BYTES = 8 * 2**30
 
 
 def check_batch_size(games: Any, layout: Layout) -> int:
-    games = whole_number("the number of games", games, 1, MAX_TABLES)
+    games = whole_number("the number of games", games, 1, MAX_GAMES)
     per_game = layout.dtype.itemsize * layout.size + ACTIONS + 2 * TABLE.itemsize
     if games * per_game > MAX_BYTES:
         raise HeartsError(
@@ -68,8 +68,8 @@ def read_games(chosen: Any, games: int) -> np.ndarray:
     return numbers.astype(np.int64)
 
 
-def read_openings(rules: Rules, games: int, given: dict[str, Any]) -> list[np.ndarray]:
-    """One array with an opening for each game, or no array if nothing is given."""
+def read_openings(rules: Rules, games: int, given: dict[str, Any]) -> np.ndarray:
+    """An opening for each game, or none if nothing is given."""
     given = {option: listed(option, values) for option, values in given.items() if values is not None}
     for option, values in given.items():
         if len(values) != games:
@@ -80,4 +80,4 @@ def read_openings(rules: Rules, games: int, given: dict[str, Any]) -> list[np.nd
             openings.append(read_opening(rules, **{option: values[game] for option, values in given.items()}))
         except HeartsError as error:
             raise HeartsError(f"game {game}: {error}") from None
-    return [np.concatenate(openings)] if given else []
+    return np.concatenate(openings) if given else NO_OPENINGS

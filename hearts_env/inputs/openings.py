@@ -1,4 +1,4 @@
-"""Checking what a caller fixes about a game's first hand: the deal, the pass, the dealer and the totals."""
+"""Checking what a caller fixes about a game's first hand: the seed, the deal, the pass, the dealer and the totals."""
 
 import warnings
 from collections import Counter
@@ -14,7 +14,15 @@ from hearts_env.layout import MAX_STARTING_TOTAL
 from hearts_env.rules import Rules
 
 OPTIONS = ("deal", "pass_offset", "dealer", "totals")
+NO_OPENINGS = np.zeros(0, OPENING)
 Deal = Sequence[Sequence[int | str] | str]
+
+
+def streams(seed: int | None, count: int) -> np.ndarray:
+    """For each game, a random stream for its deals and one for its players. A pair does not depend on `count`."""
+    if seed is not None:
+        seed = whole_number("seed", seed, 0, 2**128)
+    return np.random.SeedSequence(seed).generate_state(2 * count, np.uint64).reshape(count, 2)
 
 
 def read_opening(

@@ -16,7 +16,7 @@ from hearts_env.kernels.intrinsics.indexing import arguments_do_not_overlap, ind
 from hearts_env.kernels.intrinsics.stores import write_actions
 from hearts_env.kernels.jit import helper, inlined, kernel
 from hearts_env.kernels.observations.writing import write_observation
-from hearts_env.kernels.rules.chance import draw_card
+from hearts_env.kernels.rules.chance import draw_card, draw_share
 from hearts_env.kernels.rules.dealing import deal, next_hand, open_game
 from hearts_env.kernels.rules.moves import is_legal, take_action
 from hearts_env.kernels.rules.table import (
@@ -57,6 +57,35 @@ def draw_actions(legal: np.ndarray, stream: np.ndarray, actions: np.ndarray) -> 
         actions[row] = draw_card(stream, legal[row] or 1)
 
 
+@kernel
+def draw_by_chances(tables: np.ndarray, rows: np.ndarray, probabilities: np.ndarray, actions: np.ndarray) -> None:
+    for i in range(len(rows)):
+        remaining = draw_share(tables[rows[i]].luck)
+        for action in range(probabilities.shape[1]):
+            if probabilities[i, action] != 0 and remaining >= 0:  # If rounding leaves some over, the last takes it.
+                actions[i] = action
+                remaining -= probabilities[i, action]
+
+
+@kernel
+def list_playing(tables: np.ndarray, rows: np.ndarray, out: np.ndarray) -> int:
+    count = 0
+    for row in rows:
+        out[count] = row
+        count += tables[row].legal != 0
+    return count
+
+
+@kernel
+def within(numbers: np.ndarray, limit: int) -> tuple[bool, bool]:
+    """Whether all are from 0 up to the limit, and whether they rise."""
+    inside = rising = True
+    for i in range(len(numbers)):
+        inside &= (numbers[i] >= 0) & (numbers[i] < limit)
+        rising &= (i == 0) | (numbers[i] > numbers[max(i - 1, 0)])
+    return inside, rising
+
+
 @helper
 def carry_on(
     table: Table, rules: PackedRules, restart: bool, cut_short: np.ndarray, ends: np.ndarray, row: int
@@ -67,6 +96,13 @@ def carry_on(
         ends[row].scores[seat] = table.scores[seat]
     if table.outcome != ENDED:
         next_hand(table, rules)
+    leave_game(table, rules, restart, cut_short, ends, row)
+
+
+@helper
+def leave_game(
+    table: Table, rules: PackedRules, restart: bool, cut_short: np.ndarray, ends: np.ndarray, row: int
+) -> None:
     if table.outcome == TRUNCATED:
         cut_short[row] = table
     if restart and table.outcome != RUNNING:
@@ -87,13 +123,15 @@ def settle_games(
     done: np.ndarray,
     truncated: np.ndarray,
 ) -> None:
-    """Catch up with moves that were made on the tables directly, as a step would have."""
+    """Catch up with `move`, as a step would have. `legal` is zero for a game that was over before."""
     for row in range(len(tables)):
         table = tables[row]
-        scored[row] = legal[row] != 0 and table.phase == SCORED
+        scored[row] = table.phase == SCORED and (legal[row] != 0 or table.outcome == RUNNING)
         done[row], truncated[row] = table.outcome != RUNNING, table.outcome == TRUNCATED
         if scored[row]:
             carry_on(table, packed[0], restart, cut_short, hand_ends, row)
+        else:
+            leave_game(table, packed[0], restart, cut_short, hand_ends, row)
         legal[row] = table.legal
 
 

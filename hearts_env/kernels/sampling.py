@@ -8,12 +8,73 @@ from hearts_env.kernels.jit import helper, inlined, kernel
 from hearts_env.kernels.rules.bitboards import holds, joined, only, taken_out
 from hearts_env.kernels.rules.chance import draw, draw_share
 from hearts_env.kernels.rules.legal import legal_actions, legal_picks
-from hearts_env.kernels.rules.table import MAX_CARDS, PASSING, PackedRules, Table, seat_after
+from hearts_env.kernels.rules.table import (
+    MAX_CARDS,
+    NOBODY,
+    PASSING,
+    PackedRules,
+    Table,
+    leftovers_seen_by,
+    passed_and_unplayed,
+    seat_after,
+)
 from hearts_env.rules import MAX_PLAYERS
 
 LEFTOVERS = -1
 TRADES_PER_CARD = 12  # Between one sample and the next: enough for them to be as good as independent.
 BURN_IN = 10
+
+
+@helper
+def keep_what_is_known(table: Table, rules: PackedRules, seat: int) -> None:
+    """Empty the piles that the seat cannot see, but for the cards that it is sure of."""
+    giver = seat if table.phase == PASSING else seat_after(rules, seat, rules.players - table.pass_offset)
+    for other in range(rules.players):
+        if other != seat:
+            table.hand[other] = table.hand_twice[other] = 0
+        if other != seat and other != giver:
+            table.passed[other] = table.passed_twice[other] = 0
+    table.leftovers, table.leftovers_twice = leftovers_seen_by(table, seat)
+    for place in range(MAX_CARDS):
+        table.deck[place] = table.pick_cards[place] = 0
+    if table.phase == PASSING:
+        return
+    receiver, (once, twice) = seat_after(rules, seat, table.pass_offset), passed_and_unplayed(table, rules, seat)
+    if receiver != seat:
+        table.hand[receiver], table.hand_twice[receiver] = once, twice
+    opener = table.play_seats[0] if table.play_count else table.leader
+    if not rules.dealer_left_leads and not rules.leftover_count and opener != NOBODY and opener != seat:
+        table.hand[opener] |= only(rules.opening_card) & ~(table.hand[seat] | once | table.gone)
+
+
+@kernel
+def open_slots(
+    tables: np.ndarray, packed: np.ndarray, seat: int, weights: np.ndarray, slots: np.ndarray
+) -> tuple[int, bool]:
+    """Hide the first table's cards from the seat, list their holders and then them in `slots`, and zero what cannot be.
+
+    Return how many they are, and whether the seat knows more than where single cards can lie. With a kitty, the opener
+    has the lowest club dealt, whichever that is. And a seat passes an unpassable card only if it keeps nothing else.
+    """
+    table, rules, passing = tables[0], packed[0], tables[0].phase == PASSING
+    keep_what_is_known(table, rules, seat)
+    once, twice = taken_out(rules.in_play, rules.in_play_twice, table.leftovers, table.leftovers_twice)
+    shows_lowest = table.play_count > 0 and not rules.dealer_left_leads and not rules.any_club_leads
+    undealt, filled, hidden = only(table.play_cards[0]) - 1 if shows_lowest else 0, 0, 0
+    for holder in range(rules.players):
+        more, more_twice = (table.passed, table.passed_twice) if passing else (table.played, table.played_twice)
+        held, held_twice = joined(table.hand[holder], table.hand_twice[holder], more[holder], more_twice[holder])
+        once, twice = taken_out(once, twice, held, held_twice)
+        for _ in range(rules.hand_size - count(held) - count(held_twice)):
+            slots[0, filled], filled = holder, filled + 1
+        for card in range(52):
+            weights[holder, card] *= not holds(table.lacks[holder] | undealt, card)
+    while once:
+        slots[1, hidden], slots[0, hidden] = lowest(once), slots[0, hidden] if hidden < filled else LEFTOVERS
+        (once, twice), hidden = taken_out(once, twice, once & -once, 0), hidden + 1
+    club_unseen = rules.leftover_count > 0 and not rules.dealer_left_leads and not shows_lowest
+    forced = table.pick_count > 0 and count(rules.unpassable) * rules.decks > rules.hand_size - rules.pass_count
+    return hidden, not passing and table.leader != NOBODY and (club_unseen or forced)
 
 
 @kernel
@@ -149,11 +210,20 @@ def list_pass(table: Table, rules: PackedRules, giver: int) -> None:
 
 
 @kernel
-def place_cards(tables: np.ndarray, packed: np.ndarray, holders: np.ndarray, samples: np.ndarray) -> None:
-    """Fill copies of a view's table with a sample each."""
+def place_cards(
+    known: np.ndarray,
+    packed: np.ndarray,
+    holders: np.ndarray,
+    samples: np.ndarray,
+    streams: np.ndarray,
+    tables: np.ndarray,
+) -> None:
+    """Make each table a copy of the known one, filled with a sample."""
     rules = packed[0]
     for row in range(len(tables)):
+        tables[row] = known[0]
         table = tables[row]
+        table.deal_stream[0], table.luck[0] = streams[row, 0], streams[row, 1]
         for slot in range(len(holders)):
             seat, card = holders[slot], only(samples[row, slot])
             if seat == LEFTOVERS:

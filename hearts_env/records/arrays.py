@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hearts_env.errors import HeartsError, suggestion, whole_number
-from hearts_env.layout import Observation, observation_layout
+from hearts_env.layout import Observation
 from hearts_env.records.reader import RecordError, read_games
 from hearts_env.records.saved import Replay, SavedGame
-from hearts_env.tables import Reward, Tables
+from hearts_env.rewards import Reward
+from hearts_env.tables import Tables
 
 
 class Decisions(NamedTuple):
@@ -144,7 +145,7 @@ def _turns_by_seat(saved: SavedGame) -> list[int]:
 
 def _blank_rows(saved: SavedGame, observation: Observation, count: int) -> Decisions:
     tables, nobody = Tables(1, saved.rules, saved.episode), np.zeros(0, np.int64)
-    samples = tables.observe(observation_layout(saved.rules, observation), nobody, nobody)
+    samples = tables.observe(nobody, None, observation)
     return Decisions(
         *(np.zeros((count, *sample.shape[1:]), sample.dtype) for sample in samples),
         *(np.zeros(count, dtype) for dtype in (np.int64, np.int64, np.float32, bool, bool, np.int64)),
@@ -159,13 +160,13 @@ def _resize(rows: Decisions, count: int) -> None:
 
 def _fill(rows: Decisions, game: _Wanted, observation: Observation, reward: Reward) -> None:
     saved = game.saved
-    replay, layout = Replay(saved.rules, saved.episode, reward), observation_layout(saved.rules, observation)
+    replay = Replay(saved.rules, saved.episode, reward)
     tables, row = replay.tables, 0
     latest: dict[int, int] = {}  # Each seat's row, which is paid until its next.
     for number in range(len(saved.all_hands)):
         for action in replay.through(saved, number):
             if (seat := int(replay.table["turn"])) in game.seats:
-                seen, mask = tables.observe(layout, tables.rows, np.array([seat]))
+                seen, mask = tables.observe(None, None, observation)
                 rows.observation[row], rows.action_mask[row] = seen[0], mask[0]
                 rows.action[row], rows.seat[row] = action, seat
                 if seat in latest:

@@ -8,10 +8,11 @@ import numpy as np
 
 from hearts_env.game import Game, game_at
 from hearts_env.history import FinishedHand
-from hearts_env.inputs.openings import Deal, read_opening
+from hearts_env.inputs.openings import Deal, read_opening, streams
 from hearts_env.records.notation import Hand, UnfinishedHand, totals_before
+from hearts_env.rewards import Reward
 from hearts_env.rules import Rules
-from hearts_env.tables import Reward, Tables, streams
+from hearts_env.tables import Tables
 from hearts_env.view import Episode
 
 
@@ -67,13 +68,13 @@ class Replay:
         tables, players = self.tables, self.tables.rules.players
         opening = read_opening(tables.rules, deal, dealer=dealer)
         opening["pass_index"], opening["totals"][0, :players] = pass_index, totals
-        tables.start(tables.rows, opening)
+        tables.start(None, opening)
         if played:
             self.table["hands_played"], self.table["scores"][:players] = played, hands[played - 1].scores
             self.table["adjustments"][:players] = hands[played - 1].adjustments or 0
 
     def step(self, action: int) -> None:
-        self.tables.step(self.tables.rows, np.array([action]))
+        self.tables.move(np.array([action]))
 
     def through(self, saved: SavedGame, number: int) -> Iterator[int]:
         """Play one hand, yielding each action just before it is taken."""

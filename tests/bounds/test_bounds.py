@@ -18,10 +18,10 @@ from hearts_agents import BatchAgent
 from hearts_agents.scripted import STYLES
 from hearts_env import BatchEnv, View, action_groups, encode, observation_layout, seat_credit
 from hearts_env.batch import STREAMED_BYTES
+from hearts_env.kernels import batching
 from hearts_env.kernels.intrinsics.indexing import put
 from hearts_env.kernels.jit import kernel
 from hearts_env.layout import Observation
-from hearts_env.tables import Tables
 from training_kit import TINY
 
 pytestmark = pytest.mark.bounds
@@ -36,7 +36,7 @@ def test_a_planted_fault_is_caught():
         put(out, len(out), 0)
 
     with pytest.raises(IndexError):
-        Tables(2).take(np.array([0])).action_groups(np.array([1]))
+        batching.list_playing(BatchEnv(1).data, np.array([1]), np.empty(1, np.int64))
     with pytest.raises(IndexError):
         put_past_the_end(np.zeros(4, np.int64)[:3])
 

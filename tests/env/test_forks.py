@@ -11,7 +11,6 @@ import pytest
 
 from env.playing import HOUSE_RULES, VARIANTS, hands, moon_choice, play_on, random_house_rules, random_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, seat_transitions
-from hearts_env.batch import tables_of
 from hearts_env.kernels.rules.table import TABLE
 from hearts_env.tables import Tables
 
@@ -35,7 +34,7 @@ def replayed(batch, row):
     deal = [Counter([*view.hand, *played[view.seat]]) - Counter(view.received) + Counter(view.passed) for view in views]
     deal = [list(hand.elements()) for hand in deal]
     game = Game(batch.rules, "game", deal=deal, pass_offset=views[0].pass_offset, dealer=views[0].dealer)
-    picks = tables_of(batch).data["pick_cards"][row, : views[0].pick_count].tolist()
+    picks = batch.data["pick_cards"][row, : views[0].pick_count].tolist()
     for action in picks + [card for _, card in views[0].plays]:
         game.step(action)
     return game
@@ -74,7 +73,7 @@ def test_without_a_belief_every_possible_deal_is_as_likely(seed):
         except HeartsError:
             continue
     worlds = BatchEnv.from_view(view, 40_000, seed=0)
-    _, games, counts = np.unique(tables_of(worlds).data["hand"], True, return_counts=True, axis=0)
+    _, games, counts = np.unique(worlds.data["hand"], True, return_counts=True, axis=0)
     assert {held(worlds, game) for game in games.tolist()} == possible
     assert counts.tolist() == pytest.approx([40_000 / len(possible)] * len(possible), rel=0.3)
 
@@ -208,7 +207,7 @@ def test_copies_of_a_new_batch_get_deals_of_their_own():
 
 
 def test_pickled_tables_are_read_by_field_name():
-    tables = tables_of(BatchEnv.from_view(a_view(), 2, seed=0))
+    tables = BatchEnv.from_view(a_view(), 2, seed=0)
     other = np.zeros(
         2, [(name, TABLE[name]) for name in reversed(TABLE.names) if name != "moon_action"] + [("gone_since", "i2")]
     )

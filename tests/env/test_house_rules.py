@@ -25,10 +25,8 @@ from hearts_agents.cli.changes import read_change
 from hearts_agents.search.win_probability import win_probabilities
 from hearts_agents.training.settings.config_file import gather_settings, rules_as_settings
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View, action_groups, encode, observation_layout, parse_card
-from hearts_env.batch import tables_of
 from hearts_env.cards import parse_cards
 from hearts_env.render.svg import render_svg
-from hearts_env.tables import Tables
 
 KITTY = Rules.preset("five_player_kitty")
 HOUSE = Rules(teams=[0, 0, 1, 1], sun=True, exact_totals={100: 50}, unpassable=["QS", "KS", "AS"])
@@ -106,7 +104,7 @@ def test_the_lowest_club_dealt_leads_and_shows_everybody_the_kitty():
     game = kitty_game("3C")
     assert game.legal_actions() == (parse_card("4C"),)
     view = play(game, "4C").view(game.turn)
-    assert (tables_of(BatchEnv.from_view(view, 50, seed=0)).data["leftovers"] == 1 << parse_card("3C")).all()
+    assert ((BatchEnv.from_view(view, 50, seed=0)).data["leftovers"] == 1 << parse_card("3C")).all()
     assert View.parse(view.hand, plays=view.plays, rules=KITTY).legal_actions == view.legal_actions
     with pytest.raises(HeartsError, match="4♣ cannot lead first: 3♣ was dealt"):
         View.parse(["3C", *view.hand[1:]], plays=view.plays, rules=KITTY)
@@ -154,7 +152,7 @@ def test_sampled_deals_are_the_possible_ones_and_as_likely(name):
         game = Game(rules, seed=seed)
         view = play_on(game, 6 * any(rules.pass_offsets) + seed % 2, seed).view(seed % 3)
         possible, worlds = holdings_by_brute_force(view), BatchEnv.from_view(view, 6000, seed=seed)
-        held, rows, counts = np.unique(tables_of(worlds).data["hand"], True, return_counts=True, axis=0)
+        held, rows, counts = np.unique(worlds.data["hand"], True, return_counts=True, axis=0)
         assert {tuple(worlds.view(row, seat).hand for seat in range(3)) for row in rows.tolist()} == possible
         assert counts == pytest.approx(6000 / len(held), abs=5 * (6000 / len(held)) ** 0.5)
         checked += len(possible) > 1
@@ -274,9 +272,8 @@ def test_a_lead_is_over_the_other_teams():
 
 
 def test_win_probabilities_know_teams_and_exact_totals():
-    tables = Tables(1, Rules(teams=[0, 0, 1, 1], exact_totals={100: 0}), "game")
-    tables.data["scores"][0, :4], tables.data["adjustments"][0, :4] = (-74, -74, 0, 0), (-100, -100, 0, 0)
-    chances = win_probabilities(tables, np.array([[73, 73, 75, 75], [74, 74, 90, 90]]), luck=1, trials=40_000)
+    rules, scores = Rules(teams=[0, 0, 1, 1], exact_totals={100: 0}), np.array([[26, 26, 0, 0]])
+    chances = win_probabilities(rules, scores, np.array([[73, 73, 75, 75], [74, 74, 90, 90]]), luck=1, trials=40_000)
     assert chances[:, [0, 2]].tolist() == chances[:, [1, 3]].tolist()
     assert 2 * chances[:, 0] == pytest.approx([0.75, 1 - 2**-5], abs=0.025)
 

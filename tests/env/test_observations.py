@@ -13,7 +13,7 @@ from env.playing import VARIANTS, random_house_rules, random_rules, team_totals
 from hearts_env import BatchEnv, Game, HeartsError, Rules, action_groups, card_name, encode, observation_layout
 from hearts_env.batch import STREAMED_BYTES
 from hearts_env.cards import card_code
-from hearts_env.layout import state_bounds
+from hearts_env.layout import state_box
 
 DEAR = Rules(card_points={"QS": 100, "AS": 100, "KS": 100, "JD": -100, "QD": -100, "KD": -100}, target_score=10_000)
 SOME_RULES = [*VARIANTS.values(), DEAR, *(random_rules(random.Random(seed)) for seed in range(12))]
@@ -50,7 +50,7 @@ def test_compact_expands_to_the_very_summary(rules):
         if turn % 10 == 0:
             states = torch.from_numpy(compact.state()).view(2, 3, -1)
             assert torch.equal(compact.layout.expand(states).flatten(0, 1), torch.from_numpy(summary.state()))
-            assert (compact.state() <= state_bounds(rules, compact.layout)[1]).all()
+            assert (compact.state() <= state_box(compact.layout).high).all()
         small.observation[:] = 77
         actions = summary.sample_actions()
         small, large = compact.step(actions), summary.step(actions)
@@ -88,9 +88,9 @@ def test_the_features_are_those_of_the_first_release(preset):
 @pytest.mark.parametrize("rules", SOME_RULES)
 def test_features_stay_in_their_box_and_number_the_groups(rules):
     batch = BatchEnv(3, rules, "game", observation="features", seed=1)
-    step, (low, high) = batch.reset(), state_bounds(rules, batch.layout)
+    step, box = batch.reset(), state_box(batch.layout)
     for _ in range(120):
-        assert ((low <= batch.state()) & (batch.state() <= high)).all()
+        assert ((box.low <= batch.state()) & (batch.state() <= box.high)).all()
         view, numbers = batch.view(0), step.observation[0, batch.layout.slices["choice_numbers"]]
         assert np.array_equal(encode(view, "features"), step.observation[0])
         groups = action_groups(view)

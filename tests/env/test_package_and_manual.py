@@ -153,3 +153,13 @@ def test_no_module_uses_a_private_name_of_another():
         imported = {name.name for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names}
         used = ({node.attr for node in attributes} - own - libraries) | imported
         assert not {name for name in used if re.fullmatch(r"_[a-zA-Z]\w*[^_]", name)}, path
+
+
+def test_only_the_compiled_players_read_the_records():
+    agents = ROOT / "agents/hearts_agents"
+    readers = {
+        path.relative_to(agents).as_posix()
+        for path in agents.rglob("*.py")
+        if re.search(r"\.packed\b|\.data\b(?! = )", path.read_text(encoding="utf-8"))
+    }
+    assert {path for path in readers if not path.startswith("scripted/")} == {"neural/choices.py", "neural/expert.py"}

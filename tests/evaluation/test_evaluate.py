@@ -12,13 +12,12 @@ import scipy.stats
 from evaluation.users_agents import Cheat, Fussy, FussyInBatches, Lowest, LowestInBatches, Remembers, Watched
 from hearts_agents import evaluate
 from hearts_agents.evaluation.matches.reproduce import DealError
-from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
 from hearts_agents.seating.lineup import Lineup
-from hearts_env import HeartsError, Rules
+from hearts_env import BatchEnv, HeartsError, Rules
+from hearts_env.inputs.openings import streams
 from hearts_env.records import read_games
 from hearts_env.rules import PRESETS
-from hearts_env.tables import Tables, streams
 
 
 def recorded(tmp_path, *arguments, **settings):
@@ -107,13 +106,13 @@ def test_a_clean_sweep_is_not_taken_for_certainty():
 
 @pytest.mark.parametrize("players", [6, 7, 10])
 def test_queens_are_followed_through_cancelled_tricks_and_leftovers(players):
-    tables = Tables(500, Rules.preset("cancellation", players=players, card_points={"QS": 100}, moon="off"))
+    tables = BatchEnv(500, Rules.preset("cancellation", players=players, card_points={"QS": 100}, moon="off"))
     tables.seed(streams(1, 500))
     tables.start(tables.rows)
     lineup = Lineup(tables, ["random"])
     lineup.seat(tables.rows, np.zeros(players, int))
     lineup.advance(tables.rows)
-    assert (queens_taken(tables.data, tables.rules) == tables.data["scores"][:, :players] // 100).all()
+    assert (tables.taken("QS") == tables.data["scores"][:, :players] // 100).all()
 
 
 @pytest.mark.parametrize("rules", PRESETS)

@@ -15,10 +15,9 @@ from evaluation.test_teams import interval
 from hearts_agents import evaluate
 from hearts_agents.evaluation import benchmarks
 from hearts_agents.evaluation.matches.deals import Deals
-from hearts_env import HeartsError, Rules
+from hearts_env import BatchEnv, HeartsError, Rules
 from hearts_env.cards import card_code
 from hearts_env.records import read_games
-from hearts_env.tables import Tables
 
 V1 = benchmarks.find_benchmark("hearts-v1")
 GAMES = benchmarks.find_benchmark("hearts-games-v1")
@@ -49,7 +48,7 @@ def test_its_first_deals_are_pinned(small, tmp_path):
 
 def test_all_of_its_deals_are_pinned():
     deals = Deals.checked(Rules.preset(V1.rules), "hand", V1.seating, V1.seed, V1.deals)
-    tables = Tables(len(deals))
+    tables = BatchEnv(len(deals))
     tables.seed(deals.streams(deals.numbers)[::6])
     tables.start(tables.rows)
     dealt = np.column_stack([tables.data["hand"][:, :4], tables.data["dealer"], tables.data["pass_offset"]])

@@ -4,10 +4,10 @@ import numpy as np
 
 from env.playing import deal_with, play
 from hearts_agents import load
-from hearts_env import Game, Rules
+from hearts_env import BatchEnv, Game, Rules
 from hearts_env.cards import card_code, parse_cards
+from hearts_env.inputs.openings import streams
 from hearts_env.kernels.rules.table import PASSING
-from hearts_env.tables import Tables, streams
 
 
 def passes(player, hand, rules="standard"):
@@ -39,18 +39,18 @@ def plays(player, hand, *tricks, leader=0, preset="standard", totals=None, **cha
 
 
 def dealt(rules, count, episode="hand", replays=1):
-    tables = Tables(count * replays, rules, episode)
+    tables = BatchEnv(count * replays, rules, episode)
     tables.seed(np.repeat(streams(0, count), replays, axis=0))
     tables.start(tables.rows)
     return tables
 
 
 def turns(tables, agent, hands):
-    """The rows with a decision to make, before each move. `Tables.step` refuses an illegal one."""
+    """The rows with a decision to make, before each move. `move` refuses an illegal one."""
     for _ in range(hands):
         while len(rows := np.flatnonzero(tables.data["legal"])):
             yield rows
-            tables.step(rows, agent.act_at(tables, rows))
+            tables.move(agent.act_at(tables, rows), rows)
         tables.deal(tables.rows)
 
 

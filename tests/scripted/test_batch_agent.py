@@ -13,8 +13,8 @@ import hearts_agents
 from env.playing import moon_choice
 from hearts_agents import BatchAgent
 from hearts_env import BatchEnv, Game, HeartsError, Rules, action_groups
+from hearts_env.inputs.openings import streams
 from hearts_env.records import load_decisions, read_games
-from hearts_env.tables import streams
 
 
 def midway(games=24, steps=21, **arguments):

@@ -8,8 +8,8 @@ import pytest
 from hearts_agents import load
 from hearts_agents.players.player import AgentError, probabilities
 from hearts_agents.seating.lineup import CALLER, Lineup
-from hearts_env import Game, HeartsError
-from hearts_env.tables import Tables, streams
+from hearts_env import BatchEnv, Game, HeartsError
+from hearts_env.inputs.openings import streams
 
 SOURCE = """
 class Lowest:
@@ -45,7 +45,7 @@ class Lowest:
 
 
 def seated(specs, seating, count=3):
-    tables = Tables(count)
+    tables = BatchEnv(count)
     tables.seed(streams(0, count))
     tables.start(tables.rows)
     lineup = Lineup(tables, specs, seed=0)
@@ -55,9 +55,9 @@ def seated(specs, seating, count=3):
 
 def played_out(specs, seating=(0, 1, 0, 1)):
     lineup = seated(specs, seating)
-    lineup.advance(lineup.tables.rows)
-    assert not lineup.tables.data["legal"].any()
-    return [lineup.tables.finished_hand(row) for row in lineup.tables.rows]
+    lineup.advance(lineup.batch.rows)
+    assert not lineup.batch.data["legal"].any()
+    return [lineup.batch.finished_hand(row) for row in lineup.batch.rows]
 
 
 @pytest.mark.parametrize("home", ["own_agents", "own_agents.py", "{}/own_agents.py"])
@@ -141,8 +141,8 @@ def test_a_wrapped_scripted_player_plays_as_it_does_in_the_kernel():
 
 def test_the_lineup_stops_at_the_callers_turn():
     lineup = seated(["heuristic"], [0, 0, CALLER, 0])
-    lineup.advance(lineup.tables.rows)
-    assert lineup.tables.data["turn"].tolist() == [2, 2, 2]
+    lineup.advance(lineup.batch.rows)
+    assert lineup.batch.data["turn"].tolist() == [2, 2, 2]
 
 
 @pytest.mark.parametrize(

@@ -7,16 +7,15 @@ from hearts_agents import load
 from hearts_agents.scripted.certain_losses import loses_for_certain, without_certain_losses
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game
-from hearts_env.batch import tables_of
 from hearts_env.cards import parse_cards
 from hearts_env.kernels.rules.table import ENDED, NOBODY
 
 
 def ruled_out(batch):
-    tables = tables_of(batch)
+    tables = batch
     spared, _ = without_certain_losses(tables, tables.rows)
     assert (spared.data["legal"] != 0).all()
-    return tables.masks(tables.rows) > spared.masks(spared.rows)
+    return tables.action_masks(tables.rows) > spared.masks(spared.rows)
 
 
 def late_positions(variants):
@@ -37,12 +36,12 @@ def test_a_card_that_is_ruled_out_loses_the_game_unless_there_is_a_moon():
     checked = 0
     for batch, games, cards in late_positions(40):
         forks, seats = batch.take(games.repeat(8)), batch.last().seat[games].repeat(8)
-        tables, actions, rng = tables_of(forks), cards.repeat(8), np.random.default_rng(0)
+        tables, actions, rng = forks, cards.repeat(8), np.random.default_rng(0)
         rows = tables.rows
         while len(rows):
-            tables.step(rows, actions)
+            tables.move(actions, rows)
             rows = np.flatnonzero(tables.data["legal"])
-            actions = (tables.masks(rows) * rng.uniform(1, 2, (len(rows), 54))).argmax(axis=1)
+            actions = (tables.action_masks(rows) * rng.uniform(1, 2, (len(rows), 54))).argmax(axis=1)
         totals, plain = tables.data["totals"][:, : batch.rules.players], tables.data["shooter"] == NOBODY
         assert (totals[tables.rows, seats] > totals.min(axis=1))[plain].all()
         assert batch.rules.ties == "play_on" or (tables.data["outcome"] == ENDED)[plain].all()

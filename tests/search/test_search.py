@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.search.inference import likely_deals, log_likelihoods
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View
-from hearts_env.batch import tables_of
 from hearts_env.cards import parse_cards
 from hearts_env.rules import PRESETS
 
@@ -46,7 +44,7 @@ def test_the_experts_belief_knows_more_than_chance():
 def test_moving_hidden_cards_never_changes_the_move(spec, rules):
     agent = hearts_agents.load(spec)
     for game, _ in positions(rules, 4, every=9):
-        tables = tables_of(BatchEnv.from_view(game.view(game.turn), 3, seed=0))
+        tables = BatchEnv.from_view(game.view(game.turn), 3, seed=0)
         tables.data["luck"] = 7
         assert len(set(agent.act_at(tables, tables.rows).tolist())) == 1
 
@@ -81,7 +79,9 @@ def test_search_stops_a_moon_with_a_card_that_its_policy_has_ruled_out():
 def test_no_decision_takes_more_play_outs_than_the_budget(spec):
     agent, spent = hearts_agents.load(spec, seed=0), []
     for game, _ in positions("standard", 1, every=5):
-        with mock.patch.object(BatchPlayer, "play_out", autospec=True, side_effect=BatchPlayer.play_out) as play_out:
+        with mock.patch.object(
+            type(agent.policy), "play_on", autospec=True, side_effect=type(agent.policy).play_on
+        ) as play_out:
             agent.act(game.view(game.turn))
         spent.append(sum(call.args[1].games for call in play_out.call_args_list))
     assert agent.budget / 4 < max(spent) <= agent.budget
@@ -113,7 +113,7 @@ def error_in_placing_cards(others, weighed, hands):
         while game.turn != 0 or len(game.view(0).plays) < 24:
             game.step((others if game.turn else expert).act(game.view(game.turn)))
         view = game.view(0)
-        deals = tables_of(BatchEnv.from_view(view, 120, expert.belief(view), seed))
+        deals = BatchEnv.from_view(view, 120, expert.belief(view), seed)
         rows, logs = likely_deals(deals, view, expert, 400, np.random.default_rng(0)) if weighed else (deals.rows, None)
         held = deals.data["hand"][rows, :4, None] >> np.arange(52) & 1
         held = np.average(held, axis=0, weights=np.exp(logs) if weighed else None)
@@ -132,5 +132,5 @@ def test_the_others_plays_can_be_replayed_in_every_sampled_deal_of_any_rules():
     for seed in range(25):
         for game, _ in positions(draw_rules(rng, {}), seed, every=23):
             if (view := game.view(game.turn)).plays:
-                deals = tables_of(BatchEnv.from_view(view, 8, seed=0))
+                deals = BatchEnv.from_view(view, 8, seed=0)
                 assert (log_likelihoods(deals, view, policy) <= view.rules.players * np.log(2) + 1e-9).all()

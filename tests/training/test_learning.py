@@ -11,7 +11,6 @@ from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, read_co
 from hearts_agents.training.soap import SOAP
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.rules import PRESETS
-from hearts_env.tables import Tables
 from training_kit import OWN_NETWORK, SHORT, TINY, flags, same_weights
 
 
@@ -88,10 +87,12 @@ def test_only_a_policy_trained_on_whole_games_reads_the_totals(tmp_path):
 
 
 def test_win_probabilities_follow_the_totals():
-    tables = Tables(1, "standard", "game")
-    tables.data["scores"][0, :4] = 26, 0, 0, 0
     level, ahead, ending = win_probabilities(
-        tables, np.array([[0, 0, 0, 0], [0, 60, 60, 60], [99, 99, 99, 98]]), luck=1, trials=4000
+        Rules(),
+        np.array([[26, 0, 0, 0]]),
+        np.array([[0, 0, 0, 0], [0, 60, 60, 60], [99, 99, 99, 98]]),
+        luck=1,
+        trials=4000,
     )
     assert level == pytest.approx([0.25] * 4, abs=0.07)
     assert ahead[0] > 0.8

@@ -7,8 +7,7 @@ from gymnasium import spaces
 
 from hearts_env import Rules
 from hearts_env.errors import one_of
-from hearts_env.layout import Layout
-from hearts_env.spaces import mask_box, observation_box
+from hearts_env.layout import Layout, mask_box, observation_box
 
 ObservationFormat = Literal["dict", "flat", "tianshou", "rllib"]
 _KEYS = {"dict": ("observation", "action_mask"), "tianshou": ("obs", "mask"), "rllib": ("observations", "action_mask")}
@@ -21,7 +20,7 @@ class Format:
         self._mask_type: Any = np.float32 if name == "rllib" else np.int8
 
     def space(self, rules: Rules, layout: Layout) -> spaces.Space:
-        features = observation_box(rules, layout)
+        features = observation_box(layout)
         if self._keys is None:
             return features
         return spaces.Dict({self._keys[0]: features, self._keys[1]: mask_box(self._mask_type)})

@@ -1,7 +1,6 @@
 """To and from OpenSpiel's `hearts`: rules, positions, cards and players."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,10 +13,9 @@ from hearts_agents.seating.loading import load
 from hearts_env import Game, HeartsError, IllegalActionError, Rules, View, parse_card
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import suggestion, whole_number
-from hearts_env.game import tables_of
 from hearts_env.inputs.actions import read_action, why_illegal
+from hearts_env.inputs.openings import streams
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.tables import streams
 
 try:
     import pyspiel
@@ -100,14 +98,12 @@ def to_state(game: Game) -> "pyspiel.State":
         raise HeartsError("OpenSpiel cannot play moon='choose' in a whole game: its moons always add")
     if game.done:
         last = game.history[-1]
-        offset, deal, moves = last.pass_offset, last.deal, last.actions
+        offset, deal, moves = last.pass_offset, np.array(last.deal), np.array(last.actions)
     else:
-        views = [game.view(seat) for seat in range(4)]
-        picks = tables_of(game).data["pick_cards"][0, : views[0].pick_count].tolist()  # A view forgets their order.
-        offset, deal = views[0].pass_offset, tuple(map(_dealt_to, views))
-        moves = (*picks, *(card for _, card in views[0].plays))
+        played = game.transcript()
+        offset, deal, moves = game.view(0).pass_offset, played.decks.reshape(4, -1), played.actions[played.actions >= 0]
     state.apply_action(offset)
-    for card in (*(card for cards in zip(*deal, strict=True) for card in cards), *moves):
+    for card in (*deal.T.ravel(), *moves):
         state.apply_action(to_action(card))
     return state
 
@@ -182,8 +178,3 @@ class AgentBot(pyspiel.Bot):
             self.agent.reset()
         self._in_episode = True
         return game.view(game.turn)
-
-
-def _dealt_to(view: View) -> tuple[int, ...]:
-    played = [card for seat, card in view.plays if seat == view.seat]
-    return tuple(sorted(Counter([*view.hand, *played, *view.passed]) - Counter(view.received)))

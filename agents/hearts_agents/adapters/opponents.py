@@ -9,8 +9,7 @@ import numpy as np
 from hearts_agents.players.specs import AgentSpec, classes_named, spec_name
 from hearts_agents.runtime.importing import import_class
 from hearts_agents.seating.lineup import CALLER, Lineup
-from hearts_env import HeartsError
-from hearts_env.tables import Tables
+from hearts_env import BatchEnv, HeartsError
 
 OpponentSpecs: TypeAlias = AgentSpec | Sequence[AgentSpec]
 
@@ -18,8 +17,8 @@ OpponentSpecs: TypeAlias = AgentSpec | Sequence[AgentSpec]
 class Opponents:
     """One spec for every other seat, or one for each, clockwise from the learner's left."""
 
-    def __init__(self, tables: Tables, specs: OpponentSpecs, seed: int) -> None:
-        others = tables.rules.players - 1
+    def __init__(self, batch: BatchEnv, specs: OpponentSpecs, seed: int) -> None:
+        others = batch.rules.players - 1
         by_place: list[Any] = list(specs) if isinstance(specs, list | tuple) else [specs] * others
         if len(by_place) != others:
             raise HeartsError(
@@ -29,7 +28,7 @@ class Opponents:
         # An agent that has several seats is loaded once, and acts for them in one batch.
         keys = [os.fspath(spec) if isinstance(spec, str | os.PathLike) else id(spec) for spec in by_place]
         distinct = dict(zip(keys, by_place, strict=True))
-        self._lineup = Lineup(tables, list(distinct.values()), seed)
+        self._lineup = Lineup(batch, list(distinct.values()), seed)
         around = [CALLER, *map(list(distinct).index, keys)]
         self._seatings = np.array([np.roll(around, seat) for seat in range(others + 1)])
 
@@ -38,13 +37,13 @@ class Opponents:
         return _after_importing, ([each for spec in self._lineup.specs for each in classes_named(spec)],), self.__dict__
 
     def reseed(self, seed: int) -> None:
-        """Make anew the agents that have luck of their own. The others draw on each table's, and need no reloading."""
+        """Make anew the agents that have generators of their own. The others draw on each game's stream."""
         old = self._lineup
         if not all(player.thread_safe for player in old.players):
             specs = [
                 player if player.thread_safe else spec for spec, player in zip(old.specs, old.players, strict=True)
             ]
-            self._lineup = Lineup(old.tables, specs, seed)
+            self._lineup = Lineup(old.batch, specs, seed)
 
     def sit(self, rows: np.ndarray, learner_seats: np.ndarray) -> None:
         self._lineup.seat(rows, self._seatings.take(learner_seats, axis=0))

@@ -9,7 +9,7 @@ from gymnasium.vector import VectorEnv
 
 from hearts_agents.adapters.learner import LearnerSeats
 from hearts_env import HeartsError
-from hearts_env.tables import streams
+from hearts_env.inputs.openings import streams
 
 ASSIGNED = -1  # Gymnasium's `np_random_seed` once a user has set `np_random`.
 

@@ -10,17 +10,16 @@ from hearts_agents.adapters.formats import Format, ObservationFormat
 from hearts_agents.adapters.learner import LearnerSeats
 from hearts_agents.adapters.opponents import OpponentSpecs
 from hearts_agents.adapters.seeding import own_seed
-from hearts_env import Game, IllegalActionError, View
+from hearts_env import BatchEnv, Game, IllegalActionError, View
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of
-from hearts_env.forfeit import OnIllegal
 from hearts_env.inputs.actions import read_action
-from hearts_env.layout import Observation
+from hearts_env.inputs.openings import streams
+from hearts_env.layout import Observation, state_box
 from hearts_env.recording import RecordPath
 from hearts_env.render import RENDER_MODES, render_as
-from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.spaces import state_box
-from hearts_env.tables import Reward, Tables, streams
+from hearts_env.rewards import OnIllegal, Reward
+from hearts_env.rules import RulesSpec
 from hearts_env.view import Episode
 
 
@@ -60,8 +59,8 @@ class HeartsSeatEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         self._format = Format(observation_format)
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
-        tables = Tables(1, as_rules(rules), episode, reward)
-        self._learner = LearnerSeats(tables, opponents, seat, observation, on_illegal, record, keep_history=True)
+        batch = BatchEnv(1, rules, episode, reward, observation, restart=False)
+        self._learner = LearnerSeats(batch, opponents, seat, on_illegal, record, keep_history=True)
         self._over = False
         self.rules, self.layout = self._learner.rules, self._learner.layout
         self.observation_space = self._format.space(self.rules, self.layout)
@@ -69,7 +68,7 @@ class HeartsSeatEnv(gymnasium.Env[Any, Any]):
 
     @cached_property
     def state_space(self) -> gymnasium.spaces.Box:
-        return state_box(self.rules, self.layout)
+        return state_box(self.layout)
 
     @property
     def game(self) -> Game:
@@ -100,14 +99,14 @@ class HeartsSeatEnv(gymnasium.Env[Any, Any]):
             super().reset(seed=int(seed))
         elif (drawn := own_seed(self, learner.seeded)) is not None:
             learner.seed(streams(drawn, 1))
-        learner.reset(learner.tables.rows, starts)
+        learner.reset(learner.batch.rows, starts)
         self._over = False
         return self._observe()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._over:
             raise IllegalActionError("the episode is over; call reset()")
-        outcome = self._learner.step(self._learner.tables.rows, np.array([read_action(action)]))
+        outcome = self._learner.step(self._learner.batch.rows, np.array([read_action(action)]))
         reward, terminated, truncated = (array.item() for array in outcome)
         self._over = terminated or truncated
         observation, info = self._observe()
@@ -119,6 +118,6 @@ class HeartsSeatEnv(gymnasium.Env[Any, Any]):
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        features, masks, infos = self._learner.observe(self._learner.tables.rows)
+        features, masks, infos = self._learner.observe(self._learner.batch.rows)
         info = {key: values.item() if values.ndim == 1 else values[0] for key, values in infos.items()}
         return self._format.pack(features[0], masks[0]), info

@@ -15,17 +15,15 @@ from hearts_agents.adapters.learner import LearnerSeats, Outcome
 from hearts_agents.adapters.members import Members
 from hearts_agents.adapters.opponents import OpponentSpecs
 from hearts_agents.adapters.seeding import seed_games
-from hearts_env import HeartsError, IllegalActionError, View
+from hearts_env import BatchEnv, HeartsError, IllegalActionError, View
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of, whole_number
-from hearts_env.forfeit import OnIllegal
-from hearts_env.inputs.batches import check_batch_size, read_actions
-from hearts_env.layout import Observation, observation_layout
+from hearts_env.inputs.batches import read_actions
+from hearts_env.layout import Observation, state_box
 from hearts_env.recording import RecordPath
 from hearts_env.render import RENDER_MODES, render_as
-from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.spaces import state_box
-from hearts_env.tables import Reward, Tables
+from hearts_env.rewards import OnIllegal, Reward
+from hearts_env.rules import RulesSpec
 from hearts_env.view import Episode
 
 
@@ -71,12 +69,11 @@ class HeartsVectorEnv(VectorEnv):
         disable_env_checker: bool | None = None,
     ) -> None:
         one_of("observation_mode", observation_mode, ("same", "different"))
-        rules = as_rules(rules)
         self._format = Format(observation_format)
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
-        tables = Tables(check_batch_size(num_envs, observation_layout(rules, observation)), rules, episode, reward)
-        self._learner = LearnerSeats(tables, opponents, seat, observation, on_illegal, record, keep_history=False)
-        self.num_envs, self.rules, self.layout = len(tables), self._learner.rules, self._learner.layout
+        batch = BatchEnv(num_envs, rules, episode, reward, observation, restart=False)
+        self._learner = LearnerSeats(batch, opponents, seat, on_illegal, record, keep_history=False)
+        self.num_envs, self.rules, self.layout = batch.games, self._learner.rules, self._learner.layout
         self.single_observation_space = self._format.space(self.rules, self.layout)
         self.single_action_space = spaces.Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -91,7 +88,7 @@ class HeartsVectorEnv(VectorEnv):
 
     @cached_property
     def single_state_space(self) -> spaces.Box:
-        return state_box(self.rules, self.layout)
+        return state_box(self.layout)
 
     @cached_property
     def state_space(self) -> spaces.Space:
@@ -140,7 +137,7 @@ class HeartsVectorEnv(VectorEnv):
             outcome = self._step_leaving_finished_games(actions)
             observations, infos = self._observe(self._every_game)
             return observations, *outcome, infos
-        rewards, terminated, truncated = self._learner.step(self._learner.tables.rows, actions)
+        rewards, terminated, truncated = self._learner.step(self._learner.batch.rows, actions)
         if self.max_episode_steps is not None:
             truncated |= self._count_step() >= self.max_episode_steps
         over = terminated | truncated
@@ -202,7 +199,7 @@ class HeartsVectorEnv(VectorEnv):
     def _observe(self, marked: np.ndarray) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        features, masks, infos = self._learner.observe(self._learner.tables.rows)
+        features, masks, infos = self._learner.observe(self._learner.batch.rows)
         return self._format.pack(features, masks), _marked(infos, marked)
 
     def _restart(self, over: np.ndarray) -> dict[str, Any]:

@@ -4,10 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from hearts_agents.evaluation.matches.tally import queens_taken
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
-from hearts_agents.margins import margins
-from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec, spec_name
 from hearts_agents.runtime import interrupts
@@ -16,11 +13,10 @@ from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.looking_ahead import sampled_deals
 from hearts_agents.search.winning import win_chances
 from hearts_agents.seating.loading import load_player
-from hearts_env import HeartsError, Rules, View
-from hearts_env.batch import tables_of
+from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.kernels.rules.table import NOBODY
-from hearts_env.tables import Tables
+from hearts_env.rewards import margins
 
 SCRIPT_SPEED = 8  # A scripted policy gets so many times the deals that a network does, in about the same time.
 
@@ -44,47 +40,46 @@ def speed_of(policy: Player) -> int:
 class PlayOuts:
     """Each of some actions, played to the end of the hand in the same deals. The arrays are `[deals, actions]`."""
 
-    tables: Tables
+    batch: BatchEnv
     seat: int
     actions: int
     luck: int
 
     @property
     def margins(self) -> np.ndarray:
-        return self._margin(self.tables.data["scores"][:, : self.tables.rules.players])
+        return self._margin(self.batch.scores())
 
     @property
     def queen_margins(self) -> np.ndarray:
         """The part of each margin that Q♠ made, where no moon outweighed it."""
-        rules = self.tables.rules
-        taken = queens_taken(self.tables.data, rules)
+        rules = self.batch.rules
+        taken = self.batch.taken(QUEEN_OF_SPADES)
         pooled = taken[:, [rules.team_of(seat) for seat in range(rules.players)]].sum(axis=2)
         return self._margin(pooled * rules.points[QUEEN_OF_SPADES]) * (self.shooters == NOBODY)
 
     @property
     def shooters(self) -> np.ndarray:
         """The first seat of the team that shot the moon, if any did."""
-        rules, shooters = self.tables.rules, self.tables.data["shooter"].reshape(-1, self.actions)
+        rules, shooters = self.batch.rules, self.batch.shooters().reshape(-1, self.actions)
         first_seats = np.array([rules.team_of(seat)[0] for seat in range(rules.players)])
         return np.where(shooters == NOBODY, NOBODY, first_seats[shooters])
 
     @property
     def win_chances(self) -> np.ndarray:
         """Of the seat's team, whose members each have a share of the win."""
-        return win_chances(self.tables, self.actions, self.seat, "expert", self.luck)
+        return win_chances(self.batch, self.actions, self.seat, "expert", self.luck)
 
     def _margin(self, points: np.ndarray) -> np.ndarray:
-        return margins(points.astype(float), self.tables.rules)[:, self.seat].reshape(-1, self.actions)
+        return margins(points.astype(float), self.batch.rules)[:, self.seat].reshape(-1, self.actions)
 
 
 def play_out(view: View, actions: np.ndarray, deals: int, policy: Player, rng: np.random.Generator) -> PlayOuts:
     interrupts.check()
     seed = int(rng.integers(2**63))
-    worlds = tables_of(sampled_deals(view, deals, policy, BatchPlayer(policy, seed), seed))
-    # Tables and not a batch, which would deal again after a choice that ends the hand.
+    worlds = sampled_deals(view, deals, policy, seed)
     forks = worlds.take(worlds.rows.repeat(len(actions)))
-    forks.step(forks.rows, np.tile(actions, deals))
-    policy.play_on(forks, np.flatnonzero(forks.data["legal"]))
+    forks.move(np.tile(actions, deals))
+    policy.play_on(forks, forks.playing())
     return PlayOuts(forks, view.seat, len(actions), seed)
 
 

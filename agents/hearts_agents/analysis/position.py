@@ -14,9 +14,8 @@ from hearts_agents.runtime.importing import Classes
 from hearts_env import HeartsError, View, action_groups
 from hearts_env.cards import player_name
 from hearts_env.errors import whole_number
-from hearts_env.kernels.rules.table import RUNNING
+from hearts_env.inputs.openings import streams
 from hearts_env.render.position import status
-from hearts_env.tables import streams
 
 MOVES = 140_000  # What the play-outs of one position add up to, unless the deals are given.
 FEWEST_DEALS, MOST_DEALS, MAX_DEALS = 32, 2000, 20_000
@@ -64,7 +63,7 @@ def analyse(
         margin, ci95 = estimate(margins[each], bounds)
         behind, behind_ci95 = estimate(margins[order[0]] - margins[each], bounds)
         over = view.phase == "moon"  # No card is left, so its margins are exact.
-        decided = in_a_game and over and played.tables.data["outcome"][each] != RUNNING
+        decided = in_a_game and over and played.batch.done()[each]
         return Choice(
             actions=choices[each],
             margin=round(margin, 9),

@@ -15,7 +15,6 @@ from hearts_agents.analysis.turns import Turn, turns
 from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.matches.workers import Workers, result_of
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
-from hearts_agents.margins import margins
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.report.names import short_names
 from hearts_agents.report.wording import printable
@@ -26,6 +25,7 @@ from hearts_env.batch import MAX_THREADS
 from hearts_env.errors import suggestion, whole_number
 from hearts_env.history import FinishedHand
 from hearts_env.records import read_games
+from hearts_env.rewards import margins
 from hearts_env.view import Episode
 
 SECOND_LOOK = 8  # The worst moves are valued again, in so many times the deals.

@@ -3,14 +3,11 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from hearts_agents.players.player import Player
-from hearts_env import Rules, View, action_groups
+from hearts_env import BatchEnv, Rules, View, action_groups
 from hearts_env.history import FinishedHand
 from hearts_env.records.notation import Hand, totals_before
 from hearts_env.records.saved import Replay
-from hearts_env.tables import Tables
 from hearts_env.view import Episode
 
 
@@ -39,7 +36,7 @@ def turns(hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | N
 def _picks(view: View, cards: dict[int, int], policy: Player) -> Iterator[Turn]:
     """The order of a pass means nothing. It is judged in the policy's order, so that the odd cards take the blame."""
     while cards:
-        known = Tables.of_view(view)
+        known = BatchEnv.of_view(view)
         chances = policy.probabilities_at(known, known.rows)[0]
         liked = {card: chances[list(equals)].sum() for equals in action_groups(view) for card in equals}
         # An unpassable card may have to wait until the others are picked.
@@ -47,5 +44,5 @@ def _picks(view: View, cards: dict[int, int], policy: Player) -> Iterator[Turn]:
         del cards[move]
         yield Turn(move, view, card, tuple(sorted(cards.values())))
         if cards:
-            known.step(known.rows, np.array([card]))
+            known.move([card])
             view = known.view(0)

@@ -1,4 +1,4 @@
-"""Agents at work: through `BatchAgent`, and on the bare tables, as evaluation and training seat them."""
+"""Agents at work: through `BatchAgent`, and as bare players, as evaluation and training seat them."""
 
 import itertools
 
@@ -7,10 +7,8 @@ import numpy as np
 from hearts_agents.bench.race import Work
 from hearts_agents.seating.batch_agent import BatchAgent
 from hearts_agents.seating.generating import generate
-from hearts_agents.seating.lineup import Lineup
 from hearts_agents.seating.loading import load, load_player
 from hearts_env import BatchEnv
-from hearts_env.batch import tables_of
 from hearts_env.layout import Observation
 
 GAMES = 1024
@@ -20,15 +18,11 @@ GENERATED = 2**15  # Decisions to a call.
 def positions() -> BatchEnv:
     """The same each time, and spread evenly over the moves of a hand, because late moves cost less than early ones."""
     batch, player = BatchEnv(GAMES, seed=0), BatchAgent("heuristic")
-    batch.reset()
-    tables = tables_of(batch)
-    moves = tables.rows % (len(batch.rules.deck) + batch.rules.players * batch.rules.pass_count)
-    spread = tables.take(tables.rows)
-    for move in range(moves.max() + 1):
-        spread.data[moves == move] = tables.data[moves == move]
-        batch.step(player.act(batch))
-    tables.data[:] = spread.data
-    return batch.take(tables.rows)
+    batch.start()
+    moves = batch.rows % (len(batch.rules.deck) + batch.rules.players * batch.rules.pass_count)
+    for move in range(moves.max()):
+        batch.step(player.act(batch, moves > move), moves > move)
+    return batch.take(batch.rows)
 
 
 def batch_agent_decisions(spec: str) -> Work:
@@ -37,24 +31,21 @@ def batch_agent_decisions(spec: str) -> Work:
 
 
 def internal_decisions(spec: str) -> Work:
-    agent, tables = load_player(spec, 0), tables_of(positions())
-    return lambda: len(agent.act_at(tables, tables.rows))
+    agent, batch = load_player(spec, 0), positions()
+    return lambda: len(agent.act_at(batch, batch.rows))
 
 
 def batch_agent_play_outs(spec: str) -> Work:
-    """The fork is timed too, since a search needs one for each play-out."""
+    """The fork is timed too, here and below, since a search needs one for each play-out."""
     player, batch, games = BatchAgent(spec, 0), positions(), np.arange(GAMES)
     return lambda: len(player.play_out(batch.take(games)))
 
 
 def internal_play_outs(spec: str) -> Work:
-    tables = tables_of(positions())
-    start, lineup = tables.data.copy(), Lineup(tables, [spec], 0)
-    lineup.seat(tables.rows, np.array(0))
+    player, batch = load_player(spec, 0), positions()
 
     def play_out() -> int:
-        tables.data[:] = start
-        lineup.advance(tables.rows)
+        player.play_on(batch.take(batch.rows), batch.rows)
         return GAMES
 
     return play_out

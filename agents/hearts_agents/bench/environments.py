@@ -3,13 +3,11 @@
 import random
 
 import gymnasium
-import numpy as np
 
 from hearts_agents.bench.race import Work
-from hearts_agents.seating.lineup import Lineup
+from hearts_agents.seating.loading import load_player
 from hearts_env import BatchEnv, env
 from hearts_env.layout import Observation
-from hearts_env.tables import Tables, streams
 
 
 def batch_decisions(
@@ -28,14 +26,11 @@ def batch_decisions(
 
 
 def compiled_hands(games: int = 256) -> Work:
-    tables = Tables(games)
-    tables.seed(streams(0, games))
-    lineup = Lineup(tables, ["random"])
-    lineup.seat(tables.rows, np.array(0))
+    batch, player = BatchEnv(games, seed=0), load_player("random")
 
     def play_hands() -> int:
-        tables.start(tables.rows)
-        lineup.advance(tables.rows)
+        batch.start()
+        player.play_on(batch, batch.rows)
         return games
 
     return play_hands

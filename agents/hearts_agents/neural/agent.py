@@ -13,12 +13,10 @@ from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_
 from hearts_agents.neural.choices import CHUNK, Choices
 from hearts_agents.neural.network import Learns, LogitsFn, Network, in_eval_mode
 from hearts_agents.players.player import Player
-from hearts_agents.players.sampling import drawn
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
-from hearts_env import HeartsError, Rules, View, observation_layout
-from hearts_env.kernels.rules.table import CHOOSING_MOON
-from hearts_env.tables import Tables
+from hearts_env import BatchEnv, HeartsError, Rules, View, observation_layout
+from hearts_env.cards import ADD_MOON
 
 
 class NeuralAgent(Player):
@@ -82,53 +80,55 @@ class NeuralAgent(Player):
     def check_rules(self, rules: Rules) -> None:
         check_fit(self.name, self.network, self.rules, rules)
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         return (
-            drawn(tables, rows, self.probabilities_at(tables, rows)) if self.stochastic else self.best_at(tables, rows)
+            batch.draw_actions(self.probabilities_at(batch, rows), rows)
+            if self.stochastic
+            else self.best_at(batch, rows)
         )
 
-    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        network, rate = self._player(tables.rules)
-        choices = Choices.at(tables, rows, network)
+    def best_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        network, rate = self._player(batch.rules)
+        choices = Choices.at(batch, rows, network)
         actions = choices.best(choices.logits(rate))
-        if self._moon_chooser and tables.episode == "game":
-            moons = tables.data["phase"][rows] == CHOOSING_MOON
-            actions[moons] = self._moon_chooser.act_at(tables, rows[moons])
+        if self._moon_chooser and batch.episode == "game":
+            moons = batch.action_masks(rows)[:, ADD_MOON]
+            actions[moons] = self._moon_chooser.act_at(batch, rows[moons])
         return actions
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         if self.learns == "action_values":
-            return super().probabilities_at(tables, rows)
-        network, rate = self._player(tables.rules)
-        choices = Choices.at(tables, rows, network)
+            return super().probabilities_at(batch, rows)
+        network, rate = self._player(batch.rules)
+        choices = Choices.at(batch, rows, network)
         probabilities = choices.probabilities(choices.logits(rate), temperature)
-        if self._moon_chooser and tables.episode == "game":
-            moons = tables.data["phase"][rows] == CHOOSING_MOON
-            probabilities[moons] = self._moon_chooser.probabilities_at(tables, rows[moons])
+        if self._moon_chooser and batch.episode == "game":
+            moons = batch.action_masks(rows)[:, ADD_MOON]
+            probabilities[moons] = self._moon_chooser.probabilities_at(batch, rows[moons])
         return probabilities
 
     @torch.inference_mode()
-    def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         if self.value_scale is None:
             raise HeartsError(f"{self.name} has no critic that is known to have learned the margin")
-        network, values = self._player(tables.rules)[0], np.empty(len(rows), np.float32)
-        layout = observation_layout(tables.rules, network.layout.observation)
+        network, values = self._player(batch.rules)[0], np.empty(len(rows), np.float32)
+        layout = observation_layout(batch.rules, network.layout.observation)
         for start in range(0, len(rows), CHUNK):
             part = rows[start : start + CHUNK]
-            states, masks = network.tensors(tables.state(layout, part, tables.data["turn"][part]), tables.masks(part))
+            states, masks = network.tensors(batch.state(part, None, layout.observation), batch.action_masks(part))
             with self._in_eval_mode():
                 values[start : start + CHUNK] = (
                     network(states[:, : layout.size], masks, states)[1].float().cpu().numpy()
                 )
-        return values * (points_per_value(tables.rules) if self.network.plays_any_rules else self.value_scale)
+        return values * (points_per_value(batch.rules) if self.network.plays_any_rules else self.value_scale)
 
     @torch.inference_mode()
     def belief(self, view: View) -> np.ndarray | None:
         if not self.network.has_beliefs:
             return None
-        network, tables = self._player(view.rules)[0], Tables.of_view(view)
+        network, batch = self._player(view.rules)[0], BatchEnv.of_view(view)
         self.check_rules(view.rules)
-        observations, _ = tables.observe(network.layout, tables.rows, np.array([view.seat], np.int64))
+        observations, _ = batch.observe(None, [view.seat], network.layout.observation)
         to_the_left = network.log_beliefs(*network.tensors(observations))[0].exp().cpu().numpy()
         return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
 

@@ -13,10 +13,9 @@ from torch import Tensor, nn
 
 from hearts_agents.neural.network import Network, in_eval_mode
 from hearts_agents.runtime.blame import blamed
-from hearts_env import HeartsError, Rules, observation_layout
+from hearts_env import BatchEnv, HeartsError, Rules
 from hearts_env.cards import ACTIONS
 from hearts_env.layout import Observation
-from hearts_env.tables import Tables, streams
 
 ROWS = 8
 ROW_TOLERANCE = 1e-3  # Of the change that another position makes in a row's own answer.
@@ -32,14 +31,12 @@ def fixed_positions(network: Network, rows: Any = slice(ROWS)) -> tuple[Tensor, 
 
 @functools.lru_cache(maxsize=8)
 def _positions(rules: Rules, observation: Observation) -> tuple[np.ndarray, np.ndarray]:
-    tables = Tables(2 * ROWS, rules)
-    tables.seed(streams(0, 2 * ROWS))
-    tables.start(tables.rows)
-    depths = 7 * tables.rows % max(rules.players * (rules.hand_size - 1), 1)
+    batch = BatchEnv(2 * ROWS, rules, observation=observation, seed=0)
+    batch.start()
+    depths = 7 * batch.rows % max(rules.players * (rules.hand_size - 1), 1)
     for move in range(depths.max()):
-        tables.step(rows := tables.rows[depths > move], tables.masks(rows).argmax(axis=1))
-    layout = observation_layout(rules, observation)
-    return tables.state(layout, tables.rows, tables.data["turn"].copy()), tables.masks(tables.rows)
+        batch.move(batch.action_masks(depths > move).argmax(axis=1), depths > move)
+    return batch.state(), batch.action_masks()
 
 
 def _answers(network: Network, rows: Any = slice(ROWS), with_states: bool = False, seed: int = 0) -> Tensor:

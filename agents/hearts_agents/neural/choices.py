@@ -6,9 +6,8 @@ import numpy as np
 
 from hearts_agents.neural.compiled import picking
 from hearts_agents.neural.network import ILLEGAL_LOGIT, LogitsFn, Network
-from hearts_env import observation_layout
+from hearts_env import BatchEnv
 from hearts_env.cards import ACTIONS
-from hearts_env.tables import Tables
 
 CHUNK = 1024  # Decisions to a forward pass in torch: enough to hide its overhead.
 
@@ -22,30 +21,28 @@ class Picks(NamedTuple):
 class Choices(NamedTuple):
     """Those open to a network at some running tables."""
 
-    tables: Tables
+    batch: BatchEnv
     rows: np.ndarray
     network: Network
     masks: np.ndarray  # [rows, 54] int8, with one action for each choice.
     counts: np.ndarray
 
     @classmethod
-    def at(cls, tables: Tables, rows: np.ndarray, network: Network) -> Self:
+    def at(cls, batch: BatchEnv, rows: np.ndarray, network: Network) -> Self:
         masks, counts = np.empty((len(rows), ACTIONS), np.int8), np.empty(len(rows), np.int64)
-        picking.mask_choices(tables.data, tables.packed, rows, network.merges_equal_cards, masks, counts)
-        return cls(tables, rows, network, masks, counts)
+        picking.mask_choices(batch.data, batch.packed, rows, network.merges_equal_cards, masks, counts)
+        return cls(batch, rows, network, masks, counts)
 
     def among(self, wanted: np.ndarray) -> Self:
         return self._replace(rows=self.rows[wanted], masks=self.masks[wanted], counts=self.counts[wanted])
 
     def logits(self, logits_fn: LogitsFn) -> np.ndarray:
         """`[rows, 54]`, masked. The network is not asked where there is only one choice."""
-        tables, logits = self.tables, np.zeros((len(self.rows), ACTIONS), np.float32)
-        layout = observation_layout(tables.rules, self.network.layout.observation)
+        batch, logits = self.batch, np.zeros((len(self.rows), ACTIONS), np.float32)
         (real,), chunk = (self.counts > 1).nonzero(), getattr(logits_fn, "chunk", CHUNK)
         for start in range(0, len(real), chunk):
             part = real[start : start + chunk]
-            rows = self.rows[part]
-            observations, _ = tables.observe(layout, rows, tables.data["turn"][rows])
+            observations, _ = batch.observe(self.rows[part], None, self.network.layout.observation)
             logits[part] = logits_fn(observations, self.masks.take(part, axis=0))
         return self.masked(logits)
 
@@ -58,17 +55,17 @@ class Choices(NamedTuple):
         return self._pick(logits, False).actions
 
     def drawn(self, logits: np.ndarray) -> Picks:
-        """By each table's luck."""
+        """From each game's stream."""
         return self._pick(logits, True)
 
     def probabilities(self, logits: np.ndarray, temperature: float) -> np.ndarray:
         """`[rows, 54]`. Equal cards share their choice's probability."""
-        tables, merge, out = self.tables, self.network.merges_equal_cards, np.zeros((len(self.rows), ACTIONS))
-        picking.share_out(tables.data, tables.packed, self.rows, merge, logits, temperature, out)
+        batch, merge, out = self.batch, self.network.merges_equal_cards, np.zeros((len(self.rows), ACTIONS))
+        picking.share_out(batch.data, batch.packed, self.rows, merge, logits, temperature, out)
         return out
 
     def _pick(self, logits: np.ndarray, explore: bool) -> Picks:
-        tables, (actions, choices) = self.tables, np.empty((2, len(self.rows)), np.int64)
+        batch, (actions, choices) = self.batch, np.empty((2, len(self.rows)), np.int64)
         picks = Picks(actions, choices, np.empty(len(self.rows), np.float32))
-        picking.pick(tables.data, tables.packed, self.rows, self.network.merges_equal_cards, logits, explore, *picks)
+        picking.pick(batch.data, batch.packed, self.rows, self.network.merges_equal_cards, logits, explore, *picks)
         return picks

@@ -9,9 +9,8 @@ import numpy as np
 
 from hearts_agents.players.player import Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
-from hearts_env import HeartsError, Rules, View
+from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.kernels.rules.table import pack_rules
-from hearts_env.tables import Tables
 from hearts_env.view import Episode
 
 if TYPE_CHECKING:
@@ -59,18 +58,18 @@ class Expert(Player):
     def check_rules(self, rules: Rules) -> None:
         self._for_hands(rules)
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        player, tables, rows = self._seated(tables, rows)
-        return player.act_at(tables, rows)
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        player, batch, rows = self._seated(batch, rows)
+        return player.act_at(batch, rows)
 
     best_at = act_at
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        player, tables, rows = self._seated(tables, rows)
-        return player.probabilities_at(tables, rows, temperature)
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+        player, batch, rows = self._seated(batch, rows)
+        return player.probabilities_at(batch, rows, temperature)
 
-    def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self._for_hands(tables.rules).values_at(tables, rows)
+    def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self._for_hands(batch.rules).values_at(batch, rows)
 
     def belief(self, view: View) -> np.ndarray | None:
         return self._for_hands(view.rules).belief(view)
@@ -78,24 +77,24 @@ class Expert(Player):
     def _for_hands(self, rules: Rules) -> "NeuralAgent":
         return _loaded(shipped_model(rules, "hand", self.version))
 
-    def _seated(self, tables: Tables, rows: np.ndarray) -> tuple["NeuralAgent", Tables, np.ndarray]:
-        model = shipped_model(tables.rules, tables.episode, self.version)
-        if self.version > 1 and tables.episode == "game":
-            tables, rows = without_certain_losses(tables, rows)
-        if model == _GAME_MODEL and tables.rules.target_score != _STANDARD.target_score:
-            tables = _as_games_to_100(tables, rows)
-            rows = tables.rows
-        return _loaded(model), tables, rows
+    def _seated(self, batch: BatchEnv, rows: np.ndarray) -> tuple["NeuralAgent", BatchEnv, np.ndarray]:
+        model = shipped_model(batch.rules, batch.episode, self.version)
+        if self.version > 1 and batch.episode == "game":
+            batch, rows = without_certain_losses(batch, rows)
+        if model == _GAME_MODEL and len(rows) and batch.rules.target_score != _STANDARD.target_score:
+            batch = _as_games_to_100(batch, rows)
+            rows = batch.rows
+        return _loaded(model), batch, rows
 
 
-def _as_games_to_100(tables: Tables, rows: np.ndarray) -> Tables:
+def _as_games_to_100(batch: BatchEnv, rows: np.ndarray) -> BatchEnv:
     """Copies with the same gaps between the totals and, near the end, the same way left to go."""
-    games = tables.take(rows)
-    games.rules = _to_100(tables.rules)
+    games = batch.take(rows)
+    games.rules = _to_100(batch.rules)
     games.packed = pack_rules(games.rules)
     totals = games.data["totals"][:, : games.rules.players]
     highest, spread = totals.max(axis=1), np.ptp(totals, axis=1)
-    totals += np.maximum(_STANDARD.target_score - tables.rules.target_score, spread.clip(max=EARLY) - highest)[:, None]
+    totals += np.maximum(_STANDARD.target_score - batch.rules.target_score, spread.clip(max=EARLY) - highest)[:, None]
     return games
 
 

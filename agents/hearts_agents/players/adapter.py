@@ -8,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_agents.players.player import Agent, AgentError, Player
-from hearts_env import IllegalActionError, Rules, View
+from hearts_env import BatchEnv, IllegalActionError, Rules, View
 from hearts_env.cards import ACTIONS
 from hearts_env.inputs.actions import read_action, why_illegal
-from hearts_env.tables import Tables
 
 
 class AgentPlayer(Player):
@@ -36,7 +35,7 @@ class AgentPlayer(Player):
         twin.instances, twin._seeds = {} if self.has_memory else None, seeds
         return twin
 
-    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
+    def start(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:
         if self.instances is None:
             return
         for row, seat in zip(rows.tolist(), seats.tolist(), strict=True):
@@ -53,8 +52,8 @@ class AgentPlayer(Player):
     def act(self, view: View) -> int:
         return self.agent.act(view)
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        views = [(row, tables.view(row)) for row in rows.tolist()]
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        views = [(row, batch.view(row)) for row in rows.tolist()]
         if views and hasattr(self.agent, "act_batch") and not self.has_memory:
             try:
                 answers = list(zip(views, self.agent.act_batch([view for _, view in views]), strict=True))
@@ -64,12 +63,12 @@ class AgentPlayer(Player):
             answers = [(asked, self._ask("act", *asked)) for asked in views]
         return np.array([self._checked(*asked, answer) for asked, answer in answers], np.int64)
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         if not hasattr(self.agent, "probabilities"):
-            return super().probabilities_at(tables, rows)
+            return super().probabilities_at(batch, rows)
         weights = np.zeros((len(rows), ACTIONS))
-        for out, row, mask in zip(weights, rows.tolist(), tables.masks(rows), strict=True):
-            answer = self._ask("probabilities", row, tables.view(row))
+        for out, row, mask in zip(weights, rows.tolist(), batch.action_masks(rows), strict=True):
+            answer = self._ask("probabilities", row, batch.view(row))
             with self.answering(row):
                 given = np.asarray(answer, float)
             if given.shape != (ACTIONS,) or not (given >= 0).all() or not 0 < given[mask].sum() < np.inf:

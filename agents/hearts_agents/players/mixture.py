@@ -7,14 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_agents.players.player import Player
-from hearts_agents.players.sampling import drawn
-from hearts_env import Rules
+from hearts_env import BatchEnv, Rules
 from hearts_env.cards import ACTIONS
-from hearts_env.tables import Tables
 
 
 class Mixture(Player):
-    """Each seat draws a member by its table's luck. Asked about single views, it is one seat."""
+    """Each seat draws a member from its game's stream. Asked about single views, it is one seat."""
 
     stochastic = has_memory = True
 
@@ -40,32 +38,32 @@ class Mixture(Player):
         twin.members, twin._seating = [member.fresh(seeds) for member in self.members], None
         return twin
 
-    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
+    def start(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:
         if self._seating is None:
-            self._seating = np.zeros((len(tables), tables.rules.players), np.int64)
-        self._seating[rows, seats] = chosen = drawn(tables, rows, np.tile(self.chances, (len(rows), 1)))
+            self._seating = np.zeros((batch.games, batch.rules.players), np.int64)
+        self._seating[rows, seats] = chosen = batch.draw_actions(np.tile(self.chances, (len(rows), 1)), rows)
         for index, member in enumerate(self.members):
-            member.start(tables, rows[chosen == index], seats[chosen == index])
+            member.start(batch, rows[chosen == index], seats[chosen == index])
 
     def check_rules(self, rules: Rules) -> None:
         for member in self.members:
             member.check_rules(rules)
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self._ask("act_at", np.empty(len(rows), np.int64), tables, rows)
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self._ask("act_at", np.empty(len(rows), np.int64), batch, rows)
 
-    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self._ask("best_at", np.empty(len(rows), np.int64), tables, rows)
+    def best_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self._ask("best_at", np.empty(len(rows), np.int64), batch, rows)
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        return self._ask("probabilities_at", np.empty((len(rows), ACTIONS)), tables, rows, temperature)
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+        return self._ask("probabilities_at", np.empty((len(rows), ACTIONS)), batch, rows, temperature)
 
-    def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self._ask("values_at", np.empty(len(rows), np.float32), tables, rows)
+    def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self._ask("values_at", np.empty(len(rows), np.float32), batch, rows)
 
-    def _ask(self, method: str, out: np.ndarray, tables: Tables, rows: np.ndarray, *more: Any) -> np.ndarray:
-        turns = tables.data["turn"][rows]
+    def _ask(self, method: str, out: np.ndarray, batch: BatchEnv, rows: np.ndarray, *more: Any) -> np.ndarray:
+        turns = batch.turns(rows)
         to_act = np.full(len(rows), self._alone) if self._seating is None else self._seating[rows, turns]
         for index in np.unique(to_act).tolist():
-            out[to_act == index] = getattr(self.members[index], method)(tables, rows[to_act == index], *more)
+            out[to_act == index] = getattr(self.members[index], method)(batch, rows[to_act == index], *more)
         return out

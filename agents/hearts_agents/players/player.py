@@ -1,4 +1,4 @@
-"""An agent is what a user writes. A player acts at many tables at once, and every spec loads as one."""
+"""An agent is what a user writes. A player acts in the games of a batch, and every spec loads as one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -7,9 +7,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from hearts_agents.runtime import interrupts
-from hearts_env import HeartsError, Rules, View
+from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.cards import ACTIONS, ADD_MOON, SUBTRACT_MOON, player_name
-from hearts_env.tables import Tables, streams
+from hearts_env.inputs.openings import streams
 
 
 class Agent(Protocol):
@@ -34,9 +34,10 @@ class AgentError(HeartsError):
 
 
 class Player(ABC):
-    """It reads the acting seat's knowledge off the tables, which spares the cost of views. It is an agent too.
+    """It acts in many games at once, which spares the cost of views. It is an agent too.
 
-    Its random choices come from each table's `luck`, so that a deal plays out the same in any batch.
+    `rows` are numbers of games in which a seat is to act. Its random choices come from each game's stream for players,
+    so that a deal plays out the same in any batch.
     """
 
     name: str
@@ -44,7 +45,7 @@ class Player(ABC):
     spec: Any = None  # With the networks' `classes`, what the evaluator loaded it from, to make a user's agent afresh.
     classes: Any = None
     thread_safe = True
-    stochastic = False  # Whether it uses that luck.
+    stochastic = False  # Whether it draws on those streams.
     has_memory = False  # Whether it keeps anything for each seat through an episode, and so needs `fresh` and `start`.
     tables_at_once = 1536  # In a chunk of an evaluation.
 
@@ -52,33 +53,33 @@ class Player(ABC):
         self._luck = np.random.default_rng(streams(seed, 1)[0])
 
     @abstractmethod
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         """An int64 action for the seat to act at each of these running tables."""
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         """`[rows, 54]`."""
-        return np.eye(ACTIONS)[self.act_at(tables, rows)]
+        return np.eye(ACTIONS)[self.act_at(batch, rows)]
 
-    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def best_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         """The likeliest action."""
-        return self.probabilities_at(tables, rows).argmax(axis=1)
+        return self.probabilities_at(batch, rows).argmax(axis=1)
 
-    def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         """The margin that its critic expects for the seat to act."""
         raise HeartsError(f"{self.name} has no critic; only a network has values")
 
-    def play_on(self, tables: Tables, rows: np.ndarray) -> None:
+    def play_on(self, batch: BatchEnv, rows: np.ndarray) -> None:
         """Play every seat at these running tables until its hand is scored."""
         while len(rows):
             interrupts.check()
-            tables.step(rows, self.act_at(tables, rows))
-            rows = rows[tables.data["legal"][rows] != 0]
+            batch.move(self.act_at(batch, rows), rows)
+            rows = batch.playing(rows)
 
     def fresh(self, seeds: np.random.Generator) -> Self:
         """Itself, for one set of tables, with no memory of any other."""
         return self
 
-    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:  # noqa: B027
+    def start(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:  # noqa: B027
         """An episode starts for each of these seats, at the table in the same place."""
 
     def forget(self) -> None:  # noqa: B027
@@ -99,22 +100,22 @@ class Player(ABC):
         return None
 
     def act(self, view: View) -> int:
-        tables = self.table_for(view)
-        return int(self.act_at(tables, tables.rows)[0])
+        batch = self.table_for(view)
+        return int(self.act_at(batch, batch.rows)[0])
 
     def probabilities(self, view: View) -> np.ndarray:
         """Cards that amount to the same move share its probability, so `act` need not take the likeliest card."""
-        tables = self.table_for(view)
-        return self.probabilities_at(tables, tables.rows)[0]
+        batch = self.table_for(view)
+        return self.probabilities_at(batch, batch.rows)[0]
 
-    def table_for(self, view: View) -> Tables:
+    def table_for(self, view: View) -> BatchEnv:
         if not view.legal_actions or view.turn != view.seat:
             raise HeartsError(f"it is not {player_name(view.seat)}'s turn")
         self.check_rules(view.rules)
-        tables = Tables.of_view(view)
+        batch = BatchEnv.of_view(view)
         _check_turn(view)
-        tables.data["luck"] = self._luck.bit_generator.random_raw()
-        return tables
+        batch.seed_players(self._luck.bit_generator.random_raw())
+        return batch
 
 
 def _check_turn(view: View) -> None:

@@ -7,10 +7,7 @@ from typing import Self
 import numpy as np
 
 from hearts_agents.players.player import Player
-from hearts_env import HeartsError, Rules, View
-from hearts_env.kernels.jit import kernel
-from hearts_env.kernels.rules.chance import draw_share
-from hearts_env.tables import Tables
+from hearts_env import BatchEnv, HeartsError, Rules, View
 
 
 class Reweighted(Player):
@@ -30,8 +27,8 @@ class Reweighted(Player):
         twin.policy = self.policy.fresh(seeds)
         return twin
 
-    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
-        self.policy.start(tables, rows, seats)
+    def start(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:
+        self.policy.start(batch, rows, seats)
 
     def forget(self) -> None:
         self.policy.forget()
@@ -39,11 +36,11 @@ class Reweighted(Player):
     def check_rules(self, rules: Rules) -> None:
         self.policy.check_rules(rules)
 
-    def best_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self.policy.best_at(tables, rows)
+    def best_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self.policy.best_at(batch, rows)
 
-    def values_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self.policy.values_at(tables, rows)
+    def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self.policy.values_at(batch, rows)
 
     def belief(self, view: View) -> np.ndarray | None:
         return self.policy.belief(view)
@@ -54,8 +51,8 @@ class Greedy(Reweighted):
         super().__init__(policy, policy_name, "greedy", seed)
         self.stochastic = policy.stochastic  # A search's best move depends on the deals that it draws.
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return self.best_at(tables, rows)
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return self.best_at(batch, rows)
 
 
 class Sampled(Reweighted):
@@ -71,25 +68,8 @@ class Sampled(Reweighted):
         super().__init__(policy, policy_name, f"sampled{f'@{temperature:g}' if temperature != 1 else ''}", seed)
         self.temperature = temperature
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return drawn(tables, rows, self.probabilities_at(tables, rows))
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return batch.draw_actions(self.probabilities_at(batch, rows), rows)
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        return self.policy.probabilities_at(tables, rows, temperature * self.temperature)
-
-
-def drawn(tables: Tables, rows: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """An action at each table, by its own luck."""
-    actions = np.empty(len(rows), np.int64)
-    _draw(tables.data, rows, probabilities, actions)
-    return actions
-
-
-@kernel
-def _draw(tables: np.ndarray, rows: np.ndarray, probabilities: np.ndarray, actions: np.ndarray) -> None:
-    for i in range(len(rows)):
-        remaining = draw_share(tables[rows[i]].luck)
-        for action in range(probabilities.shape[1]):
-            if probabilities[i, action] != 0 and remaining >= 0:  # If rounding leaves some over, the last takes it.
-                actions[i] = action
-                remaining -= probabilities[i, action]
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+        return self.policy.probabilities_at(batch, rows, temperature * self.temperature)

@@ -4,10 +4,9 @@ import numpy as np
 
 from hearts_agents.players.player import Player
 from hearts_agents.scripted.play import RANDOM, STYLES, choose_actions, play_scripted
-from hearts_env import View
+from hearts_env import BatchEnv, View
 from hearts_env.hidden.known_table import table_for_choosing
 from hearts_env.kernels.rules.table import pack_rules
-from hearts_env.tables import Tables
 
 _FIRST_ROW = np.zeros(1, np.int64)
 
@@ -22,7 +21,7 @@ class ScriptedAgent(Player):
         return self.style == RANDOM
 
     def act(self, view: View) -> int:
-        """Making `Tables` would take longer than the choice, so the usual view does without."""
+        """Making `BatchEnv` would take longer than the choice, so the usual view does without."""
         table = table_for_choosing(view) if self.style != RANDOM and isinstance(view, View) else None
         if table is None:
             return super().act(view)
@@ -30,17 +29,16 @@ class ScriptedAgent(Player):
         choose_actions(table, pack_rules(view.rules), _FIRST_ROW, self.style, action)
         return action.item()
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
-        choose_actions(tables.data, tables.packed, rows, self.style, actions)
+        choose_actions(batch.data, batch.packed, rows, self.style, actions)
         return actions
 
-    def probabilities_at(self, tables: Tables, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         if self.style != RANDOM:
-            return super().probabilities_at(tables, rows)
-        masks = tables.masks(rows)
+            return super().probabilities_at(batch, rows)
+        masks = batch.action_masks(rows)
         return masks / masks.sum(axis=1, keepdims=True)
 
-    def play_on(self, tables: Tables, rows: np.ndarray) -> None:
-        seating, styles = np.zeros(tables.rewards.shape, np.int64), np.array([self.style])
-        play_scripted(tables.data, tables.packed, rows, seating, styles, tables.reward, tables.rewards)
+    def play_on(self, batch: BatchEnv, rows: np.ndarray) -> None:
+        play_scripted(batch, rows, np.zeros(batch.rewards.shape, np.int64), np.array([self.style]))

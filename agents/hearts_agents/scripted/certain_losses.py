@@ -7,30 +7,29 @@ import numpy as np
 
 from hearts_agents.scripted.v2.endings import outlook
 from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table, running_total
-from hearts_env import View
+from hearts_env import BatchEnv, View
 from hearts_env.kernels.intrinsics.bits import highest, lowest
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import holds, joined, only
 from hearts_env.kernels.rules.table import NO_CARD, NOBODY, PLAYING, PackedRules, Table
-from hearts_env.tables import Tables
 
 
-def without_certain_losses(tables: Tables, rows: np.ndarray) -> tuple[Tables, np.ndarray]:
-    """The tables and rows to choose at: copies with fewer legal cards, if any card is ruled out."""
+def without_certain_losses(batch: BatchEnv, rows: np.ndarray) -> tuple[BatchEnv, np.ndarray]:
+    """The batch and rows to choose at: copies with fewer legal cards, if any card is ruled out."""
     losing = np.zeros(len(rows), np.int64)
-    _find_losing_cards(tables.data, tables.packed, rows, losing)
+    _find_losing_cards(batch.data, batch.packed, rows, losing)
     if not losing.any():
-        return tables, rows
-    copies = tables.take(rows)
+        return batch, rows
+    copies = batch.take(rows)
     copies.data["legal"] &= ~losing
     return copies, copies.rows
 
 
 def loses_for_certain(view: View) -> np.ndarray:
     """Whether each action is ruled out."""
-    known = Tables.of_view(view)
-    spared, rows = without_certain_losses(known, known.rows)
-    return known.masks(rows)[0] > spared.masks(rows)[0]
+    known = BatchEnv.of_view(view)
+    spared, _ = without_certain_losses(known, known.rows)
+    return known.action_masks()[0] > spared.action_masks()[0]
 
 
 @kernel

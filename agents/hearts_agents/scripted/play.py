@@ -7,6 +7,7 @@ from hearts_agents.scripted.ducker import duck
 from hearts_agents.scripted.heuristic import best_card
 from hearts_agents.scripted.moon import moon_choice
 from hearts_agents.scripted.v2.choosing import best_action
+from hearts_env import BatchEnv
 from hearts_env.kernels.intrinsics.bits import count, lowest
 from hearts_env.kernels.intrinsics.indexing import arguments_do_not_overlap
 from hearts_env.kernels.jit import kernel
@@ -37,17 +38,10 @@ def choose_actions(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, sty
     _move(tables, packed, rows, _NO_SEATING, _ALONE[style], 0, _NO_REWARDS, actions, style == HEURISTIC_V2 or None)
 
 
-def play_scripted(
-    tables: np.ndarray,
-    packed: np.ndarray,
-    rows: np.ndarray,
-    seating: np.ndarray,
-    styles: np.ndarray,
-    reward: int,
-    rewards: np.ndarray,
-) -> None:
+def play_scripted(batch: BatchEnv, rows: np.ndarray, seating: np.ndarray, styles: np.ndarray) -> None:
     """Play on at each row until its hand is scored, or a seat must decide whose style is not a script."""
-    _move(tables, packed, rows, seating, styles, reward, rewards, _NO_ACTIONS, HEURISTIC_V2 in styles.tolist() or None)
+    batch.moved, with_v2 = True, HEURISTIC_V2 in styles.tolist() or None
+    _move(batch.data, batch.packed, rows, seating, styles, batch.reward, batch.rewards, _NO_ACTIONS, with_v2)
 
 
 @kernel

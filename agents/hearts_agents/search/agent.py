@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from hearts_agents.players.adapter import AgentPlayer
-from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.runtime import interrupts
 from hearts_agents.scripted import ScriptedAgent
@@ -15,9 +14,8 @@ from hearts_agents.search.inference import likely_deals
 from hearts_agents.search.looking_ahead import candidates, sampled_deals
 from hearts_agents.search.winning import may_end_the_game, win_chances
 from hearts_env import BatchEnv, HeartsError, Rules, View
-from hearts_env.batch import tables_of
 from hearts_env.errors import whole_number
-from hearts_env.tables import Tables
+from hearts_env.rewards import margins
 
 DEFAULT_BUDGET = 400
 MAX_BUDGET = 100_000
@@ -50,12 +48,12 @@ class Search(Player):
     def check_rules(self, rules: Rules) -> None:
         self.policy.check_rules(rules)
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
+    def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         actions = np.empty(len(rows), np.int64)
         for place, row in enumerate(rows.tolist()):
             interrupts.check()
             # Nothing passes from the table to the search but a view and a seed.
-            view, luck = tables.view(row), tables.data["luck"][row].item()
+            view, luck = batch.view(row), batch.player_streams([row]).item()
             rng = np.random.default_rng([luck, view.hands_played, view.pick_count, len(view.plays)])
             try:
                 actions[place] = self._decide(view, int(rng.integers(2**63)))
@@ -86,29 +84,28 @@ class Search(Player):
         while True:
             count = max((size if left >= 2 * size else left) // len(race.actions), 1)
             left, size = left - count * len(race.actions), 2 * size
-            player = BatchPlayer(policy, luck := int(rng.integers(2**62)))
+            luck = int(rng.integers(2**62))
             if infers and view.phase == "play" and view.plays:
-                deals = sampled_deals(view, round(DEALS_WEIGHED * count), policy, player, luck)
-                kept, log_weights = likely_deals(tables_of(deals), view, policy, count, rng)
+                deals = sampled_deals(view, round(DEALS_WEIGHED * count), policy, luck)
+                kept, log_weights = likely_deals(deals, view, policy, count, rng)
             else:
-                deals = sampled_deals(view, count, policy, player, luck)
+                deals = sampled_deals(view, count, policy, luck)
                 kept, log_weights = np.arange(count), np.zeros(count)
             forks = deals.take(kept.repeat(len(race.actions)))
-            forks.step(np.tile(race.actions, len(kept)))
-            race.add(*_outcomes(forks, len(race.actions), view, policy, player, luck), log_weights)
+            forks.move(np.tile(race.actions, len(kept)))
+            race.add(*_outcomes(forks, len(race.actions), view, policy, luck), log_weights)
             if len(race.actions) == 1 or left < len(race.actions):
                 return race.leader
 
 
-def _outcomes(
-    forks: BatchEnv, actions: int, view: View, policy: Player, player: BatchPlayer, luck: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _outcomes(forks: BatchEnv, actions: int, view: View, policy: Player, luck: int) -> tuple[np.ndarray, np.ndarray]:
     """Points of `standard` and chances of winning, each `[deals, actions]`, if all seats follow the policy."""
     interrupts.check()
     unit = (view.rules.moon_points or 26) / (26 * view.rules.decks)
-    margins = player.play_out(forks)[:, view.seat] / unit
+    policy.play_on(forks, forks.playing())
+    gains = margins(forks.scores(), view.rules)[:, view.seat] / unit
     if view.episode == "hand":
-        return margins.reshape(-1, actions), np.zeros((forks.games // actions, actions))
+        return gains.reshape(-1, actions), np.zeros((forks.games // actions, actions))
     later_players = "expert" if policy.thread_safe and not isinstance(policy, ScriptedAgent) else "heuristic"
-    chances = win_chances(tables_of(forks), actions, view.seat, later_players, luck)
-    return MARGIN_SHARE * margins.reshape(-1, actions), chances
+    chances = win_chances(forks, actions, view.seat, later_players, luck)
+    return MARGIN_SHARE * gains.reshape(-1, actions), chances

@@ -5,10 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from hearts_agents.players.batch import BatchPlayer
 from hearts_agents.players.player import Player
 from hearts_env import BatchEnv, View, action_groups
-from hearts_env.tables import Tables
 
 MOST_CANDIDATES, LEAST_CHANCE = 4, 0.005  # Of a policy that gives probabilities.
 PRIOR_WEIGHT = 0.2  # Points for each unit of the policy's log-probability.
@@ -28,7 +26,7 @@ def candidates(
     actions = np.array([equals[-1] for equals in choices])
     if len(actions) == 1:
         return actions, np.zeros(1)
-    known = Tables.of_view(view)
+    known = BatchEnv.of_view(view)
     by_action = policy.probabilities_at(known, known.rows)[0]
     chances = np.array([by_action[list(equals)].sum() for equals in choices])
     if np.count_nonzero(by_action) == 1 or np.ptp(by_action[list(view.legal_actions)]) == 0:
@@ -41,7 +39,7 @@ def candidates(
     return actions[best], PRIOR_WEIGHT * np.log(np.maximum(chances[best], NO_CHANCE))
 
 
-def sampled_deals(view: View, count: int, policy: Player, player: BatchPlayer, seed: int) -> BatchEnv:
+def sampled_deals(view: View, count: int, policy: Player, seed: int) -> BatchEnv:
     """The view's position in so many deals, weighed by the policy's belief if it has one."""
     if view.phase != "pass":
         belief = policy.belief(view)
@@ -52,7 +50,7 @@ def sampled_deals(view: View, count: int, policy: Player, player: BatchPlayer, s
     dealt = dataclasses.replace(view, turn=0, pick_count=0, hand=hand, passed=(), legal_actions=legal)
     worlds = BatchEnv.from_view(dealt, count, seed=seed)
     for _ in range(view.seat * view.rules.pass_count):
-        worlds.step(player.act(worlds))
+        worlds.move(policy.act_at(worlds, worlds.rows))
     for card in sorted(view.passed, key=lambda card: card in view.rules.unpassable):
-        worlds.step(np.full(count, card))
+        worlds.move(np.full(count, card))
     return worlds

@@ -7,28 +7,29 @@ As with that reward, partners share a win: their team's chance is the sum of the
 
 import numpy as np
 
+from hearts_env import Rules
 from hearts_env.kernels.jit import kernel
 from hearts_env.kernels.rules.chance import draw
 from hearts_env.kernels.rules.scoring import exact_total, game_ends, standings
-from hearts_env.tables import Tables
+from hearts_env.kernels.rules.table import pack_rules
 
 TRIALS = 400
 HORIZON = 40  # Hands. A game that is further from its end goes to whoever leads by then.
 
 
 def win_probabilities(
-    tables: Tables, totals: np.ndarray, luck: int, trials: int = TRIALS, groups: int = 1
+    rules: Rules, scores: np.ndarray, totals: np.ndarray, luck: int, trials: int = TRIALS, groups: int = 1
 ) -> np.ndarray:
-    """`[tables, players]`, from playing on with scores drawn from the hands just scored at `tables`.
+    """`[len(totals), players]`, from playing on with hands drawn from `scores`, which are not adjusted.
 
     The totals in each of so many equal `groups` meet the same runs of hands, so their differences are less noisy.
     """
     chances = np.zeros(totals.shape, np.float32)
-    teams, totals = np.array(tables.rules.team_seats), np.ascontiguousarray(totals)
-    scores = np.ascontiguousarray((tables.data["scores"] - tables.data["adjustments"])[:, teams[:, 0]])
+    teams, totals = np.array(rules.team_seats), np.ascontiguousarray(totals)
+    scores = np.ascontiguousarray(scores[:, teams[:, 0]])
     starts = np.random.SeedSequence(luck).generate_state(groups * trials, np.uint64).reshape(groups, trials)
     running = np.empty(totals.shape[1], np.int64)
-    _play_on(tables.packed, totals, teams, scores, starts, np.empty(1, np.uint64), running, chances)
+    _play_on(pack_rules(rules), totals, teams, scores, starts, np.empty(1, np.uint64), running, chances)
     return chances
 
 

@@ -7,23 +7,20 @@ import numpy as np
 from hearts_agents.neural.expert import Expert
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.win_probability import win_probabilities
-from hearts_env import Rules, View
-from hearts_env.kernels.rules.table import RUNNING
-from hearts_env.tables import Tables, streams
+from hearts_env import BatchEnv, Rules, View
 
 TYPICAL_HANDS, TRIALS = 400, 32  # The rest of a game is drawn from so many hands, so often for each play-out.
 POINTS_FOR_LOG_ODDS = 15.0  # In a close game to 100, that makes a point worth about 1% of the win.
 LEAST_DOUBT = 0.02  # So that one lucky play-out in a decided game is not worth any number of points.
 
 
-def win_chances(tables: Tables, actions: int, seat: int, players: str, luck: int) -> np.ndarray:
+def win_chances(batch: BatchEnv, actions: int, seat: int, players: str, luck: int) -> np.ndarray:
     """`[deals, actions]`, for the seat's team, if later hands go as they do between built-in `players`.
 
     Each deal has later hands of its own, so that an interval over the deals covers their luck too.
     """
-    rules, ended = tables.rules, tables.data["outcome"] != RUNNING
-    totals = tables.data["totals"][:, : rules.players]
-    chances = win_probabilities(_typical_hands(rules, players), totals, luck, TRIALS, len(tables) // actions)
+    rules, ended, totals = batch.rules, batch.done(), batch.totals()
+    chances = win_probabilities(rules, _typical_hands(rules, players), totals, luck, TRIALS, batch.games // actions)
     lowest = totals[ended] == totals[ended].min(axis=1, keepdims=True)
     chances[ended] = lowest / lowest.sum(axis=1, keepdims=True)
     return chances[:, rules.team_of(seat)].sum(axis=1, dtype=float).reshape(-1, actions)
@@ -40,9 +37,8 @@ def may_end_the_game(view: View) -> bool:
 
 
 @functools.lru_cache(maxsize=16)
-def _typical_hands(rules: Rules, players: str) -> Tables:
-    tables = Tables(TYPICAL_HANDS, rules)
-    tables.seed(streams(0, TYPICAL_HANDS))
-    tables.start(tables.rows)
-    (Expert() if players == "expert" else ScriptedAgent(players)).play_on(tables, tables.rows)
-    return tables
+def _typical_hands(rules: Rules, players: str) -> np.ndarray:
+    batch = BatchEnv(TYPICAL_HANDS, rules, seed=0)
+    batch.start()
+    (Expert() if players == "expert" else ScriptedAgent(players)).play_on(batch, batch.rows)
+    return batch.scores(adjusted=False)

@@ -10,11 +10,13 @@ from hearts_agents.seating.batch_agent import BatchAgent
 from hearts_env import BatchEnv, HeartsError, Rules, seat_transitions
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import one_of, whole_number
+from hearts_env.inputs.openings import streams
 from hearts_env.kernels.rules.scoring import REWARDS
+from hearts_env.knowledge import EPISODES
 from hearts_env.layout import Observation, observation_layout
 from hearts_env.records import Decisions
+from hearts_env.rewards import Reward
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.tables import EPISODES, Reward, streams
 from hearts_env.view import Episode
 
 ROUND_DECISIONS = 2**15  # About so many are played at a time, and held again until they are in their places.

@@ -14,8 +14,7 @@ from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.scripted.play import FORCED_ONLY, UNSCRIPTED, play_scripted
 from hearts_agents.seating.loading import another, load_player
-from hearts_env import HeartsError
-from hearts_env.tables import Tables
+from hearts_env import BatchEnv, HeartsError
 
 CALLER = -1
 
@@ -25,18 +24,18 @@ class Lineup:
 
     def __init__(
         self,
-        tables: Tables,
+        batch: BatchEnv,
         specs: Sequence[AgentSpec],
         seed: int | None = None,
         *,
         network: Classes = None,
         caller_skips_forced: bool = False,
     ) -> None:
-        self.tables, self.specs, seeds = tables, list(specs), np.random.default_rng(seed)
+        self.batch, self.specs, seeds = batch, list(specs), np.random.default_rng(seed)
         self.players = [load_player(spec, int(seeds.integers(2**31)), network).fresh(seeds) for spec in self.specs]
         for player in self.players:
-            player.check_rules(tables.rules)
-        self.seating = np.full((len(tables), tables.rules.players), CALLER)
+            player.check_rules(batch.rules)
+        self.seating = np.full((batch.games, batch.rules.players), CALLER)
         self._styles = np.array([*map(_style, self.players), FORCED_ONLY if caller_skips_forced else UNSCRIPTED])
         self._all_scripted = all(isinstance(player, ScriptedAgent) for player in self.players)
         self._with_memory = [index for index, player in enumerate(self.players) if player.has_memory]
@@ -44,6 +43,7 @@ class Lineup:
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Earlier releases kept the agents, and all their instances, here."""
         vars(self).update(state)
+        self.batch = vars(self).pop("tables", None) or self.batch
         if "agents" in state:
             self.players = []
             for index, (spec, agent) in enumerate(zip(self.specs, vars(self).pop("agents"), strict=True)):
@@ -65,12 +65,12 @@ class Lineup:
         self.seating[rows] = seating
         for index in self._with_memory:
             places, seats = np.nonzero(self.seating[rows] == index)
-            self.players[index].start(self.tables, rows[places], seats)
+            self.players[index].start(self.batch, rows[places], seats)
 
     def advance(self, rows: np.ndarray) -> None:
         """Play until each table's hand is scored or the turn is the caller's."""
         if self._all_scripted:
-            self._play_scripts(rows)
+            play_scripted(self.batch, rows, self.seating, self._styles)
             return
         while len(rows):
             interrupts.check()
@@ -78,21 +78,17 @@ class Lineup:
 
     def advance_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play the scripts on, then one move of any other agent. Return the caller's rows, and those that so moved."""
-        tables = self.tables
-        self._play_scripts(rows)
-        rows = rows[tables.data["legal"][rows] != 0]
-        to_act = self.seating[rows, tables.data["turn"][rows]]
+        batch = self.batch
+        play_scripted(batch, rows, self.seating, self._styles)
+        rows = batch.playing(rows)
+        to_act = self.seating[rows, batch.turns(rows)]
         for index in np.bincount(to_act - CALLER)[1:].nonzero()[0].tolist():
             theirs = rows[to_act == index]
-            tables.step(theirs, self.actions(index, theirs))
+            batch.move(self.actions(index, theirs), theirs)
         return rows[to_act == CALLER], rows[to_act != CALLER]
 
-    def _play_scripts(self, rows: np.ndarray) -> None:
-        tables = self.tables
-        play_scripted(tables.data, tables.packed, rows, self.seating, self._styles, tables.reward, tables.rewards)
-
     def actions(self, index: int, rows: np.ndarray) -> np.ndarray:
-        return self.players[index].act_at(self.tables, rows)
+        return self.players[index].act_at(self.batch, rows)
 
 
 def _style(player: Player) -> int:

@@ -1,43 +1,38 @@
 """A finished hand, played again from one of the person's moves."""
 
 from hearts_agents.table.frames import Json, action_code, numbered, sheet_row
-from hearts_agents.table.session import PERSON, Session, step
-from hearts_env import HeartsError
-from hearts_env.records.saved import Replay
-from hearts_env.tables import Tables, streams
+from hearts_agents.table.session import PERSON, Session
+from hearts_env import BatchEnv, HeartsError
+from hearts_env.inputs.openings import streams
 
 
 class Retry(Session):
     """One hand, which counts for nothing: by now the person has seen every card. `hand` counts from 1."""
 
     def __init__(self, session: Session, hand: int, move: int, seed: int | None = None) -> None:
-        self._saved = session.finished_hands()
-        if not 1 <= hand <= len(self._saved.hands):
+        if not 1 <= hand <= len(session.history):
             raise HeartsError(f"hand {hand} has not been finished")
-        self._place = hand - 1
-        self._first = first = self._saved.hands[self._place]
+        self._start = session.starts[hand - 1]
+        self._first = first = session.history[hand - 1]
         movers = [seat for seat, cards in enumerate(first.passes) for _ in cards] + [seat for seat, _ in first.plays]
         if [*movers, first.shooter][numbered("move", move, len(first.actions), first=0)] != PERSON:
             raise HeartsError(f"move {move} was not yours")
         passing = move < len(first.passes[PERSON])  # A pass is made whole.
         self._kept = () if passing else first.actions[:move]
         self._undone = first.passes[PERSON] if passing else first.actions[move : move + 1]
-        self._number: int = session._number if isinstance(session, Retry) else hand
         super().__init__(session.rules, session.company, seed)
 
-    def _dealt(self, seed: int | None) -> Tables:
-        replay = Replay(self.rules, "game")
-        next(replay.through(self._saved, self._place))
-        replay.tables.seed(streams(seed, 1))
-        replay.table["hands_played"] = self._number - 1
-        return replay.tables
+    def _dealt(self, seed: int | None) -> BatchEnv:
+        batch = self._start.take([0])
+        batch.seed(streams(seed, 1))
+        return batch
 
     def _open(self) -> list[Json]:
-        lineup, tables = self._lineup, self.tables
+        lineup, batch = self._lineup, self.batch
         for action in self._kept:
-            if lineup.has_memory and (seat := int(self._table["turn"])) != PERSON:
-                lineup.actions(lineup.seating[0, seat], tables.rows)  # It must see each of its turns.
-            step(tables, action)
+            if lineup.has_memory and (seat := batch.view(0).seat) != PERSON:
+                lineup.actions(lineup.seating[0, seat], batch.rows)  # It must see each of its turns.
+            batch.move([action])
         return super()._open()
 
     @property

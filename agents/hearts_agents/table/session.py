@@ -22,13 +22,11 @@ from hearts_agents.table.frames import (
     sheet_row,
 )
 from hearts_agents.table.news import YOU, hand_summary, result
-from hearts_env import HeartsError, IllegalActionError, Rules, View
+from hearts_env import BatchEnv, HeartsError, IllegalActionError, Rules, View
 from hearts_env.cards import player_name
-from hearts_env.history import FinishedHand, plays_at
-from hearts_env.kernels.rules.table import RUNNING, SCORED, TRUNCATED
+from hearts_env.history import FinishedHand
 from hearts_env.records import SavedGame
 from hearts_env.records.notation import Hand, UnfinishedHand
-from hearts_env.tables import Tables, streams
 
 PERSON = 0
 
@@ -70,31 +68,30 @@ class Session:
         self._sheet: list[Json] = []
         self.failure: str | None = None
 
-        self.tables = tables = self._dealt(seed)
-        self._table, self._deal = tables.data[0], self._hands()
+        self.batch = batch = self._dealt(seed)
+        self.starts = [batch.take([0])]  # Each hand as it was dealt.
         # One that the person named is checked now. The expert waits for the first hint, since torch is slow to load.
         self._hinter = load_onlooker(company.hinter, rules, company.network) if company.hinter else None
         self._hint: Json | None = None
-        self._lineup = Lineup(tables, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
-        self._lineup.seat(tables.rows, np.array([[CALLER, *seating]]))
+        self._lineup = Lineup(batch, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
+        self._lineup.seat(batch.rows, np.array([[CALLER, *seating]]))
         self.opening_frames = self._open()
 
-    def _dealt(self, seed: int | None) -> Tables:
-        tables = Tables(1, self.rules, "game")
-        tables.seed(streams(seed, 1))
-        tables.start(tables.rows)
-        return tables
+    def _dealt(self, seed: int | None) -> BatchEnv:
+        batch = BatchEnv(1, self.rules, "game", seed=seed)
+        batch.start()
+        return batch
 
     def _open(self) -> list[Json]:
         return self._play_on()
 
     @property
     def view(self) -> View:
-        return self.tables.view(0, PERSON)
+        return self.batch.view(0, PERSON)
 
     @property
     def over(self) -> bool:
-        return self.failure is not None or int(self._table["outcome"]) != RUNNING
+        return self.failure is not None or self.batch.done().item()
 
     def state(self) -> Json:
         view = self.view
@@ -116,9 +113,9 @@ class Session:
         # An unpassable card can be picked only once the others have gone.
         actions = sorted(map(read_action_code, codes), key=self.rules.unpassable.__contains__)
         try:
-            for tables in (self.tables.take(self.tables.rows), self.tables):  # A trial first: a pass is all or nothing.
+            for batch in (self.batch.take(self.batch.rows), self.batch):  # A trial first: a pass is all or nothing.
                 for action in actions:
-                    step(tables, action)
+                    batch.move([action])
         except IllegalActionError as error:
             # In a pass, the engine's list of legal cards would lack the trial's picks, which the person still holds.
             refusal = str(error).partition("; the legal")[0] if view.phase == "pass" else str(error)
@@ -127,10 +124,10 @@ class Session:
         return self._play_on()
 
     def deal(self) -> list[Json]:
-        if self.over or self._table["phase"] != SCORED:
+        if self.over or self.view.phase != "done":
             raise HeartsError("The game is over" if self.over else "This hand is not finished")
-        self.tables.deal(self.tables.rows)
-        self._deal = self._hands()
+        self.batch.deal()
+        self.starts.append(self.batch.take([0]))
         return self._play_on()
 
     def hint(self) -> Json:
@@ -138,11 +135,11 @@ class Session:
         view = self._on_turn()
         if self._hint is None:
             self._hinter = self._hinter or load_onlooker("expert", self.rules)
-            trial, codes = self.tables.take(self.tables.rows), []
+            trial, codes = self.batch.take([0]), []
             for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
                 advice = advice_json(advice_of(self._hinter, trial.view(0, PERSON)))
                 codes.append(advice["choice"])
-                step(trial, read_action_code(advice["choice"]))
+                trial.move([read_action_code(advice["choice"])])
             alone = len(codes) == 1  # The probabilities of a pass's last card would mislead.
             self._hint = {
                 "agent": self._labels[self.company.hinter or "expert"],
@@ -154,7 +151,7 @@ class Session:
 
     def finished_hands(self) -> SavedGame:
         """For a review, which shows every card."""
-        hands, outcome = tuple(self.history), int(self._table["outcome"])
+        hands = tuple(self.history)
         return SavedGame(
             rules=self.rules,
             episode="game",
@@ -162,25 +159,24 @@ class Session:
             hands=hands,
             unfinished=None,
             totals=hands[-1].totals if hands else (0,) * self.rules.players,
-            done=outcome != RUNNING,
-            truncated=outcome == TRUNCATED,
+            done=self.batch.done().item(),
+            truncated=self.batch.truncated().item(),
             line=0,
         )
 
     def hands_to_save(self, leaving: bool = False) -> list[Hand]:
         """The hand in progress shows every card, so it is saved only once it cannot be played on."""
-        table, players, count = self._table, self.rules.players, self.rules.pass_count
-        moved = table["pick_count"] or table["play_count"]
-        if table["phase"] == SCORED or not (self.failure or (leaving and moved)):
+        view, seats, count = self.view, range(self.rules.players), self.rules.pass_count
+        if view.phase == "done" or not (self.failure or (leaving and (view.pick_count or view.plays))):
             return list(self.history)
-        picks = table["pick_cards"][: table["pick_count"]].tolist()
+        picks = _actions(self.batch)[: view.pick_count]
         unfinished = UnfinishedHand(
-            deal=self._deal,
-            dealer=int(table["dealer"]),
-            pass_offset=int(table["pass_offset"]),
-            passes=tuple(tuple(picks[seat * count : (seat + 1) * count]) for seat in range(players)),
-            plays=plays_at(table),
-            totals=self.view.totals,
+            deal=tuple(self.starts[-1].view(0, seat).hand for seat in seats),
+            dealer=view.dealer,
+            pass_offset=view.pass_offset,
+            passes=tuple(tuple(picks[seat * count : (seat + 1) * count]) for seat in seats),
+            plays=view.plays,
+            totals=view.totals,
         )
         return [*self.history, unfinished]
 
@@ -189,36 +185,29 @@ class Session:
             raise IllegalActionError("The game is over" if self.over else "The hand is over")
         return view
 
-    def _hands(self) -> tuple[tuple[int, ...], ...]:
-        return tuple(self.tables.view(0, seat).hand for seat in range(self.rules.players))
-
     def _play_on(self) -> list[Json]:
         """A frame of the present position, and one for each move that the agents then make."""
-        shadow, frames = self.tables.take(self.tables.rows), [frame(self.view, self.names)]
+        shadow, frames = self.batch.take(self.batch.rows), [frame(self.view, self.names)]
         try:
-            self._lineup.advance(self.tables.rows)
+            self._lineup.advance(self.batch.rows)
         except AgentError as error:
             self.failure = str(error)
         except Exception as error:  # A built-in's fault must not cost the person the game either.
-            self.failure = f"{self.players[self._table['turn']]} raised {type(error).__name__}: {error}"
-        if self._table["phase"] == SCORED:
-            self.history.append(self.tables.finished_hand(0))
+            self.failure = f"{self.players[self.batch.view(0).seat]} raised {type(error).__name__}: {error}"
+        if self.view.phase == "done":
+            self.history.append(self.batch.finished_hand(0))
             self._sheet.append(sheet_row(self.rules, self.history[-1]))
         # The lineup has run ahead; the shadow follows it move by move, for the person to watch.
-        for action in _actions(self._table)[len(_actions(shadow.data[0])) :]:
-            step(shadow, action)
+        for action in _actions(self.batch)[len(_actions(shadow)) :]:
+            shadow.move([action])
             if (view := shadow.view(0, PERSON)).phase != "pass":
                 frames.append(frame(view, self.names))
         return frames
 
 
-def step(tables: Tables, action: int) -> None:
-    tables.step(tables.rows, np.array([action]))
-
-
-def _actions(table: np.void) -> list[int]:
-    picks, plays = table["pick_cards"][: table["pick_count"]], table["play_cards"][: table["play_count"]]
-    return [*picks.tolist(), *plays.tolist(), *([int(table["moon_action"])] if table["moon_action"] else [])]
+def _actions(batch: BatchEnv) -> list[int]:
+    actions = batch.transcripts().actions
+    return actions[actions >= 0].tolist()
 
 
 def _to_the_person(refusal: str) -> str:

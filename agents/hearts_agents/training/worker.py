@@ -26,7 +26,7 @@ from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_agents.training.rollout.replay import ReplayBuffer
 from hearts_agents.training.rollout.rewards import RewardFn
 from hearts_env import HeartsError, Rules
-from hearts_env.tables import Reward
+from hearts_env.rewards import Reward
 
 Contents = dict[str, tuple[Hands, int]]  # Of a worker's replay buffers, by name.
 STATISTICS_ROWS = 1024

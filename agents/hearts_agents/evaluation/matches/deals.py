@@ -85,7 +85,7 @@ class Deals:
         return (self.seats == OPPONENT).astype(int)
 
     def streams(self, numbers: range) -> np.ndarray:
-        """A pair for `Tables.seed` for each seating of each deal, which depends on the seed and its number alone."""
+        """A pair for `BatchEnv.seed` for each seating of each deal, which depends on the seed and its number alone."""
         words = np.random.Philox(key=self.seed, counter=numbers.start * _COUNTS).random_raw((len(numbers), _WORDS))
         seatings = len(self.sides)
         return np.stack([words[:, 0].repeat(seatings), words[:, 1 : 1 + seatings].ravel()], axis=1)

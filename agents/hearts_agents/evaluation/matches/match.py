@@ -18,9 +18,7 @@ from hearts_agents.players.player import AgentError, Player
 from hearts_agents.runtime import interrupts
 from hearts_agents.scripted import STYLES, ScriptedAgent
 from hearts_agents.seating.lineup import Lineup
-from hearts_env import Rules
-from hearts_env.kernels.rules.table import RUNNING
-from hearts_env.tables import Tables, streams
+from hearts_env import BatchEnv, Rules
 
 # Tables in a chunk. They never depend on the threads or the clock, so a seeded agent of any kind repeats its play.
 TABLES_FOR_BATCHES = 384
@@ -79,63 +77,63 @@ class Match:
         lineup = self._lineup or self._new_lineup()
         if not self.threaded:  # A user's agent may be costly to make, so it stays until the last chunk.
             self._lineup = lineup if numbers.stop < deals.numbers.stop else None
-        tables, rows = lineup.tables, np.arange(len(numbers) * seatings)
-        pending = None if keep_in is None else PendingHands(len(rows), deals.rules, keep_in)
+        batch, rows = lineup.batch, np.arange(len(numbers) * seatings)
+        pending = None if keep_in is None else PendingHands(len(rows), deals.rules, deals.episode, keep_in)
         chunk = Chunk(numbers, Tally.empty(len(numbers), deals.sides.max() + 1), pending)
         lineup.habits = chunk.tally.habits
         # A match with a user's agent is on the calling thread, where a built-in must not compile or search.
         lineup.aside = {
             index: workers for index, own in enumerate(self.players) if own.thread_safe and not self.threaded
         }
-        tables.seed(deals.streams(range(numbers.start, numbers.start + self._size)))
-        tables.start(rows)
+        batch.seed(deals.streams(range(numbers.start, numbers.start + self._size)))
+        batch.start(rows)
         try:
             lineup.seat(rows, deals.seats[rows % seatings])
             while len(rows):
                 interrupts.check()
                 lineup.advance(rows)
-                scored = tables.take(rows)
-                chunk.tally.count(scored.data, deals.rules, deals.sides[rows % seatings], rows // seatings)
+                played = batch.transcripts(rows)
+                chunk.tally.count(batch, rows, played, deals.sides[rows % seatings], rows // seatings)
                 if chunk.pending:
-                    chunk.pending.add_round(rows, scored.data)
-                rows = rows[scored.data["outcome"] == RUNNING]
-                tables.deal(rows)
+                    chunk.pending.add_round(rows, played)
+                rows = rows[~batch.done(rows)]
+                batch.deal(rows)
         except AgentError as error:
-            raise in_its_deal(error, tables, deals, numbers[error.row // seatings]) from error.__cause__
+            raise in_its_deal(error, batch, deals, numbers[error.row // seatings]) from error.__cause__
         return chunk
 
     def _new_lineup(self) -> _TimedLineup:
-        tables = Tables(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
+        batch = BatchEnv(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
         # A user's agent is made afresh, so that one match does not depend on those before it.
         specs = [each if each.thread_safe else each.spec for each in self.players]
-        return _TimedLineup(tables, specs, self.deals.seed, network=self.players[AGENT].classes)
+        return _TimedLineup(batch, specs, self.deals.seed, network=self.players[AGENT].classes)
 
 
 def load_kernels(rules: Rules) -> None:
     """Those that every match needs, whoever plays it."""
-    tables = Tables(1, rules)
-    tables.seed(streams(0, 1))
-    tables.start(tables.rows)
-    tables.step(tables.rows, np.array(tables.view(0).legal_actions[:1]))
-    lineup = Lineup(tables, ["random"], 0)
-    lineup.seat(tables.rows, np.array(0))
-    lineup.advance(tables.rows)
-    tables.deal(tables.rows)
+    batch = BatchEnv(1, rules, seed=0)
+    batch.start()
+    batch.move(np.array(batch.view(0).legal_actions[:1]), batch.rows)
+    lineup = Lineup(batch, ["random"], 0)
+    lineup.seat(batch.rows, np.array(0))
+    lineup.advance(batch.rows)
+    batch.transcripts()
+    batch.playing(np.arange(1))
+    batch.deal()
 
 
 @functools.lru_cache(maxsize=64)
 def time_in_kernel(style: int, rules: Rules) -> float:
     """Seconds a move for a scripted player. In a match it moves inside a kernel, where no clock can see it."""
-    agent, tables = ScriptedAgent(STYLES[style]), Tables(256, rules)
-    tables.seed(streams(0, len(tables)))
-    tables.start(tables.rows)
-    agent.act_at(tables, tables.rows)  # The first call loads the kernel.
+    agent, batch = ScriptedAgent(STYLES[style]), BatchEnv(256, rules, seed=0)
+    batch.start()
+    agent.act_at(batch, batch.rows)  # The first call loads the kernel.
     seconds = moves = 0.0
-    while len(rows := np.flatnonzero(tables.data["legal"])):
+    while len(rows := batch.playing()):
         began = time.perf_counter()
-        actions = agent.act_at(tables, rows)
+        actions = agent.act_at(batch, rows)
         seconds, moves = seconds + time.perf_counter() - began, moves + len(rows)
-        tables.step(rows, actions)
+        batch.move(actions, rows)
     return seconds / moves
 
 

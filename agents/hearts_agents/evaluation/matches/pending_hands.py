@@ -4,6 +4,7 @@ A chunk's games are played side by side, a round of hands at a time, but are wri
 """
 
 import contextlib
+import itertools
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -12,29 +13,28 @@ from typing import IO
 
 import numpy as np
 
-from hearts_env import HeartsError, Rules
-from hearts_env.history import FinishedHand, finished_hand
-from hearts_env.kernels.rules.table import TABLE
+from hearts_env import BatchEnv, HeartsError, Rules
+from hearts_env.history import FinishedHand, Transcripts
+from hearts_env.view import Episode
 
 IN_MEMORY = 8 << 20  # Bytes. Beyond this, all of a chunk's hands go to a file that has no name.
-_PLAY = ("dealer", "pass_offset", "pick_count", "pick_cards", "play_count", "play_cards", "play_seats")
-_SCORING = ("shooter", "moon_action", "scores", "adjustments", "totals")
-_FIELDS = (*_PLAY, *_SCORING)  # All that `finished_hand` reads: a third of a table.
-_HAND = np.dtype([(field, TABLE[field]) for field in _FIELDS])
+REPLAYED = 1000  # About so many hands at a time.
 
 
 class PendingHands:
-    def __init__(self, games: int, rules: Rules, folder: Path) -> None:
-        self._rules, self._folder = rules, folder
+    def __init__(self, games: int, rules: Rules, episode: Episode, folder: Path) -> None:
+        self._rules, self._episode, self._folder = rules, episode, folder
+        columns = Transcripts.blank(rules, 0)._asdict().items()
+        self._hand = np.dtype([(name, column.dtype, column.shape[1:]) for name, column in columns])
         self._lengths = np.zeros(games, np.int64)
         self._round_sizes: list[int] = []
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(folder))  # noqa: SIM115
         self._close = weakref.finalize(self, _discard, self._file)  # A cancelled chunk is never read.
 
-    def add_round(self, rows: np.ndarray, scored: np.ndarray) -> None:
-        """The scored tables of the games that are still going, in order."""
+    def add_round(self, rows: np.ndarray, played: Transcripts) -> None:
+        """The hands of the games that are still going, in order."""
         self._lengths[rows] += 1
-        content = scored[list(_FIELDS)].astype(_HAND).tobytes()
+        content = np.rec.fromarrays(list(played), self._hand).tobytes()
         self._round_sizes.append(len(content))
         with self._errors_named():
             self._file.write(content)
@@ -42,15 +42,19 @@ class PendingHands:
 
     def games(self) -> Iterator[list[FinishedHand]]:
         """Each game's hands. They can be read once."""
-        unread = np.cumsum([0, *self._round_sizes]).tolist()  # For each round, where its next hand is.
-        for length in self._lengths.tolist():
+        unread, size = np.cumsum([0, *self._round_sizes]).tolist(), self._hand.itemsize  # Each round's next hand.
+        for lengths in np.array_split(self._lengths, -(-self._lengths.sum() // REPLAYED)):
             parts = []
             with self._errors_named():
-                for number in range(length):
+                for number in (number for length in lengths.tolist() for number in range(length)):
                     self._file.seek(unread[number])
-                    parts.append(self._file.read(_HAND.itemsize))
-                    unread[number] += _HAND.itemsize
-            yield [finished_hand(hand, self._rules) for hand in np.frombuffer(b"".join(parts), _HAND)]
+                    parts.append(self._file.read(size))
+                    unread[number] += size
+            if parts:
+                hands = np.frombuffer(b"".join(parts), self._hand)
+                played = Transcripts._make(hands[name].copy() for name in Transcripts._fields)
+                finished = map(BatchEnv.replay(played, self._rules, self._episode).finished_hand, range(len(hands)))
+                yield from (list(itertools.islice(finished, length)) for length in lengths.tolist())
         self._close()
 
     @contextlib.contextmanager

@@ -2,11 +2,9 @@
 
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.players.player import AgentError
-from hearts_env import Rules
+from hearts_env import BatchEnv, Rules
 from hearts_env.cards import card_code, player_name
-from hearts_env.history import plays_at
 from hearts_env.rules import preset_name
-from hearts_env.tables import Tables
 
 
 class DealError(AgentError):
@@ -17,9 +15,9 @@ class DealError(AgentError):
         self.deal, self.snippet = deal, snippet
 
 
-def in_its_deal(error: AgentError, tables: Tables, deals: Deals, number: int) -> DealError:
-    snippet = _position(tables, error.row)
-    seat = player_name(int(tables.data["turn"][error.row]))
+def in_its_deal(error: AgentError, batch: BatchEnv, deals: Deals, number: int) -> DealError:
+    snippet = _position(batch, error.row)
+    seat = player_name(batch.view(error.row).seat)
     place = f"{deals.unit} {number} of seed {deals.seed}"
     message = (
         f"{error}\nThis was in {place}, with {seat} to act. "
@@ -28,17 +26,17 @@ def in_its_deal(error: AgentError, tables: Tables, deals: Deals, number: int) ->
     return DealError(message, number, snippet)
 
 
-def _position(tables: Tables, row: int) -> str:
-    table, rules = tables.data[row], tables.rules
-    hands = table["deck"][: rules.players * rules.hand_size].reshape(rules.players, -1).tolist()
-    cards = [*table["pick_cards"][: table["pick_count"]].tolist(), *(card for _, card in plays_at(table))]
-    opening = f"pass_offset={table['pass_offset']}, dealer={table['dealer']}"
-    if tables.episode == "game":
-        opening += f", episode='game', totals={table['totals'][: rules.players].tolist()}"
+def _position(batch: BatchEnv, row: int) -> str:
+    rules, view, played = batch.rules, batch.view(row), batch.transcripts([row])
+    hands = played.decks[0, : rules.players * rules.hand_size].reshape(rules.players, -1).tolist()
+    cards = played.actions[0, : view.pick_count + len(view.plays)].tolist()
+    opening = f"pass_offset={view.pass_offset}, dealer={view.dealer}"
+    if batch.episode == "game":
+        opening += f", episode='game', totals={list(view.totals)}"
     return "\n".join(
         [
             "from hearts_env import Game, Rules",
-            f"deal = {[_written(sorted(hand)) for hand in hands]}",
+            f"deal = {[_written(hand) for hand in hands]}",
             f"game = Game({_rules_code(rules)}, deal=deal, {opening})",
             f"for card in {_written(cards)!r}.split():",
             "    game.step(card)",

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from hearts_env import Rules
+from hearts_env import BatchEnv
 from hearts_env.cards import QUEEN_OF_SPADES
-from hearts_env.kernels.rules.table import NOBODY, RUNNING, TRUNCATED
+from hearts_env.history import Transcripts
 
 
 @dataclasses.dataclass
@@ -64,9 +64,11 @@ class Tally:
         habits = Habits(**{name: counts[::-1] for name, counts in vars(self.habits).items()})
         return Tally(self.hands, self.points[:, ::-1], self.wins[:, ::-1], self.truncated, habits)
 
-    def count(self, tables: np.ndarray, rules: Rules, sides: np.ndarray, deals: np.ndarray) -> None:
-        """Add scored tables, given the side of each seat and the place of each table's deal."""
-        scores, habits = tables["scores"][:, : rules.players], self.habits
+    def count(
+        self, batch: BatchEnv, rows: np.ndarray, played: Transcripts, sides: np.ndarray, deals: np.ndarray
+    ) -> None:
+        """Add the finished hands of these games, given the side of each seat and the place of each game's deal."""
+        rules, scores, shooters, habits = batch.rules, batch.scores(rows), batch.shooters(rows), self.habits
         on_side = sides[:, :, None] == np.arange(count := self.points.shape[1])
 
         def by_side(by_seat: np.ndarray) -> np.ndarray:
@@ -74,36 +76,16 @@ class Tally:
 
         np.add.at(self.hands, deals, 1)
         np.add.at(self.points, deals, by_side(scores))
-        over = tables["outcome"] != RUNNING
-        np.add.at(self.wins, deals[over], by_side(_shares_of_win(tables["totals"][:, : rules.players]))[over])
-        self.truncated += int((tables["outcome"] == TRUNCATED).sum())
+        over = batch.done(rows)
+        np.add.at(self.wins, deals[over], by_side(_shares_of_win(batch.totals(rows)))[over])
+        self.truncated += int(batch.truncated(rows).sum())
 
         habits.wins += by_side(_shares_of_win(scores)).sum(axis=0)
-        habits.queens += by_side(queens_taken(tables, rules)).sum(axis=0)
-        shot = tables["shooter"] != NOBODY
-        habits.moons += np.bincount(sides[shot, tables["shooter"][shot]], minlength=count)
-        passing = tables["pick_count"] > 0
-        habits.held += _cards_by_side(tables["deck"][passing], sides[passing], rules.hand_size, count)
-        habits.passed += _cards_by_side(tables["pick_cards"][passing], sides[passing], rules.pass_count, count)
-
-
-def queens_taken(tables: np.ndarray, rules: Rules) -> np.ndarray:
-    """`[tables, players]`, read from who led after each trick."""
-    shape = (len(tables), rules.hand_size, rules.players)
-    cards, seats = (tables[field][:, : shape[1] * shape[2]].reshape(shape) for field in ("play_cards", "play_seats"))
-    takers = np.column_stack([seats[:, 1:, 0], tables["leader"]])
-    if rules.decks == 2:  # Whoever leads again with a cancelled card took nothing: the trick went with the next.
-        their_card = cards[seats == takers[:, :, None]].reshape(*takers.shape, 1)
-        waited = (cards == their_card).sum(axis=2) == 2
-        for trick in reversed(range(rules.hand_size - 1)):
-            takers[:, trick] = np.where(waited[:, trick], takers[:, trick + 1], takers[:, trick])
-    taken = np.zeros((len(tables), rules.players), np.int64)
-    rows, tricks, _ = np.nonzero(cards == QUEEN_OF_SPADES)
-    np.add.at(taken, (rows, takers[rows, tricks]), 1)
-    taken[np.arange(len(tables)), tables["first_taker"]] += rules.deck.count(QUEEN_OF_SPADES) - taken.sum(
-        axis=1
-    )  # Leftovers.
-    return taken
+        habits.queens += by_side(batch.taken(QUEEN_OF_SPADES, rows)).sum(axis=0)
+        habits.moons += np.bincount(sides[shooters >= 0, shooters[shooters >= 0]], minlength=count)
+        passing = np.take(rules.pass_offsets, played.pass_indices) * rules.pass_count > 0
+        habits.held += _cards_by_side(played.decks[passing], sides[passing], rules.hand_size, count)
+        habits.passed += _cards_by_side(played.actions[passing], sides[passing], rules.pass_count, count)
 
 
 def _shares_of_win(scores: np.ndarray) -> np.ndarray:

@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from hearts_agents.training.rollout.acted import Acted
-from hearts_agents.training.rollout.hands import Hands
-from hearts_agents.training.rollout.kernels import NONE, estimate_advantages
+from hearts_agents.training.rollout.hands import NONE, Hands
 from hearts_agents.training.rollout.positions import NO_VALUES, Context, Positions
-from hearts_env import HeartsError
-from hearts_env.tables import Tables
+from hearts_env import BatchEnv, HeartsError
+from hearts_env.credit import gae
 
 
 class Batch(Positions):
@@ -66,12 +65,12 @@ class Batch(Positions):
     @property
     def seats(self) -> Tensor:
         """`[N]` int64."""
-        return self._context.tensor(self._tables.data["turn"].copy())
+        return self._context.tensor(self._env.turns(self._rows))
 
     @property
     def draws(self) -> Tensor:
         """`[N]`, as `Turns` had them."""
-        return self._context.tensor(self._store.draws[self._hands, self._tables.data["turn"]])
+        return self._context.tensor(self._store.draws[self._hands, self._env.turns(self._rows)])
 
     @cached_property
     def log_probabilities(self) -> Tensor:
@@ -114,8 +113,8 @@ class Batch(Positions):
     def next(self) -> Positions:
         """Each seat's next decision, with `observations`, `masks`, `states` and `inputs`; if terminal, this one."""
         moves = np.maximum(self._store.next_moves[self._hands, self._moves], self._moves)
-        tables = self._store.positions(self._context.variant, self._hands, moves)
-        return Positions(self._context, tables, tables.rows)
+        env = self._store.positions(self._context.variant, self._hands, moves)
+        return Positions(self._context, env, self._rows)
 
     @cached_property
     def next_rows(self) -> Tensor:
@@ -124,15 +123,14 @@ class Batch(Positions):
 
     def advantages(self, values: Tensor, rewards: Tensor | None = None) -> Tensor:
         """`[N]`: GAE along each seat's own decisions, from a critic's `values` for them. No gradient flows through."""
-        following, config, out = self._following("advantages"), self._context.config, np.empty(len(self), np.float32)
+        following, config = self._following("advantages"), self._context.config
         given = {"rewards": self.rewards if rewards is None else rewards, "values": values}
         columns = [self._one_each("advantages", name, column).detach().float() for name, column in given.items()]
         paid, expected = torch.stack(columns).cpu().numpy()
-        estimate_advantages(paid, following, expected, config.gamma, config.gae_lambda, out)
-        return self._context.tensor(out)
+        return self._context.tensor(gae(paid, following, expected, config.gamma, config.gae_lambda))
 
     @cached_property
-    def _tables(self) -> Tables:  # type: ignore[override]
+    def _env(self) -> BatchEnv:  # type: ignore[override]
         return self._store.positions(self._context.variant, self._hands, self._moves)
 
     def _described(self, states: bool) -> Tensor:

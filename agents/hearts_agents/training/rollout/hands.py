@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hearts_agents.training.rollout.kernels import NONE, play_through, play_up_to
-from hearts_env import HeartsError, Rules
-from hearts_env.kernels.rules.moves import OPENING
-from hearts_env.kernels.rules.table import TABLE
-from hearts_env.tables import Reward, Tables
+from hearts_env import BatchEnv, HeartsError, Rules
+from hearts_env.history import Transcripts
+from hearts_env.rewards import Reward
 from hearts_env.view import Episode
+
+NONE = -1
 
 
 class Variant(NamedTuple):
@@ -22,10 +22,13 @@ class Variant(NamedTuple):
     rules: Rules
     episode: Episode
 
-    @property
-    def most_moves(self) -> int:
-        """The pass, the cards and a moon choice."""
-        return self.rules.players * (self.rules.pass_count + self.rules.hand_size) + 1
+    def new_games(self, count: int, rng: np.random.Generator) -> BatchEnv:
+        env = BatchEnv(count, *self, observation="compact", seed=int(rng.integers(2**63)), restart=False)
+        env.start()
+        return env
+
+    def replay(self, played: Transcripts, reward: Reward = "margin", seed: int = 0, **places: Any) -> BatchEnv:
+        return BatchEnv.replay(played, self.rules, self.episode, reward, "compact", seed, **places)
 
 
 class Hands(NamedTuple):
@@ -45,11 +48,9 @@ class Hands(NamedTuple):
 
     @classmethod
     def blank(cls, variant: Variant, count: int) -> Self:
-        by_seat, by_move = (count, variant.rules.players), (count, variant.most_moves)
-        deals = np.zeros((count, len(variant.rules.deck)), np.int8), *np.zeros((3, count), np.int64)
-        moves = (np.full(by_move, NONE, kind) for kind in (np.int8, np.int8, np.int16))
-        seats = np.zeros(by_seat, np.int64), np.zeros(by_seat, np.float32)
-        return cls._make([*deals, *seats, *moves, *np.zeros((3, *by_move), np.float32)])
+        *deals, actions = Transcripts.blank(variant.rules, count)
+        draws, numbers = np.zeros((count, variant.rules.players), np.float32), np.zeros((3, *actions.shape), np.float32)
+        return cls._make([*deals, draws, actions, actions.copy(), actions.astype(np.int16), *numbers])
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -58,20 +59,16 @@ class Hands(NamedTuple):
     @classmethod
     def checked(cls, variant: Variant, columns: Mapping[str, np.ndarray]) -> Self:
         """For hands from a file, on their way to the kernels."""
-        hands, rules = cls._make(columns[name] for name in cls._fields), variant.rules
+        hands = cls._make(columns[name] for name in cls._fields)
         blank = cls.blank(variant, hands.size)
         if not (
             all((ours.shape, ours.dtype) == (due.shape, due.dtype) for ours, due in zip(hands, blank, strict=True))
-            and (np.sort(hands.decks) == rules.deck).all()
-            and np.isin(hands.dealers, range(rules.players)).all()
-            and np.isin(hands.pass_indices, range(len(rules.pass_offsets))).all()
             and ((hands.choices == NONE) | (hands.actions != NONE)).all()
             and ((hands.choices >= NONE) & (hands.choices < 54)).all()
             and ((hands.next_moves >= NONE) & (hands.next_moves < (hands.actions != NONE).sum(1, keepdims=True))).all()
+            and not (hands.size and len(variant.replay(hands.transcripts).playing()))
         ):
             raise HeartsError("its stored hands are impossible")
-        if hands.size:
-            hands.played(variant, "margin")
         return hands
 
     @property
@@ -81,46 +78,24 @@ class Hands(NamedTuple):
     def take(self, rows: Any) -> Self:
         return type(self)(*(column[rows] for column in self))
 
-    def note_play(self, tables: Tables) -> None:
-        """Take the deals and the actions from tables whose hands are scored."""
-        data, players = tables.data, tables.rules.players
-        self.decks[:] = data["deck"][:, : self.decks.shape[1]]
-        self.dealers[:], self.pass_indices[:] = data["dealer"], data["pass_index"]
-        self.hands_played[:], self.totals[:] = data["hands_played"] - 1, (data["totals"] - data["scores"])[:, :players]
-        picks, plays = players * tables.rules.pass_count, players * tables.rules.hand_size
-        passing = data["pick_count"] > 0
-        if passing.any():
-            self.actions[passing, :picks] = data["pick_cards"][passing, :picks]
-        moves = np.column_stack(
-            [data["play_cards"][:, :plays], np.where(data["moon_action"], data["moon_action"], NONE)]
-        )
-        np.put_along_axis(self.actions, data["pick_count"][:, None] + np.arange(plays + 1), moves, axis=1)
+    @property
+    def transcripts(self) -> Transcripts:
+        """They share their memory."""
+        return Transcripts._make(getattr(self, name) for name in Transcripts._fields)
 
-    def played(self, variant: Variant, reward: Reward) -> tuple[Tables, np.ndarray, np.ndarray]:
-        """The scored tables, who made each move, and what it paid each seat, `[hands, moves, players]`."""
-        tables = self.dealt(variant, reward=reward)
-        seats = np.full(self.actions.shape, NONE)
-        rewards = np.zeros((*seats.shape, variant.rules.players), np.float32)
-        if not play_through(tables.data, tables.packed, self.actions, tables.reward, seats, rewards):
-            raise HeartsError("its stored hands have an illegal move")
-        return tables, seats, rewards
+    def played(self, variant: Variant, reward: Reward) -> tuple[BatchEnv, np.ndarray, np.ndarray]:
+        """The finished hands, who made each move, and what it paid each seat, `[hands, moves, players]`."""
+        env, seats = variant.replay(self.transcripts, reward, moves=0), np.full(self.actions.shape, NONE)
+        rewards = np.empty((*seats.shape, variant.rules.players), np.float32)
+        for place, actions in enumerate(self.actions.T):
+            rows = env.playing()
+            seats[rows, place] = env.turns(rows)
+            env.move(actions[rows], rows)
+            rewards[:, place], env.rewards[:] = env.rewards, 0
+        return env, seats, rewards
 
-    def positions(self, variant: Variant, hands: np.ndarray, moves: np.ndarray) -> Tables:
-        """A table for each of these hands, just before that move."""
-        tables = Tables(1, *variant)
-        tables.data, tables.rows = np.empty(len(hands), TABLE), np.arange(len(hands))
-        if len(hands):
-            distinct, places = np.unique(hands, return_inverse=True)
-            play_up_to(
-                self.dealt(variant, distinct).data, tables.packed, self.actions[distinct], places, moves, tables.data
-            )
-        return tables
-
-    def dealt(self, variant: Variant, rows: Any = slice(None), reward: Reward = "margin") -> Tables:
-        decks = self.decks[rows]
-        openings, tables = np.zeros(len(decks), OPENING), Tables(len(decks), *variant, reward)
-        openings["deck"][:, : decks.shape[1]], openings["totals"][:, : variant.rules.players] = decks, self.totals[rows]
-        openings["dealer"], openings["pass_index"] = self.dealers[rows], self.pass_indices[rows]
-        tables.start(tables.rows, openings)
-        tables.data["hands_played"] = self.hands_played[rows]
-        return tables
+    def positions(self, variant: Variant, hands: np.ndarray, moves: np.ndarray) -> BatchEnv:
+        """A game for each of these hands, just before that move. A batch is never empty, so for none there is one."""
+        if not len(hands):
+            return variant.new_games(1, np.random.default_rng(0))
+        return variant.replay(self.transcripts, hands=hands, moves=moves.astype(np.int64))

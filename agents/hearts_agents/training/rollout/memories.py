@@ -8,9 +8,8 @@ import numpy as np
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.seating.loading import load_player
-from hearts_agents.training.rollout.hands import Hands, Variant
-from hearts_agents.training.rollout.kernels import NONE
-from hearts_env.tables import Tables
+from hearts_agents.training.rollout.hands import NONE, Hands, Variant
+from hearts_env import BatchEnv
 
 
 class ForWholeGames(Player):
@@ -21,18 +20,18 @@ class ForWholeGames(Player):
     def __init__(self, player: Player) -> None:
         self.name, self._player, self._by_table = player.name, player, dict[int, Player]()
 
-    def start(self, tables: Tables, rows: np.ndarray, seats: np.ndarray) -> None:
-        for row in np.unique(rows).tolist():
-            if tables.data["hands_played"][row] == 0 or row not in self._by_table:
-                seeds = np.random.default_rng(tables.data["deck"][row, : len(tables.rules.deck)].tolist())
-                luck = tables.data["luck"][row].copy()
-                tables.data["luck"][row] = seeds.bit_generator.random_raw()  # A mixture draws by it.
+    def start(self, env: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:
+        dealt = env.transcripts(games := np.unique(rows))
+        for row, deck, hands_played in zip(games.tolist(), dealt.decks.tolist(), dealt.hands_played, strict=True):
+            if hands_played == 0 or row not in self._by_table:
+                seeds, stream = np.random.default_rng(deck), env.player_streams([row])
+                env.seed_players(seeds.bit_generator.random_raw(), [row])  # A mixture draws from it.
                 self._by_table[row] = self._player.fresh(seeds)
-                self._by_table[row].start(tables, rows[rows == row], seats[rows == row])
-                tables.data["luck"][row] = luck
+                self._by_table[row].start(env, rows[rows == row], seats[rows == row])
+                env.seed_players(stream, [row])
 
-    def act_at(self, tables: Tables, rows: np.ndarray) -> np.ndarray:
-        return np.array([self._by_table[row].act_at(tables, np.array([row]))[0] for row in rows.tolist()], np.int64)
+    def act_at(self, env: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        return np.array([self._by_table[row].act_at(env, np.array([row]))[0] for row in rows.tolist()], np.int64)
 
 
 class Memories:
@@ -56,12 +55,12 @@ class Memories:
             by_table = np.full(len(seating), played[0])
             by_table[rows := games[played]] = played
             hands = past.take(by_table)
-            tables = hands.dealt(self._variant)
+            env = self._variant.replay(hands.transcripts, moves=0)
             for index, player in self.players.items():
                 places, seats = np.nonzero(seating[rows] == index)
-                player.start(tables, rows[places], seats)
+                player.start(env, rows[places], seats)
             for actions in hands.actions.T.astype(np.int64):
                 rows = rows[actions[rows] != NONE]
                 for index, player in self.players.items():
-                    player.act_at(tables, rows[seating[rows, tables.data["turn"][rows]] == index])
-                tables.step(rows, actions[rows])
+                    player.act_at(env, rows[seating[rows, env.turns(rows)] == index])
+                env.move(actions[rows], rows)

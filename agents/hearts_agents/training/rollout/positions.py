@@ -12,9 +12,8 @@ from hearts_agents.neural.choices import CHUNK, Choices
 from hearts_agents.neural.network import LogitsFn, Network, pins_memory, uncompiled, upload
 from hearts_agents.training.rollout.hands import Variant
 from hearts_agents.training.settings.config import Config
-from hearts_env import HeartsError
+from hearts_env import BatchEnv, HeartsError
 from hearts_env.cards import ACTIONS
-from hearts_env.tables import Tables
 
 THREAD_ROWS = 256  # Decisions that a thread describes at a time, on their way to a GPU.
 NO_VALUES = "there are values only if the algorithm sets values_in_play = True"
@@ -40,20 +39,20 @@ class Context(NamedTuple):
     def tensor(self, array: np.ndarray) -> Tensor:
         return upload(torch.from_numpy(array), self.network.device)
 
-    def described(self, tables: Tables, rows: np.ndarray, states: bool) -> np.ndarray:
-        layout, seats = self.network.layout, tables.data["turn"][rows]
-        return tables.state(layout, rows, seats) if states else tables.observe(layout, rows, seats)[0]
+    def described(self, env: BatchEnv, rows: np.ndarray, states: bool) -> np.ndarray:
+        kind = self.network.layout.observation
+        return env.state(rows, None, kind) if states else env.observe(rows, None, kind)[0]
 
-    def on_the_device(self, tables: Tables, rows: np.ndarray, states: bool) -> Tensor:
+    def on_the_device(self, env: BatchEnv, rows: np.ndarray, states: bool) -> Tensor:
         """The states or the observations at these tables."""
         if not self.threads:
-            return self.tensor(self.described(tables, rows, states))
+            return self.tensor(self.described(env, rows, states))
         layout, device = self.network.layout, self.network.device
         staged = torch.empty(len(rows), layout.state_size if states else layout.size, pin_memory=pins_memory(device))
         out = staged.numpy()
 
         def describe(first: int) -> None:
-            out[first : first + THREAD_ROWS] = self.described(tables, rows[first : first + THREAD_ROWS], states)
+            out[first : first + THREAD_ROWS] = self.described(env, rows[first : first + THREAD_ROWS], states)
 
         list(self.threads.map(describe, range(0, len(rows), THREAD_ROWS)))
         return upload(staged, device)
@@ -62,8 +61,8 @@ class Context(NamedTuple):
 class Positions:
     """`N` decisions, each from the acting seat's side."""
 
-    def __init__(self, context: Context, tables: Tables, rows: np.ndarray) -> None:
-        self._context, self._tables, self._rows = context, tables, rows
+    def __init__(self, context: Context, env: BatchEnv, rows: np.ndarray) -> None:
+        self._context, self._env, self._rows = context, env, rows
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -92,10 +91,10 @@ class Positions:
         return self.observations, self.masks, states
 
     def _described(self, states: bool) -> Tensor:
-        return self._context.on_the_device(self._tables, self._rows, states)
+        return self._context.on_the_device(self._env, self._rows, states)
 
     def _masks(self) -> np.ndarray:
-        return Choices.at(self._tables, self._rows, self._context.network).masks
+        return Choices.at(self._env, self._rows, self._context.network).masks
 
 
 class Turns(Positions):
@@ -104,13 +103,13 @@ class Turns(Positions):
     def __init__(
         self, context: Context, choices: Choices, draws: np.ndarray, frozen: dict[Network, LogitsFn], with_values: bool
     ) -> None:
-        super().__init__(context, choices.tables, choices.rows)
+        super().__init__(context, choices.batch, choices.rows)
         self._choices, self._draws, self._frozen, self._with_values = choices, draws, frozen, with_values
 
     @property
     def draws(self) -> Tensor:
         """`[N]`: a random number from 0 up to 1 that the seat keeps for the whole hand."""
-        return self._context.tensor(self._draws[self._rows, self._tables.data["turn"][self._rows]])
+        return self._context.tensor(self._draws[self._rows, self._env.turns(self._rows)])
 
     @property
     def values(self) -> Tensor:
@@ -135,7 +134,7 @@ class Turns(Positions):
         rate, masks = self._quickest(network, with_values=True), self._choices.masks
         chunk, rated = getattr(rate, "chunk", CHUNK), np.empty((len(self), ACTIONS + 1), np.float32)
         for part in (slice(first, first + chunk) for first in range(0, len(self), chunk)):
-            rated[part] = rate(context.described(self._tables, self._rows[part], network.reads_states), masks[part])
+            rated[part] = rate(context.described(self._env, self._rows[part], network.reads_states), masks[part])
         rated[:, :ACTIONS] = self._choices.masked(np.ascontiguousarray(rated[:, :ACTIONS]))
         return torch.from_numpy(rated)
 

@@ -5,8 +5,7 @@ import torch
 from torch import nn
 
 from hearts_agents.training.rollout.batch import Batch, Rollout
-from hearts_agents.training.rollout.hands import Hands
-from hearts_agents.training.rollout.kernels import NONE
+from hearts_agents.training.rollout.hands import NONE, Hands
 from hearts_agents.training.rollout.positions import Context
 from hearts_env import HeartsError
 from hearts_env.errors import switch, whole_number

@@ -10,12 +10,10 @@ from hearts_agents.neural.checkpoint import points_per_value
 from hearts_agents.runtime.blame import blamed
 from hearts_agents.runtime.importing import code_spec
 from hearts_agents.search.win_probability import win_probabilities
-from hearts_agents.training.rollout.hands import Hands, Variant
-from hearts_agents.training.rollout.kernels import NONE
+from hearts_agents.training.rollout.hands import NONE, Hands, Variant
 from hearts_env import HeartsError
 from hearts_env.history import FinishedHand
-from hearts_env.kernels.rules.table import RUNNING
-from hearts_env.tables import Reward
+from hearts_env.rewards import Reward
 
 WIN_SCALE = 4.0  # Brings a hand's effect on the chance of winning near the size of a scaled margin.
 
@@ -34,14 +32,13 @@ class PlayedHands:
 
     def __init__(self, variant: Variant, hands: Hands) -> None:
         self._variant, self._hands, self.rules = variant, hands, variant.rules
-        self._tables, seats, margins = hands.played(variant, "margin")
-        data, players = self._tables.data, variant.rules.players
+        self._env, seats, margins = hands.played(variant, "margin")
         self.margins: np.ndarray = margins.sum(axis=1)  # [hands, players], as are the next three.
-        self.scores: np.ndarray = data["scores"][:, :players].astype(np.int64)
-        self.totals: np.ndarray = data["totals"][:, :players].copy()  # After the hand.
-        self.tricks: np.ndarray = data["tricks"][:, :players].astype(np.int64)
-        self.shooter: np.ndarray = data["shooter"].copy()  # [hands]; −1 for nobody.
-        self.done: np.ndarray = data["outcome"] != RUNNING  # [hands]: it ended or truncated its game.
+        self.scores: np.ndarray = self._env.scores()
+        self.totals: np.ndarray = self._env.totals()  # After the hand.
+        self.tricks: np.ndarray = self._env.tricks()
+        self.shooter: np.ndarray = self._env.shooters()  # [hands]; −1 for nobody.
+        self.done: np.ndarray = self._env.done()  # [hands]: it ended or truncated its game.
         self.seats: np.ndarray = seats  # [hands, moves]; −1 after the hand's end, as in `actions`.
         self.actions: np.ndarray = hands.actions.astype(np.int64)
 
@@ -55,7 +52,7 @@ class PlayedHands:
 
     def hand(self, number: int) -> FinishedHand:
         """One hand, as in `Game.history`."""
-        return self._tables.finished_hand(number)
+        return self._env.finished_hand(number)
 
 
 RewardFn: TypeAlias = Callable[[PlayedHands], Any]
@@ -67,13 +64,13 @@ def rewards_of(variant: Variant, hands: Hands, reward: Reward | RewardFn, luck: 
         played = PlayedHands(variant, hands)
         seats = played.seats.copy()
         return seats, _users_rewards(reward, played, seats) / points_per_value(variant.rules)
-    tables, seats, rewards = hands.played(variant, reward)
+    env, seats, rewards = hands.played(variant, reward)
     if reward != "win":
         return seats, rewards / points_per_value(variant.rules)
     if variant.episode == "hand":
         return seats, rewards
-    totals, running = tables.data["totals"][:, : variant.rules.players], tables.data["outcome"] == RUNNING
-    was, now = win_probabilities(tables, hands.totals, luck), win_probabilities(tables, totals, luck)
+    totals, running = env.totals(), ~env.done()
+    was, now = (win_probabilities(env.rules, env.scores(adjusted=False), each, luck) for each in (hands.totals, totals))
     return seats, _at_the_end(seats, (np.where(running[:, None], now, rewards.sum(axis=1)) - was) * WIN_SCALE)
 
 

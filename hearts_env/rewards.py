@@ -1,8 +1,13 @@
-"""The margin, from a hand's scores."""
+"""The kinds of reward, and the margin."""
+
+from typing import Literal
 
 import numpy as np
 
-from hearts_env import Rules
+from hearts_env.rules import Rules
+
+Reward = Literal["margin", "points", "trick", "win"]
+OnIllegal = Literal["raise", "forfeit"]
 
 
 def margins(scores: np.ndarray, rules: Rules) -> np.ndarray:
