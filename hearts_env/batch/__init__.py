@@ -19,7 +19,6 @@ from hearts_env.inputs.openings import NO_OPENINGS, OPTIONS, Deal, streams
 from hearts_env.kernels import batching
 from hearts_env.kernels.intrinsics.cpu_cache import LINE_BYTES, on_a_cache_line
 from hearts_env.kernels.jit import bound
-from hearts_env.kernels.rules.scoring import REWARDS
 from hearts_env.kernels.transcripts import replay
 from hearts_env.layout import Layout, Observation, observation_layout
 from hearts_env.recording import BatchRecorder, RecordPath

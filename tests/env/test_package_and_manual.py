@@ -140,7 +140,7 @@ def test_the_manuals_links_lead_somewhere():
 
 def test_no_module_uses_a_private_name_of_another():
     """But for those that libraries document, such as a named tuple's."""
-    libraries = {"_replace", "_asdict", "_make", "_exit", "_rebuild", "_reduce", "_getvalue"}
+    libraries = {"_replace", "_asdict", "_fields", "_make", "_exit", "_rebuild", "_reduce", "_getvalue"}
     for path in [
         *DOCS.parent.glob("hearts_env/**/*.py"),
         *DOCS.parent.glob("agents/**/*.py"),
@@ -156,10 +156,10 @@ def test_no_module_uses_a_private_name_of_another():
 
 
 def test_only_the_compiled_players_read_the_records():
-    agents = ROOT / "agents/hearts_agents"
+    agents = Path(__file__).parents[2] / "agents/hearts_agents"
     readers = {
         path.relative_to(agents).as_posix()
         for path in agents.rglob("*.py")
-        if re.search(r"\.packed\b|\.data\b(?! = )", path.read_text(encoding="utf-8"))
+        if re.search(r"\.packed\b|\.data\[|(batch|env)\.data\b", path.read_text(encoding="utf-8"))
     }
     assert {path for path in readers if not path.startswith("scripted/")} == {"neural/choices.py", "neural/expert.py"}

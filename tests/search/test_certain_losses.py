@@ -15,7 +15,7 @@ def ruled_out(batch):
     tables = batch
     spared, _ = without_certain_losses(tables, tables.rows)
     assert (spared.data["legal"] != 0).all()
-    return tables.action_masks(tables.rows) > spared.masks(spared.rows)
+    return tables.action_masks(tables.rows) > spared.action_masks(spared.rows)
 
 
 def late_positions(variants):

@@ -76,7 +76,7 @@ def test_the_kitty_is_shown_when_the_hand_ends(visit):
     (hand,) = play_until(session).history
     page.reload()
     stage(page)
-    taker, (kitty,) = session.names[session.tables.data["first_taker"][0]], leftovers_of(session.rules, hand)
+    taker, (kitty,) = session.names[session.batch.data["first_taker"][0]], leftovers_of(session.rules, hand)
     assert f"{taker} took the kitty, worth {session.rules.points[kitty]} point" in page.inner_text("#scores-note")
     assert page.inner_text("#scores-note").endswith(f"The kitty was {card_name(kitty)}.")
 

@@ -188,7 +188,7 @@ def test_cancellation_explains_its_leftovers_and_its_tricks(visit):
         session.act(session.hint()["actions"])
     page.reload()
     stage(page)
-    taker = session.names[session.tables.data["first_taker"][0]]
+    taker = session.names[session.batch.data["first_taker"][0]]
     assert f"{taker} took the 4 leftovers" in page.inner_text("#facts")
     press(page, "l")
     trick = [card for _, card in session.view.plays[:10]]

@@ -43,7 +43,7 @@ def known_to(view):
 )
 def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     host = Host(rules, SCRIPTED, seed=1)
-    tables, secrets = host.session.tables, 0
+    tables, secrets = host.session.batch, 0
 
     def checked(answer):
         nonlocal secrets
@@ -83,7 +83,7 @@ def test_moving_the_hidden_cards_changes_no_response(rules):
         session = host.session
         for count in (3, 1, 1):
             session.act([card_name(card) for card in session.view.legal_actions[:count]])
-        table = session.tables.data[0]
+        table = session.batch.data[0]
         assert table["first_taker"] > 0
         if moved:
             for field in ("hand", "hand_twice", "passed", "passed_twice"):
