@@ -15,7 +15,7 @@ import pytest
 
 import hearts_env
 from hearts_agents.cli import main
-from hearts_agents.cli.judging import read_rules
+from hearts_agents.cli.flags import read_rules
 from hearts_env import Rules
 from terminal_kit import on_terminal
 

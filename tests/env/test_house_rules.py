@@ -21,7 +21,7 @@ from env.playing import (
     short_deck,
     views,
 )
-from hearts_agents.cli.changes import read_change
+from hearts_agents.cli.flags import read_change
 from hearts_agents.search.win_probability import win_probabilities
 from hearts_agents.training.settings.config_file import gather_settings, rules_as_settings
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View, action_groups, encode, observation_layout, parse_card

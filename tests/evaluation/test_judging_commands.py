@@ -10,7 +10,7 @@ import pytest
 
 from hearts_agents import evaluate
 from hearts_agents.cli import main
-from hearts_agents.cli.judging import read_rules
+from hearts_agents.cli.flags import read_rules
 from hearts_env import Rules
 from hearts_env.records import read_games
 

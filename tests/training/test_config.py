@@ -1,11 +1,13 @@
 import codecs
+import subprocess
+import sys
 
 import pytest
 import torch
 
 import hearts_agents
 from hearts_agents.cli import main
-from hearts_agents.training.settings.config import checked_config
+from hearts_agents.training.settings.config import Config, checked_config
 from hearts_agents.training.settings.config_file import MAX_CONFIG_BYTES, gather_settings, rules_as_settings
 from hearts_env import HeartsError, Rules
 from training_kit import SHORT, flags
@@ -150,3 +152,13 @@ def test_flags_go_over_the_file():
 )
 def test_any_rules_can_be_written_as_settings(rules):
     assert checked_config(rules_as_settings(rules)).game_rules() == rules
+
+
+def test_help_gives_every_setting_and_loads_no_torch():
+    program = (
+        "import atexit, sys; from hearts_agents.cli import main\n"
+        "atexit.register(lambda: print('torch' in sys.modules)); main(['train', '--help'])"
+    )
+    words = subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").split()
+    assert {f"--{key.replace('_', '-')}" for key in Config.model_fields} | {"--set", "--resume"} < {*words}
+    assert words[-1] == "False"

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from hearts_agents.cli.interrupts import watch
-from hearts_agents.cli.streams import OutputError, guarded_streams, spell_out_symbols
+from hearts_agents.cli.process import OutputError, guarded_streams, spell_out_symbols
 
 COMMANDS = {
     "train": "train an agent by self-play",

@@ -3,10 +3,16 @@
 import dataclasses
 from typing import Annotated
 
-import tyro
-
 from hearts_agents.analysis import analyse
-from hearts_agents.cli.judging import FLAG_STYLE, Name, Number, PlayOutFlags, Words, playing, read_rules, show, shown_as
+from hearts_agents.cli.flags import (
+    Changes,
+    Name,
+    Number,
+    parse,
+    read_rules,
+    shown_as,
+)
+from hearts_agents.cli.judging import PlayOutFlags, playing, show
 from hearts_env import HeartsError, Rules, View
 
 Cards = Annotated[tuple[str, ...], shown_as("CARDS")]  # With quotes or without.
@@ -36,14 +42,14 @@ class Flags(PlayOutFlags):
     """Matters only where the seat after the dealer leads."""
     rules: Name = None
     """A preset; standard unless given."""
-    set: Annotated[Words, shown_as("FIELD=VALUE [...]")] = dataclasses.field(default_factory=list)
+    set: Changes = ()
     """Change rules, as in target_score=50 moon=add."""
     deals: Number = None
     """Deals to play each choice out in; as many as take under a second unless given."""
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts analyse", config=FLAG_STYLE)
+    flags = parse(Flags, "analyse", arguments)
     if not flags.hand:
         raise HeartsError('--hand is needed: the cards that the seat holds now, as in --hand "KS 7S 10H"')
     view = View.parse(

@@ -16,8 +16,10 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from hearts_agents.bench.suites import SUITES, Comparison
-from hearts_agents.cli.allocator import keep_freed_memory
-from hearts_agents.cli.judging import FLAG_STYLE
+from hearts_agents.cli.flags import (
+    parse,
+)
+from hearts_agents.cli.process import keep_freed_memory
 from hearts_env import HeartsError
 from hearts_env.errors import one_of
 
@@ -44,7 +46,7 @@ def _processor() -> str:
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Bench, args=arguments, prog="hearts bench", config=FLAG_STYLE)
+    flags = parse(Bench, "bench", arguments)
     suites = [one_of("--only", name, SUITES) for name in flags.only]
     if not 0 < flags.seconds <= 600:
         raise HeartsError(f"--seconds must be above 0 and up to 600, not {flags.seconds}")

@@ -8,19 +8,16 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import (
-    FLAG_STYLE,
+from hearts_agents.cli.flags import (
     Agent,
+    Agents,
     File,
-    MatchFlags,
     Number,
-    Words,
     joined,
-    playing,
-    show,
+    parse,
     shown_as,
-    write_reports,
 )
+from hearts_agents.cli.judging import MatchFlags, playing
 from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, play_groups
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
@@ -38,7 +35,7 @@ class Flags(MatchFlags):
 
     methods: Annotated[tyro.conf.Positional[list[str]], shown_as("NAME=RUNS [NAME=RUNS ...]")]
     """As in ppo='runs/ppo-*'. RUNS is a pattern or an agent spec, and more of them may follow it."""
-    against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
+    against: Agents = ()
     """The opponents; heuristic unless given."""
     partner: Agent = None
     """With teams: each run takes each seat of its team in turn, and this agent has the rest."""
@@ -53,14 +50,14 @@ class Flags(MatchFlags):
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts compare", config=FLAG_STYLE)
+    flags = parse(Flags, "compare", arguments)
     check_apart({"--record": flags.record, "--html": flags.html, "--plot": flags.plot})
     kind = "" if flags.plot is None else figure_format(flags.plot)
     usual = CHECKPOINTS if flags.json or flags.html or flags.plot else 1  # The table alone shows no curves.
     with playing():  # An agent may print as it loads.
         checkpoints = usual if flags.checkpoints is None else flags.checkpoints
         groups = load_groups(read_methods(flags.methods), checkpoints, flags.network)
-        opponents = load_opponents(joined(flags.against) or OPPONENT, flags.network)
+        opponents = load_opponents(joined(flags.against) if flags.against else OPPONENT, flags.network)
         partner = load_partner(flags.partner, flags.network)
     played = flags.chosen_deals(finals(groups), partner)
     for name, figure in ((flags.html, False), (flags.plot, True)):  # Refuse a path now, and not after play.
@@ -70,13 +67,8 @@ def main(arguments: list[str]) -> None:
         print(f"hearts compare: warning: {printable(caution)}", file=sys.stderr)
     with playing(unit=f"{played.unit}s") as progress:
         found = play_groups(groups, opponents, partner, played, flags.record, flags.threads, progress)
-    try:
-        write_reports(
-            (flags.html, lambda: found.to_html(flags.axis)),
-            (flags.plot, lambda: figure_bytes(found.figure(flags.axis), kind)),
-        )
-    finally:  # A full disk must not cost the results.
-        show(found, flags.json)
+    page = (flags.html, lambda: found.to_html(flags.axis))
+    flags.report(found, page, (flags.plot, lambda: figure_bytes(found.figure(flags.axis), kind)))
 
 
 def read_methods(words: Sequence[str]) -> dict[str, list[str]]:

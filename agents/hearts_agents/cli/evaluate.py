@@ -1,11 +1,18 @@
 """`hearts evaluate`."""
 
 import dataclasses
-from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import FLAG_STYLE, Agent, MatchFlags, Name, Words, joined, playing, show, shown_as
+from hearts_agents.cli.flags import (
+    Agent,
+    Agents,
+    Name,
+    joined,
+    parse,
+    read_rules,
+)
+from hearts_agents.cli.judging import Findings, MatchFlags, playing
 from hearts_agents.evaluation import evaluate, play
 from hearts_agents.evaluation.benchmarks import find_benchmark
 from hearts_agents.evaluation.matches.field import load_named, load_partner, trained_rules
@@ -19,9 +26,9 @@ class Flags(MatchFlags):
 
     agent: tyro.conf.Positional[Agent] = None
     """A built-in name, a checkpoint, a run folder, module:Class or file.py:Class."""
-    against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
+    against: Agents = ()
     """The opponents; random, ducker and heuristic unless given."""
-    lineup: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
+    lineup: Agents = ()
     """Instead, an agent for each seat. Each gets its own margin, over every rotation of the seats."""
     partner: Agent = None
     """With teams: the agent takes each seat of its team in turn, and this one has the rest."""
@@ -30,42 +37,25 @@ class Flags(MatchFlags):
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts evaluate", config=FLAG_STYLE)
+    flags = parse(Flags, "evaluate", arguments)
     check_apart({"--record": flags.record})
-    if flags.lineup:
-        return _play_lineup(flags)
-    if (agent := flags.agent) is None:
+    lineup = joined(flags.lineup)
+    for name in ("agent", "against", "partner", "benchmark", "seating"):
+        if flags.lineup and getattr(flags, name):
+            raise HeartsError(f"--lineup names the agent in every seat, so it takes no {name!r}")
+    if not (specs := lineup if flags.agent is None else [flags.agent]):
         raise HeartsError("name the agent to evaluate, or an agent for each seat after --lineup")
 
     def trained() -> Rules:
-        return trained_rules([load_named(agent, flags.network)], load_partner(flags.partner, flags.network))
+        players = [load_named(spec, flags.network) for spec in specs]
+        return trained_rules(players, load_partner(flags.partner, flags.network))
 
     whole_games = find_benchmark(flags.benchmark).episode == "game" if flags.benchmark else flags.games is not None
     with playing(unit="games" if whole_games else "deals") as progress:
-        evaluation = evaluate(
-            agent,
-            joined(flags.against),
-            partner=flags.partner,
-            rules=flags.chosen_rules(trained),
-            deals=flags.deals,
-            games=flags.games,
-            seed=flags.seed,
-            benchmark=flags.benchmark,
-            progress=progress,
-            **flags.passed_on(),
-        )
-    return show(evaluation, flags.json)
-
-
-def _play_lineup(flags: Flags) -> None:
-    for name in ("agent", "against", "partner", "benchmark", "seating"):
-        if getattr(flags, name):
-            raise HeartsError(f"--lineup names the agent in every seat, so it takes no {name!r}")
-    specs, more = joined(flags.lineup) or [], flags.passed_on()
-    del more["seating"]
-    with playing(unit="deals" if flags.games is None else "games") as progress:
-        rules = flags.chosen_rules(lambda: trained_rules([load_named(spec, flags.network) for spec in specs]))
-        found = play(
-            specs, rules=rules, deals=flags.deals, games=flags.games, seed=flags.seed or 0, progress=progress, **more
-        )
-    show(found, flags.json)
+        settings = flags.passed_on(rules=read_rules(flags.rules, flags.set, trained), progress=progress)
+        if lineup:
+            found: Findings = play(lineup, seed=flags.seed or 0, **settings)
+        else:
+            settings |= {name: getattr(flags, name) for name in ("partner", "seed", "seating", "benchmark")}
+            found = evaluate(specs[0], joined(flags.against) if flags.against else None, **settings)
+    flags.report(found)

@@ -6,10 +6,20 @@ import sys
 import threading
 from typing import Annotated
 
-import tyro
-
+from hearts_agents.cli.flags import (
+    Agent,
+    Agents,
+    Changes,
+    File,
+    Name,
+    Networks,
+    Number,
+    joined,
+    parse,
+    read_rules,
+    shown_as,
+)
 from hearts_agents.cli.interrupts import watch
-from hearts_agents.cli.judging import FLAG_STYLE, File, MatchFlags, Name, Networks, Number, Words, shown_as
 from hearts_agents.evaluation.matches.field import load_named, trained_rules
 from hearts_agents.runtime.signals import stop_signals
 from hearts_agents.table.host import Host
@@ -19,7 +29,7 @@ from hearts_env import HeartsError, Rules
 
 @dataclasses.dataclass(kw_only=True)
 class TableFlags:
-    network: Networks = dataclasses.field(default_factory=list)
+    network: Networks = ()
     """The class of a checkpoint's own network, as module:Class or file.py:Class; may be repeated."""
     terminal: bool = False
     """Use this terminal instead of a browser."""
@@ -33,15 +43,15 @@ class TableFlags:
 class Flags(TableFlags):
     """Play a game of Hearts against agents."""
 
-    against: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
+    against: Agents = ()
     """The opponents, from your left, repeated to fill the table; expert unless given."""
-    partner: Annotated[str | None, shown_as("AGENT")] = None
+    partner: Agent = None
     """With teams, who fills yours; unless given, the opponents are dealt into its seats too."""
     rules: Name = None
     """A preset; unless given, the rules that the opponents were trained on, or standard."""
-    set: Annotated[Words, shown_as("FIELD=VALUE [...]")] = dataclasses.field(default_factory=list)
+    set: Changes = ()
     """Change rules, as in players=8 target_score=50."""
-    hint: Annotated[str | None, shown_as("AGENT")] = None
+    hint: Agent = None
     """Who gives hints; expert unless given."""
     seed: Number = None
     """Chooses the deals; fresh ones unless given."""
@@ -50,13 +60,13 @@ class Flags(TableFlags):
 
 
 def main(arguments: list[str]) -> int:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts play", config=FLAG_STYLE)
-    opponents = [spec for group in flags.against for spec in group]
+    flags = parse(Flags, "play", arguments)
+    opponents = joined(flags.against)
 
     def trained() -> Rules:
         return trained_rules(load_named(spec, flags.network) for spec in [*opponents, *filter(None, [flags.partner])])
 
-    rules = MatchFlags(rules=flags.rules, set=flags.set).chosen_rules(trained) or trained()
+    rules = read_rules(flags.rules, flags.set, trained) or trained()
     if flags.partner and not rules.teams:
         raise HeartsError("--partner needs rules with teams, such as --rules partnership")
     host = Host(rules, Company(opponents, flags.hint, flags.network, flags.partner), flags.seed, flags.record)

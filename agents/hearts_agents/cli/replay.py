@@ -7,7 +7,13 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import FLAG_STYLE, Number, Words, cut_short_lines_reported, shown_as
+from hearts_agents.cli.flags import (
+    Agents,
+    Number,
+    joined,
+    parse,
+)
+from hearts_agents.cli.judging import cut_short_lines_reported
 from hearts_agents.cli.play import TableFlags
 from hearts_agents.table.frames import numbered
 from hearts_agents.table.review import Review
@@ -20,7 +26,7 @@ class Flags(TableFlags):
 
     file: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="FILE")]
     """Saved games, as JSON Lines."""
-    agent: Annotated[Words, shown_as("AGENT [AGENT ...]")] = dataclasses.field(default_factory=list)
+    agent: Agents = ()
     """Whose probabilities to show; expert unless given."""
     game: Number = None
     """Open this game of the file, from 1, instead of the list."""
@@ -31,9 +37,9 @@ class Flags(TableFlags):
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts replay", config=FLAG_STYLE)
+    flags = parse(Flags, "replay", arguments)
     with cut_short_lines_reported("replay"):
-        review = Review(flags.file, [spec for group in flags.agent for spec in group], flags.network)
+        review = Review(flags.file, joined(flags.agent), flags.network)
     number, hand, move = (1 if given is None else given for given in (flags.game, flags.hand, flags.move))
     game = review.game(number)
     if flags.hand is not None or flags.move is not None:

@@ -6,15 +6,12 @@ from typing import Annotated
 import tyro
 
 from hearts_agents.analysis import review
-from hearts_agents.cli.judging import (
-    FLAG_STYLE,
+from hearts_agents.cli.flags import (
     Number,
-    PlayOutFlags,
-    cut_short_lines_reported,
-    playing,
-    show,
+    parse,
     shown_as,
 )
+from hearts_agents.cli.judging import PlayOutFlags, cut_short_lines_reported, playing, show
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -23,7 +20,7 @@ class Flags(PlayOutFlags):
 
     file: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="FILE")]
     """Saved games, as JSON Lines."""
-    player: Annotated[list[str], tyro.conf.UseAppendAction, shown_as("NAME")] = dataclasses.field(default_factory=list)
+    player: Annotated[tuple[str, ...], tyro.conf.UseAppendAction, shown_as("NAME")] = ()
     """Whose moves to review; may be repeated. Everyone's unless given."""
     hands: Number = None
     """Review only the first so many hands. Each takes about a second."""
@@ -36,7 +33,7 @@ class Flags(PlayOutFlags):
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts review", config=FLAG_STYLE)
+    flags = parse(Flags, "review", arguments)
     options = {
         name: getattr(flags, name) for name in ("hands", "worst", "seed", "effort", "policy", "network", "threads")
     }

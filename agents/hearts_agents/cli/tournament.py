@@ -5,7 +5,14 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.judging import FLAG_STYLE, Agent, File, MatchFlags, Number, playing, show, write_reports
+from hearts_agents.cli.flags import (
+    Agent,
+    File,
+    Number,
+    Switch,
+    parse,
+)
+from hearts_agents.cli.judging import MatchFlags, playing
 from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.round_robin import load_field, play_round_robin
 from hearts_agents.runtime.importing import user_path
@@ -19,7 +26,7 @@ class Flags(MatchFlags):
     """Built-in names, checkpoints, module:Class or file.py:Class. A run folder stands for all of its checkpoints."""
     checkpoints: Number = None
     """Take only so many from each run folder, evenly spaced up to the last."""
-    cross_play: Annotated[bool, tyro.conf.arg(help_behavior_hint="")] = False
+    cross_play: Switch = False
     """With teams: also play every two agents as one team. A run folder then stands for its newest checkpoint."""
     against: Agent = None
     """Whom those teams play; heuristic unless given."""
@@ -30,7 +37,7 @@ class Flags(MatchFlags):
 
 
 def main(arguments: list[str]) -> None:
-    flags = tyro.cli(Flags, args=arguments, prog="hearts tournament", config=FLAG_STYLE)
+    flags = parse(Flags, "tournament", arguments)
     check_apart({"--record": flags.record, "--csv": flags.csv, "--html": flags.html})
     with playing():  # An agent may print as it loads.
         field, rival = load_field(flags.agents, flags.checkpoints, flags.cross_play, flags.against, flags.network)
@@ -40,7 +47,4 @@ def main(arguments: list[str]) -> None:
             check_report(user_path(name))
     with playing(unit=f"{played.unit}s") as progress:
         found = play_round_robin(field, rival, played, flags.record, flags.threads, progress)
-    try:
-        write_reports((flags.csv, found.to_csv), (flags.html, found.to_html))
-    finally:  # A full disk must not cost the results.
-        show(found, flags.json)
+    flags.report(found, (flags.csv, found.to_csv), (flags.html, found.to_html))

@@ -1,14 +1,22 @@
 """`hearts train`. Its flags are the config's settings, and only those that are given count."""
 
-import argparse
+import dataclasses
 import difflib
 import sys
-from typing import Any, get_origin
+from typing import Annotated, Any, get_origin
 
-from hearts_agents.cli.allocator import keep_freed_memory
-from hearts_agents.cli.changes import read_change, read_option
+import tyro
+
+from hearts_agents.cli.flags import (
+    FLAG_STYLE,
+    Networks,
+    Words,
+    joined,
+    read_change,
+    read_option,
+)
 from hearts_agents.cli.interrupts import watch
-from hearts_agents.cli.judging import playing, show
+from hearts_agents.cli.process import keep_freed_memory
 from hearts_agents.runtime.signals import Stop, Stopped
 from hearts_agents.training.settings.config import ALIASES, FALSE_FRIENDS, SETTING_OF, Config, choices_of
 from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, gather_settings
@@ -18,9 +26,10 @@ from hearts_env.errors import tidy_name
 
 def main(arguments: list[str]) -> None:
     flags = _read_flags(arguments)
-    config, resume = flags.pop("config", None), flags.pop("resume", False)
+    config, resume = flags.pop("config", None), flags.pop("resume")
     given = gather_settings(config, flags)
     # Late, so that a wrong setting is refused before torch loads.
+    from hearts_agents.cli.judging import playing, show
     from hearts_agents.training.run.loop import run
     from hearts_agents.training.run.session import games_for, measure
 
@@ -50,34 +59,57 @@ def _parting(stop: Stop) -> int | None:
 
 
 def _read_flags(arguments: list[str]) -> dict[str, Any]:
-    parser = argparse.ArgumentParser(
-        "hearts train",
-        usage="hearts train [CONFIG] [--rules NAME] [--minutes M | --hands N] [--out DIR] [--resume] [--SETTING VALUE]",
+    """Values stay text, so that the config checks them as it does a file's."""
+    configs = "a TOML file, or one of: " + ", ".join(sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.toml")))
+    fields = [
+        _field("config", Annotated[str | None, tyro.conf.Positional], None, configs, "[CONFIG]"),
+        _field("resume", bool, False, "go on with the run in --out", ""),
+        *map(_setting_field, Config.model_fields),
+    ]
+    if not {"-h", "--help"} & {*arguments}:  # The help gives one alias beside its setting.
+        fields += [_field(alias, str | None, None) for alias in SETTING_OF]
+    parsed: Any
+    parsed, unknown = tyro.cli(
+        dataclasses.make_dataclass("Flags", fields),
+        args=arguments,
+        prog="hearts train",
         description="Train an agent by self-play. A flag goes over the same setting in CONFIG.",
-        argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
+        config=FLAG_STYLE,
+        return_unknown_args=True,
     )
-    built_in = ", ".join(sorted(path.stem for path in BUILT_IN_FOLDER.glob("*.toml")))
-    parser.add_argument("config", nargs="?", metavar="CONFIG", help=f"a TOML file, or one of: {built_in}")
-    parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
-    for key, field in Config.model_fields.items():
-        default = "" if field.default in (None, {}) else f" (default: {field.default})"
-        spellings = dict.fromkeys([_flag(key), *(["--set"] if key == "rule_changes" else [])])
-        shape: dict[str, Any] = {"metavar": "|".join(choices_of(key)) or "VALUE"}
-        if get_origin(field.annotation) in (dict, list):
-            shape = {"nargs": "*", "action": "extend", "metavar": "KEY=VALUE" if _is_table(key) else "AGENT"}
-        if key == "network":
-            shape["action"] = "append"
-        also = f"; also {_flag(ALIASES[key][0])}" if key in ALIASES else ""
-        parser.add_argument(*spellings, help=f"{field.description}{default}{also}", **shape)
-    for alias in SETTING_OF:
-        parser.add_argument(_flag(alias), dest=alias, metavar="VALUE", help=argparse.SUPPRESS)
-
-    parsed, unknown = parser.parse_known_args([_hyphenated(argument) for argument in arguments])
     if unknown:
         stray = next((word.partition("=")[0] for word in unknown if word.startswith("-")), None)
         raise HeartsError(f"there is no flag {stray}; {_advice(stray)}" if stray else f"unexpected {unknown[0]!r}")
-    return {key: _table(key, value) if _is_table(key) else value for key, value in vars(parsed).items()}
+    return {name[:-1]: _value(name[:-1], given) for name, given in vars(parsed).items() if given not in (None, ())}
+
+
+def _field(key: str, kind: Any, default: Any, about: str = "", shown: str = "VALUE") -> tuple[str, Any, Any]:
+    """Its name ends in an underscore, since `lambda` is a flag."""
+    aliases = ["--set"] * (key == "rule_changes")
+    flag = tyro.conf.arg(name=key, aliases=aliases, metavar=shown, help=about, help_behavior_hint="")
+    return f"{key}_", Annotated[kind, flag], default
+
+
+def _setting_field(key: str) -> tuple[str, Any, Any]:
+    field = Config.model_fields[key]
+    about = f"{field.description}" + ("" if field.default in (None, {}) else f" (default: {field.default})")
+    about += f"; also {_flag(ALIASES[key][0])}" if key in ALIASES else ""
+    if (container := get_origin(field.annotation)) in (dict, list):
+        return _field(key, Words, (), about, "[KEY=VALUE ...]" if container is dict else "[AGENT ...]")
+    if key == "network":
+        return _field(key, Networks, (), about, "CLASS")
+    return _field(key, str | None, None, about, "|".join(choices_of(key)) or "VALUE")
+
+
+def _value(key: str, given: Any) -> Any:
+    if not isinstance(given, tuple):
+        return given
+    words = list(given) if key == "network" else joined(given)
+    if key == "opponents":  # A spec keeps its case, and with no share it gets a whole one.
+        return {spec or share: share if spec else 1 for spec, _, share in (word.rpartition("=") for word in words)}
+    if key in ("rule_changes", "network_options", "algorithm_options"):
+        return dict(map(read_change if key == "rule_changes" else read_option, words))
+    return words
 
 
 def _flag(key: str) -> str:
@@ -96,21 +128,3 @@ def _advice(flag: str) -> str:
         if close
         else "`hearts train --help` lists them, and an algorithm's own go after --algorithm-options"
     )
-
-
-def _is_table(key: str) -> bool:
-    return key in Config.model_fields and get_origin(Config.model_fields[key].annotation) is dict
-
-
-def _table(key: str, pairs: list[str]) -> dict[str, Any]:
-    if key == "rule_changes":
-        return dict(map(read_change, pairs))
-    if key in ("network_options", "algorithm_options"):
-        return dict(map(read_option, pairs))
-    # A spec keeps its case, and with no share it gets a whole one.
-    return {spec or share: share if spec else 1 for spec, _, share in (pair.rpartition("=") for pair in pairs)}
-
-
-def _hyphenated(argument: str) -> str:
-    flag, equals, value = argument.partition("=")
-    return flag.replace("_", "-") + equals + value if flag.startswith("--") else argument

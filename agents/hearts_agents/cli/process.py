@@ -1,6 +1,10 @@
-"""A command's standard streams, which may be closed, vanish, or lack our symbols."""
+"""What a command sets for the whole process, as a library must not: its streams and its allocator.
+
+A standard stream may be closed, vanish, or lack our symbols.
+"""
 
 import contextlib
+import ctypes
 import errno
 import io
 import os
@@ -10,6 +14,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from hearts_agents.training.run.streams import Guarded
+
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
 class OutputError(OSError):
@@ -56,3 +62,11 @@ def _fill_closed() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each large tensor's pages to the system, and faulting them in again takes a fifth of a step."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+        mallopt(_M_TOP_PAD, 64 << 20)
