@@ -17,7 +17,7 @@ from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.schedule import play_matches
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
 from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, margin_sums
-from hearts_agents.evaluation.stats.ratings import fit_ratings
+from hearts_agents.evaluation.stats.standings import fit_ratings
 from hearts_env import Rules
 
 SIZES = (2, 3, 5, 10, 20, 50, 100, 300)

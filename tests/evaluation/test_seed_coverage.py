@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hearts_agents.evaluation.stats.across_seeds import estimate_difference, estimate_mean, share_of_pairs_won
+from hearts_agents.evaluation.stats.across_seeds import aligned, estimate_difference, estimate_mean, share_of_pairs_won
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
-from hearts_agents.evaluation.stats.learning_curves import aligned
 
 TRIALS, DEALS = 3000, 200
 MARGINS = Bounds(-13, 13)

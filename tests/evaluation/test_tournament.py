@@ -15,7 +15,7 @@ from hearts_agents.cli import main
 from hearts_agents.evaluation import evaluate, tournament
 from hearts_agents.evaluation.matches.reproduce import DealError
 from hearts_agents.evaluation.stats.intervals import Bounds
-from hearts_agents.evaluation.stats.ratings import fit_ratings
+from hearts_agents.evaluation.stats.standings import fit_ratings
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_code
 from hearts_env.records import read_games

@@ -9,11 +9,10 @@ import pytest
 from env.playing import VARIANTS, moon_choice, one_suit_each, play, play_on, random_house_rules, short_deck
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.frames import frame, game_facts, sheet_row
-from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import hand_summary, result
 from hearts_agents.table.retry import Retry
-from hearts_agents.table.review import Review
+from hearts_agents.table.review import GameReview, Review
 from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.session import Company, Session
 from hearts_agents.table.terminal import plain_console, score_sheet

@@ -19,10 +19,9 @@ from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.methods import Group, Groups, Run, cautions, load_groups
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.results import Comparison
-from hearts_agents.evaluation.stats.across_seeds import estimate_difference, estimate_mean, share_of_pairs_won
+from hearts_agents.evaluation.stats.across_seeds import aligned, estimate_difference, estimate_mean, share_of_pairs_won
 from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, JudgedRun, Method, Score
 from hearts_agents.evaluation.stats.intervals import Bounds
-from hearts_agents.evaluation.stats.learning_curves import aligned
 from hearts_agents.evaluation.stats.margins import setting_of
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
 from hearts_agents.players.player import Player

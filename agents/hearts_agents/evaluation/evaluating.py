@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.field import load_named, load_opponents, load_partner, trained_rules
@@ -13,9 +11,8 @@ from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.evaluation.results import Evaluation
-from hearts_agents.evaluation.stats.intervals import mean_and_ci95
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result, setting_of
-from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal
+from hearts_agents.evaluation.stats.measures import mean_over
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
@@ -84,17 +81,11 @@ def _refuse_changes(benchmark: Benchmark, **settings: object) -> None:
 
 
 def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
-    """All opponents are met on the same deals, so each interval is taken after averaging over them."""
     played, tallies = matches[0].deals, [match.tally for match in matches]
-
-    def mean(measure: Measure) -> tuple[float, float | None]:
-        terms = np.mean([by_deal(measure, tally, played) for tally in tallies], axis=0)
-        return mean_and_ci95(terms, bounds_of(measure, tallies, played))
-
-    name, partial, (margin, ci95) = benchmark.name, len(played) < benchmark.deals, mean("margin")
+    name, partial, (margin, ci95) = benchmark.name, len(played) < benchmark.deals, mean_over("margin", tallies, played)
     if played.episode == "hand":
         return BenchmarkScore(name=name, margin=margin, ci95=ci95, partial=partial)
-    won, won_ci95 = mean("game_win_rate")
+    won, won_ci95 = mean_over("game_win_rate", tallies, played)
     return GamesScore(name=name, margin=margin, ci95=ci95, partial=partial, game_win_rate=won, game_win_ci95=won_ci95)
 
 

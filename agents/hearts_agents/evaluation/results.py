@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, get_args
 from rich.console import RenderableType
 
 from hearts_agents.evaluation.display.comparison import comparison_figure, comparison_page
-from hearts_agents.evaluation.display.spreadsheet import tournament_csv
 from hearts_agents.evaluation.display.terminal import comparison_tables, evaluation_table, tournament_tables
-from hearts_agents.evaluation.display.tournament_page import tournament_page
+from hearts_agents.evaluation.display.tournament import tournament_csv, tournament_page
 from hearts_agents.evaluation.display.verdicts import too_close
 from hearts_agents.evaluation.outputs import check_report, write_report
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData

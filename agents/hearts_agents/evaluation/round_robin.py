@@ -3,7 +3,6 @@
 import itertools
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,9 @@ from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.results import Tournament
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
-from hearts_agents.evaluation.stats.intervals import SHARES, mean_and_ci95
 from hearts_agents.evaluation.stats.margins import Result, setting_of
-from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, measures_of
-from hearts_agents.evaluation.stats.ratings import fit_ratings
-from hearts_agents.evaluation.stats.standings import Standing
+from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, mean_over, measures_of
+from hearts_agents.evaluation.stats.standings import Standing, fit_ratings
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
@@ -107,7 +104,8 @@ def play_round_robin(
     standings = []
     for own in order:
         others = [other for other in order if other != own]
-        results = [result(own, other) for other in others]
+        results, met = [result(own, other) for other in others], [tallies[own, other] for other in others]
+        won, won_ci95 = mean_over("game_win_rate", met, played) if played.episode == "game" else (None, None)
         standings.append(
             Standing(
                 name=players[own].name,
@@ -115,10 +113,11 @@ def play_round_robin(
                 ci95=fit.ci95[own],
                 not_told_from=[players[other].name for other in others if not fit.told_apart[own, other]],
                 **{share: float(np.mean([getattr(each, share) for each in results])) for share in _AVERAGED},
-                pass_rates=_pass_rates([tallies[own, other] for other in others]),
+                pass_rates=_pass_rates(met),
                 training=field[players[own]],
                 results=results,
-                **_game_wins([tallies[own, other] for other in others], played),
+                game_win_rate=won,
+                game_win_ci95=won_ci95,
             )
         )
     return Tournament(
@@ -138,14 +137,6 @@ def _teams(players: Sequence[Player], rival: Player, played: Deals) -> dict[tupl
         partner = None if a == b else players[b]
         teams[a, b] = teams[b, a] if of_two and b < a else Match.of(players[a], rival, played, partner)
     return teams
-
-
-def _game_wins(tallies: list[Tally], played: Deals) -> dict[str, Any]:
-    if played.episode != "game":
-        return {}
-    shares = np.mean([by_deal("game_win_rate", tally, played) for tally in tallies], axis=0)
-    share, ci95 = mean_and_ci95(shares, SHARES)
-    return {"game_win_rate": share, "game_win_ci95": ci95}
 
 
 def _pass_rates(tallies: list[Tally]) -> dict[str, float]:

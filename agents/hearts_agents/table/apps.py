@@ -2,17 +2,20 @@
 
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Annotated
 
+import fastapi
 from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
 from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.report.wording import printable
-from hearts_agents.table.frames import Json, Labels
+from hearts_agents.table.analyst import Analyst
+from hearts_agents.table.frames import Json, Labels, numbered
+from hearts_agents.table.hand_list import Query
 from hearts_agents.table.host import Host
-from hearts_agents.table.replay_routes import add_replay_routes
 from hearts_agents.table.retry import Retry
 from hearts_agents.table.review import Review, TableReview
 from hearts_agents.table.server import STATIC, StalePageError, page_app
@@ -51,7 +54,7 @@ class SecondTry(Turn):
 def play_app(host: Host) -> FastAPI:
     app, lock, table, changes = page_app("play.html"), threading.Lock(), secrets.token_hex(8), 0
     variants, review = table_sizes(host.first_rules), TableReview(host)
-    add_replay_routes(app, review, app.state.background.enter_context(Workers(1)), {PERSON: PERSONS_EFFORT})
+    _add_replay_routes(app, review, app.state.background.enter_context(Workers(1)), {PERSON: PERSONS_EFFORT})
     app.get("/review")(lambda: FileResponse(STATIC / "replay.html"))
 
     def version() -> str:
@@ -94,28 +97,16 @@ def play_app(host: Host) -> FastAPI:
 
     @app.post("/api/new")
     def new(wish: NewGame) -> Json:
-        def begin() -> list[Json]:
-            rules = chosen_rules(host.first_rules, wish.variant, wish.players, wish.target_score, wish.house_rules)
-            host.new_game(rules, wish.opponents, wish.partner)
-            return host.session.opening_frames
-
-        return change(wish, begin)
+        asked = (host.first_rules, wish.variant, wish.players, wish.target_score, wish.house_rules)
+        return change(wish, lambda: host.new_game(chosen_rules(*asked), wish.opponents, wish.partner))
 
     @app.post("/api/retry")
     def retry(wish: SecondTry) -> Json:
-        def begin() -> list[Json]:
-            host.retry(wish.game, wish.hand, wish.move)
-            return host.session.opening_frames
-
-        return change(wish, begin)
+        return change(wish, lambda: host.retry(wish.game, wish.hand, wish.move))
 
     @app.post("/api/resume")
     def resume(turn: Turn) -> Json:
-        def go_back() -> list[Json]:
-            host.resume()
-            return []
-
-        return change(turn, go_back)
+        return change(turn, host.resume)
 
     @app.get("/api/menu")
     def new_games() -> Json:
@@ -156,7 +147,7 @@ def replay_app(review: Review, first_game: int | None = None, hand: int = 1, mov
     app = page_app("replay.html")
     workers = app.state.background.enter_context(Workers(2))
     workers.submit(review.list_hands)
-    add_replay_routes(app, review, workers, efforts={})
+    _add_replay_routes(app, review, workers, efforts={})
 
     @app.get("/api/file")
     def file() -> Json:
@@ -164,3 +155,57 @@ def replay_app(review: Review, first_game: int | None = None, hand: int = 1, mov
         return {"name": printable(review.path.name), "games": len(review), "first": first_game or 1, "start": start}
 
     return app
+
+
+def _add_replay_routes(
+    app: FastAPI, review: Review | TableReview, workers: Workers, efforts: Mapping[int, float]
+) -> None:
+    analyst = Analyst(review.saved, workers, efforts)
+    advising = threading.Lock()  # Only agents take turns, so a slow one holds up nothing else.
+
+    @app.get("/api/hands")
+    def hands(query: Annotated[Query, fastapi.Query()]) -> Json:
+        reading = review.reading  # Before the list, which may be completed in between.
+        listed, waiting = review.hands.find(query, analyst.losses())
+        analyst.attend_to_list(waiting if query.analyse else ())
+        for row in listed["rows"]:
+            row["verdict"] = analyst.verdicts.get((row["game"], row["hand"], row["seat"]))
+        faults = [*review.faults, *analyst.failures]
+        return listed | {"reading": reading, "fault": next(iter(faults), None), "faults": len(faults)}
+
+    @app.get("/api/games/{game}/hands/{hand}")
+    def hand(game: int, hand: int) -> Json:
+        shown = review.game(game).hand(hand)
+        del shown["sheet"]  # It is as long as the game, so the page asks for it once.
+        return shown
+
+    @app.get("/api/games/{game}/sheet")
+    def sheet(game: int) -> Json:
+        return {"sheet": review.game(game).sheet}
+
+    @app.get("/api/games/{game}/hands/{hand}/moves/{move}")
+    def chances(game: int, hand: int, move: int, agent: int = 0) -> Json:
+        return advice(game, hand, move, agent)["chances"]
+
+    @app.get("/api/games/{game}/hands/{hand}/moves/{move}/advice")
+    def advice(game: int, hand: int, move: int, agent: int = 0) -> Json:
+        with advising:
+            return review.game(game).advice(agent, hand, move)
+
+    @app.get("/api/games/{game}/hands/{hand}/analysis")
+    def analysis(game: int, hand: int, seat: int = 0, move: int | None = None) -> Json:
+        """What is ready. `seat` is analysed first, then the position before `move`, then the seat that makes it."""
+        saved, reading = review.saved(game), review.reading
+        numbered("hand", hand, len(saved.all_hands))
+        seats = range(saved.rules.players)
+        first, position = [numbered("seat", seat, len(seats), first=0)], None
+        if move is not None:
+            position = move, review.game(game).view(hand, move)
+            first.append(position[1].seat)
+        analyst.attend_to_hand(game, hand, dict.fromkeys([*first, *seats]), position)
+        return {
+            "verdicts": [analyst.verdicts.get((game, hand, each)) for each in seats],
+            "position": None if move is None else analyst.positions.get((game, hand, move)),
+            "seatings": review.hands.seatings(game, hand),
+            "reading": reading,
+        }

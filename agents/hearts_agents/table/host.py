@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from hearts_agents.table.frames import numbered
+from hearts_agents.table.frames import Json, numbered
 from hearts_agents.table.retry import Retry
 from hearts_agents.table.session import Company, Session
 from hearts_env import Rules
@@ -10,7 +10,7 @@ from hearts_env.records import RecordWriter
 
 
 class Host:
-    """`session` is on the table: the game, or a retry while the game waits."""
+    """`session` is on the table: the game, or a retry while the game waits. Each change gives the frames to show."""
 
     def __init__(self, rules: Rules, company: Company, seed: int | None = None, record: str | None = None) -> None:
         self.first_rules, self.company, self._seed = rules, company, seed
@@ -26,7 +26,7 @@ class Host:
         """Of the session on the table, from 1."""
         return self.sessions.index(self.session) + 1
 
-    def new_game(self, rules: Rules, opponent: str | None = None, partner: str | None = None) -> None:
+    def new_game(self, rules: Rules, opponent: str | None = None, partner: str | None = None) -> list[Json]:
         """With the command line's agents, unless others are named. If they cannot play these rules, nothing changes."""
         seed = None if self._seed is None else self._seed + 1
         company = dataclasses.replace(self.company, partner=partner or self.company.partner)
@@ -35,17 +35,19 @@ class Host:
         self.record(leaving=True)
         self._game, self._seed, self._recorded = session, seed, False
         self.built_in, self.built_in_partner = opponent, partner
-        self._begin(session)
+        return self._begin(session)
 
-    def retry(self, game: int, hand: int, move: int) -> None:
-        self._begin(Retry(self.sessions[numbered("game", game, len(self.sessions))], hand, move, self._seed))
+    def retry(self, game: int, hand: int, move: int) -> list[Json]:
+        return self._begin(Retry(self.sessions[numbered("game", game, len(self.sessions))], hand, move, self._seed))
 
-    def resume(self) -> None:
+    def resume(self) -> list[Json]:
         self.session = self._game
+        return []
 
-    def _begin(self, session: Session) -> None:
+    def _begin(self, session: Session) -> list[Json]:
         self.session = session
         self.sessions.append(session)
+        return session.opening_frames
 
     def record(self, leaving: bool = False) -> None:
         """Write the game once: as soon as it is over, or else when it is left."""

@@ -3,22 +3,121 @@
 import array
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from hearts_agents.players.player import Player
 from hearts_agents.runtime import interrupts
 from hearts_agents.runtime.importing import Classes
-from hearts_agents.table.frames import Labels, numbered
-from hearts_agents.table.game_review import GameReview
+from hearts_agents.table.advice import advice_of, load_onlooker
+from hearts_agents.table.frames import (
+    Json,
+    Labels,
+    action_code,
+    advice_json,
+    frame,
+    game_facts,
+    numbered,
+    seat_names,
+    sheet_row,
+    trick_json,
+)
 from hearts_agents.table.hand_list import HandList
 from hearts_agents.table.host import Host
-from hearts_env import HeartsError
+from hearts_agents.table.news import hand_summary, result
+from hearts_agents.table.tricks import whole_tricks
+from hearts_agents.table.variants import OPPONENTS
+from hearts_env import Game, HeartsError, View, action_groups
+from hearts_env.history import FinishedHand
 from hearts_env.records import SavedGame, read_games
 from hearts_env.records.checking import checked_game
 from hearts_env.records.reader import read_game_at, whole_lines
+from hearts_env.records.saved import Replay
 
 HANDS_CHECKED_FIRST = 1000  # Later games are checked in the background, so that a large file opens at once.
+
+
+class GameReview:
+    """One saved game, opened at any move."""
+
+    def __init__(self, saved: SavedGame, agents: Sequence[str], network: Classes, labels: Labels | None = None) -> None:
+        self.saved, self._network = saved, network
+        self.agents = list(agents) or ["expert"]
+        others = [name for name in reversed(OPPONENTS) if name not in self.agents]
+        # The page asks the first at once. These two are slow to answer, or to compile.
+        self._built_ins = sorted(others, key=("search", "heuristic-v2").__contains__)
+        self._labels = labels or Labels([*saved.players, *agents])
+        self.sheet = [sheet_row(saved.rules, hand) for hand in saved.hands]
+        self._players: dict[int, dict[int, Player]] = {}  # By agent and seat.
+        self._advice: dict[tuple[int, int, int], Json] = {}
+        self._unseen: dict[int, Iterator[tuple[int, int, View]]] = {}
+        self._turns_of = functools.lru_cache(maxsize=1)(lambda hand: list(self._turns([hand])))
+
+    def hand(self, number: int) -> Json:
+        """A frame before each action, and one after the last."""
+        saved, names = self.saved, seat_names(self.saved.players, self._labels)
+        positions = list(self._positions(number))
+        played = saved.all_hands[number - 1]
+        return game_facts(saved.rules, saved.episode, names, self.sheet, saved.totals) | {
+            "frames": [frame(game, names) for game, _ in positions],
+            "actions": [action_code(action) for _, action in positions if action is not None],
+            "choices": [
+                [[*map(action_code, equals)] for equals in action_groups(game.view(game.turn or 0))]
+                for game, _ in positions[:-1]
+            ],
+            "hand_count": len(saved.all_hands),
+            "agents": seat_names(self.agents, self._labels),
+            "built_ins": self._built_ins,  # They are numbered on from the agents.
+            "tricks": [trick_json(saved.rules, trick) for trick in whole_tricks(saved.rules, played.plays)],
+            "summary": hand_summary(saved.rules, names, played) if isinstance(played, FinishedHand) else None,
+            "result": result(saved.rules, names, saved.totals, saved.truncated) if saved.done else None,
+        }
+
+    def player(self, agent: int, seat: int = 0) -> Player:
+        specs = [*self.agents, *self._built_ins]
+        spec, by_seat = specs[numbered("agent", agent, len(specs), first=0)], self._players.setdefault(agent, {})
+        if seat not in by_seat:
+            by_seat[seat] = load_onlooker(spec, self.saved.rules, self._network, seat)
+        return by_seat[seat]
+
+    def view(self, hand: int, move: int) -> View:
+        """Of the seat that made this move."""
+        turns = self._turns_of(hand)
+        return turns[numbered("move", move, len(turns), first=0)][2]
+
+    def advice(self, agent: int, hand: int, move: int) -> Json:
+        """What an agent would do in the acting seat, knowing only what that seat knew."""
+        has_memory, key = self.player(agent).has_memory, (agent, hand, move)
+        if key in self._advice:
+            return self._advice[key]
+        view = self.view(hand, move)
+        if has_memory:  # It must have seen every earlier turn, once and in order.
+            unseen = self._unseen.setdefault(agent, self._turns(range(1, len(self.saved.all_hands) + 1)))
+        else:
+            unseen = iter([(hand, move, view)])
+        try:
+            while key not in self._advice:
+                at_hand, at_move, view = next(unseen)
+                player = self.player(agent, view.seat if has_memory else 0)
+                self._advice[agent, at_hand, at_move] = advice_json(advice_of(player, view))
+        except HeartsError:  # Its memory now has a gap, so it starts afresh next time.
+            del self._players[agent]
+            self._unseen.pop(agent, None)
+            raise
+        return self._advice[key]
+
+    def _turns(self, hands: Sequence[int]) -> Iterator[tuple[int, int, View]]:
+        for hand in hands:
+            for move, (game, action) in enumerate(self._positions(hand)):
+                if action is not None:
+                    yield hand, move, game.view(game.turn or 0)
+
+    def _positions(self, hand: int) -> Iterator[tuple[Game, int | None]]:
+        replay = Replay(self.saved.rules, self.saved.episode)
+        for action in replay.through(self.saved, numbered("hand", hand, len(self.saved.all_hands))):
+            yield replay.game(), action
+        yield replay.game(), None
 
 
 class Review:

@@ -11,9 +11,9 @@ from rich.text import Text
 
 from hearts_agents.report.wording import printable
 from hearts_agents.table.frames import Json, action_name
-from hearts_agents.table.game_review import GameReview
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import partners, pass_rule
+from hearts_agents.table.review import GameReview
 from hearts_agents.table.rule_book import card_values, house_rules
 from hearts_agents.table.session import PERSON
 from hearts_env import HeartsError

@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.tally import Tally
-from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
+from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
 
 Measure = Literal["margin", "game_win_rate"]
 
@@ -33,6 +33,12 @@ def bounds_of(measure: Measure, tallies: Sequence[Tally], deals: Deals) -> Bound
         return SHARES
     hands = float(np.mean([tally.hands.mean() for tally in tallies])) / len(deals.sides)
     return margin_bounds(deals)._replace(hands=hands)
+
+
+def mean_over(measure: Measure, tallies: Sequence[Tally], deals: Deals) -> tuple[float, float | None]:
+    """Over several opponents. All were met on the same deals, so the interval is taken after averaging over them."""
+    terms = np.mean([by_deal(measure, tally, deals) for tally in tallies], axis=0)
+    return mean_and_ci95(terms, bounds_of(measure, tallies, deals))
 
 
 def margin_bounds(deals: Deals) -> Bounds:

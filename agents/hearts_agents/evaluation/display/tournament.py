@@ -1,6 +1,9 @@
-"""A tournament as one HTML page."""
+"""A tournament as one HTML page, and as CSV."""
 
+import csv
+import io
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from hearts_agents.evaluation.display.verdicts import (
@@ -24,7 +27,7 @@ from hearts_agents.evaluation.display.wording import (
     shown_names,
     truncated,
 )
-from hearts_agents.evaluation.stats.cross_play import Pairing
+from hearts_agents.evaluation.stats.cross_play import CrossPlay, Pairing
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import Measure
@@ -32,7 +35,7 @@ from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 from hearts_agents.report.charts import BLUE, RED, Point, interval_bar, pass_grid, tint
 from hearts_agents.report.elements import key_to_names, notes, page, table, tag
 from hearts_agents.report.figures import Line, line_chart
-from hearts_agents.report.wording import share_with_interval, with_interval
+from hearts_agents.report.wording import printable, share_with_interval, with_interval
 
 MAX_REFERENCES = 8
 
@@ -210,3 +213,40 @@ def _figures(written: str) -> tuple[str, Element]:
 
 def _columns(t: TournamentData, relation: str) -> list[Element]:
     return [tag("th", str(place), title=f"{relation} {own.name}") for place, own in enumerate(t.standings, 1)]
+
+
+def tournament_csv(tournament: TournamentData) -> str:
+    rows = [
+        {"agent": _csv_name(own.name)}
+        | result.to_dict()
+        | {"opponent": _csv_name(result.opponent), "rating": own.rating, "rating_ci95": own.ci95}
+        | {"ratings_told_apart": result.opponent not in own.not_told_from}
+        for own in tournament.standings
+        for result in own.results
+    ]
+    if tournament.cross_play:
+        # Head to head, an agent is its own partner.
+        rows = [{"kind": "head_to_head", "agent": row["agent"], "partner": row["agent"]} | row for row in rows]
+        rows += _cross_play_rows(tournament.cross_play)
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0] | rows[-1]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _cross_play_rows(found: CrossPlay) -> list[dict[str, Any]]:
+    return [
+        {"kind": "cross_play" if cell.gap else "self_play"}
+        | cell.to_dict()
+        | {"agent": _csv_name(cell.agent), "partner": _csv_name(cell.partner), "opponent": _csv_name(found.opponent)}
+        | {"mean_gap": found.gap.mean, "mean_gap_ci95": found.gap.ci95}
+        for row in found.matrix
+        for cell in row
+    ]
+
+
+def _csv_name(name: str) -> str:
+    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
+    text = printable(name)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
