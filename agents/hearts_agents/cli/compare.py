@@ -21,9 +21,9 @@ from hearts_agents.cli.judging import MatchFlags, playing
 from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, play_groups
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
-from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.stats.comparison import Axis
 from hearts_agents.report.figures import figure_bytes, figure_format
+from hearts_agents.report.outputs import check_apart, check_report
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError

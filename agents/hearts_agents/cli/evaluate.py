@@ -16,7 +16,7 @@ from hearts_agents.cli.judging import Findings, MatchFlags, playing
 from hearts_agents.evaluation import evaluate, play
 from hearts_agents.evaluation.benchmarks import find_benchmark
 from hearts_agents.evaluation.matches.field import load_named, load_partner, trained_rules
-from hearts_agents.evaluation.outputs import check_apart
+from hearts_agents.report.outputs import check_apart
 from hearts_env import HeartsError, Rules
 
 

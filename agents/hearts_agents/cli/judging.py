@@ -26,8 +26,8 @@ from hearts_agents.cli.flags import (
 from hearts_agents.evaluation.display.wording import NO_INTERVAL
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.field import trained_rules
-from hearts_agents.evaluation.outputs import write_report
 from hearts_agents.players.player import Player
+from hearts_agents.report.outputs import write_report
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_agents.runtime.progress import Display

@@ -13,8 +13,8 @@ from hearts_agents.cli.flags import (
     parse,
 )
 from hearts_agents.cli.judging import MatchFlags, playing
-from hearts_agents.evaluation.outputs import check_apart, check_report
 from hearts_agents.evaluation.round_robin import load_field, play_round_robin
+from hearts_agents.report.outputs import check_apart, check_report
 from hearts_agents.runtime.importing import user_path
 
 

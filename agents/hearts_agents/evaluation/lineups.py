@@ -48,11 +48,9 @@ class LineupResult(Setting):
         table = figures_table("agent", *columns)
         for name, *figures in zip(self.agents, *columns.values(), strict=True):
             table.add_row(Text(printable(name)), *figures)
-        title = wording.setting(self)
         notes = ["The margin is the others' points a hand minus the agent's: more is better."]
-        notes += [wording.NO_INTERVAL] * (self.deals == 1)
-        notes += [wording.truncated(self.truncated_games)] * bool(self.truncated_games)
-        return Group(Text(title), table, Text("\n".join(notes), "dim"))
+        notes += wording.caveats(self, self.truncated_games)
+        return Group(Text(wording.setting(self)), table, Text("\n".join(notes), "dim"))
 
 
 def _listed(numbers: np.ndarray) -> list[float | None]:

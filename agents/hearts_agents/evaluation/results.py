@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, get_args
 
 from rich.console import RenderableType
 
-from hearts_agents.evaluation.display.comparison import comparison_figure, comparison_page
-from hearts_agents.evaluation.display.terminal import comparison_tables, evaluation_table, tournament_tables
+from hearts_agents.evaluation.display.comparison import comparison_figure, comparison_page, comparison_tables
+from hearts_agents.evaluation.display.terminal import evaluation_table, tournament_tables
 from hearts_agents.evaluation.display.tournament import tournament_csv, tournament_page
 from hearts_agents.evaluation.display.verdicts import too_close
-from hearts_agents.evaluation.outputs import check_report, write_report
 from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, Result
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 from hearts_agents.report.figures import figure_bytes, figure_format
+from hearts_agents.report.outputs import check_report, write_report
 from hearts_agents.runtime.importing import user_path
 from hearts_env.errors import one_of
 

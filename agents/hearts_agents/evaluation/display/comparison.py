@@ -1,10 +1,13 @@
-"""A comparison of methods: its tables as plain words, its page, and its figure for a paper."""
+"""A comparison of methods: in the terminal, as a page, and as a figure for a paper."""
 
 import itertools
 import statistics
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from xml.etree.ElementTree import Element
+
+from rich.console import Group, RenderableType
+from rich.text import Text
 
 from hearts_agents.evaluation.display.wording import (
     SCALES,
@@ -19,6 +22,7 @@ from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData, Meth
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.report.elements import key_to_names, notes, page, table, tag
 from hearts_agents.report.figures import Line, add_legend, draw_lines, line_chart, line_style, new_figure
+from hearts_agents.report.terminal import figures_table
 from hearts_agents.report.wording import counted
 
 if TYPE_CHECKING:
@@ -39,16 +43,27 @@ class Sheet(NamedTuple):
     note: str
 
 
-def renamed_comparison(found: ComparisonData) -> tuple[ComparisonData, list[str]]:
+def _renamed(found: ComparisonData) -> tuple[ComparisonData, list[str]]:
     return renamed(found, [*(method.name for method in found.methods), *found.opponents, found.partner])
 
 
-def summary(found: ComparisonData) -> str:
+def comparison_tables(found: ComparisonData) -> Group:
+    found, key = _renamed(found)
+    parts: list[RenderableType] = [Text(_summary(found))]
+    for sheet in _sheets(found):
+        table = figures_table(*map(Text, sheet.headings))
+        for row in sheet.rows:
+            table.add_row(*map(Text, row))
+        parts += [Text(f"\n{sheet.title}", "bold"), table, Text(sheet.note, "dim")]
+    return Group(*parts, *(Text(line, "dim") for line in key))
+
+
+def _summary(found: ComparisonData) -> str:
     runs = sum(len(method.runs) for method in found.methods)
     return f"{counted(len(found.methods), 'method')}, {counted(runs, 'run')}: {setting(found)}"
 
 
-def sheets(found: ComparisonData) -> Iterator[Sheet]:
+def _sheets(found: ComparisonData) -> Iterator[Sheet]:
     for measure in found.measures:
         yield _scores(found, measure)
         if len(found.methods) > 1:
@@ -105,12 +120,12 @@ def _mean(lengths: list[float | None]) -> str:
 
 
 def comparison_page(found: ComparisonData, axis: Axis) -> str:
-    found, key = renamed_comparison(found)
+    found, key = _renamed(found)
     return page(
         "Hearts comparison",
-        tag("p", f"{summary(found)}."),
+        tag("p", f"{_summary(found)}."),
         *notes(found.warnings),
-        *(part for sheet in sheets(found) for part in _table(sheet)),
+        *(part for sheet in _sheets(found) for part in _table(sheet)),
         *_curves(found, axis),
         *_table(_runs(found)),
         *key_to_names(key),
@@ -153,7 +168,7 @@ def _curves(found: ComparisonData, axis: Axis) -> Iterator[Element]:
 
 def comparison_figure(found: ComparisonData, axis: Axis) -> "Figure":
     """A column for each opponent and a row for each measure: learning curves if there are any, or else the scores."""
-    found, _ = renamed_comparison(found)
+    found, _ = _renamed(found)
     rows, columns = len(found.measures), len(found.opponents)
     curved = any(curve.axis == axis for curve in found.curves)
     beside = f"with {found.partner}\n" if found.partner else ""

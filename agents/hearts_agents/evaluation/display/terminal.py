@@ -1,4 +1,4 @@
-"""Tables for people. Names go in as `Text`, which is never read as markup."""
+"""Evaluations and tournaments in the terminal. Names go in as `Text`, which is never read as markup."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -7,7 +7,6 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hearts_agents.evaluation.display.comparison import renamed_comparison, sheets, summary
 from hearts_agents.evaluation.display.verdicts import (
     CROSS_PLAY_GAMES,
     about_cross_play,
@@ -18,9 +17,10 @@ from hearts_agents.evaluation.display.verdicts import (
     verdicts,
 )
 from hearts_agents.evaluation.display.wording import (
-    NO_INTERVAL,
+    caveats,
     equals_get,
     gap_with_interval,
+    habits,
     outnumbered,
     partnered,
     ratings_mean,
@@ -30,7 +30,6 @@ from hearts_agents.evaluation.display.wording import (
     setting,
     truncated,
 )
-from hearts_agents.evaluation.stats.comparison import ComparisonData
 from hearts_agents.evaluation.stats.cross_play import Mean
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, GamesScore, Result
@@ -67,11 +66,8 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
         *outnumbered(e, "The agent", "the opponent"),
         *partnered(e.rules, "The agent", e.partner),
         *key,
+        *caveats(e, sum(result.truncated_games or 0 for result in e.results)),
     ]
-    if e.deals == 1:
-        notes.append(NO_INTERVAL)
-    if stopped := sum(result.truncated_games or 0 for result in e.results):
-        notes.append(truncated(stopped))
     score = [Text(_benchmark_score(e.benchmark), "bold")] if e.benchmark else []
     team = " with ".join(filter(None, [e.agent, e.partner]))
     return Group(Text.assemble((team, "bold"), ": ", setting(e)), table, *score, Text("\n".join(notes), "dim"))
@@ -91,17 +87,6 @@ def tournament_tables(tournament: TournamentData) -> Group:
         Text("\n".join([ratings_mean(t.measure, t.misfit), *key]), "dim"),
         *_cross_play(t),
     )
-
-
-def comparison_tables(found: ComparisonData) -> Group:
-    found, key = renamed_comparison(found)
-    parts: list[RenderableType] = [Text(summary(found))]
-    for sheet in sheets(found):
-        table = figures_table(*map(Text, sheet.headings))
-        for row in sheet.rows:
-            table.add_row(*map(Text, row))
-        parts += [Text(f"\n{sheet.title}", "bold"), table, Text(sheet.note, "dim")]
-    return Group(*parts, *(Text(line, "dim") for line in key))
 
 
 def _benchmark_score(score: BenchmarkScore) -> str:
@@ -169,8 +154,9 @@ def _habit_headings(episode: str) -> list[str]:
 
 
 def _habits(own: Result | Standing) -> list[str]:
-    won = f"{own.win_rate:.1%}"
-    if own.game_win_rate is not None:
-        won = share_with_interval(own.game_win_rate, own.game_win_ci95)
-    shares = (own.queens_taken, own.moons_shot, own.moons_conceded)
-    return [f"{own.points_per_hand:.2f}", won, *(f"{share:.1%}" for share in shares)]
+    points, won, *rest = habits(own)
+    return [
+        points,
+        won if own.game_win_rate is None else share_with_interval(own.game_win_rate, own.game_win_ci95),
+        *rest,
+    ]

@@ -20,6 +20,7 @@ from hearts_agents.evaluation.display.wording import (
     SCALES,
     equals_get,
     gap_with_interval,
+    habits,
     ratings_mean,
     result_with_interval,
     rows_outnumbered,
@@ -149,25 +150,14 @@ def _training(t: TournamentData) -> list[Element]:
     lines += [Line(f"{own.label} ({own.value:.2f})", (), [own.value], [0]) for own in others[:MAX_REFERENCES]]
     return [
         tag("h2", "Strength over training"),
-        tag(
-            "p", "Each mark on a curve is a checkpoint, and the band is its 95% interval. Level lines are other agents."
-        ),
+        tag("p", "Each point of a curve is a checkpoint, with its 95% interval. Level lines are other agents."),
         line_chart(lines, "hands of training", "rating"),
     ]
 
 
 def _habits(t: TournamentData) -> list[Element]:
     headings = ("points a hand", "hands won", "queens taken", "moons shot", "moons conceded")
-    rows = (
-        [
-            tag("td", f"{own.points_per_hand:.2f}"),
-            *(
-                tag("td", f"{share:.1%}")
-                for share in (own.win_rate, own.queens_taken, own.moons_shot, own.moons_conceded)
-            ),
-        ]
-        for own in t.standings
-    )
+    rows = ([tag("td", figure) for figure in habits(own)] for own in t.standings)
     parts = [
         tag("h2", "Habits"),
         tag("p", f"Means over each agent's opponents. {equals_get(t)}"),
@@ -186,9 +176,8 @@ def _habits(t: TournamentData) -> list[Element]:
 def _table(kind: str, standings: Sequence[Standing], headings: list[Element], rows: Iterable[list[Element]]) -> Element:
     """A row for each agent, after its place and name."""
     names = (tag("th", tag("span", str(place), class_="place"), own.name) for place, own in enumerate(standings, 1))
-    return table(
-        kind, [tag("th", "agent"), *headings], ([name, *cells] for name, cells in zip(names, rows, strict=True))
-    )
+    named = ([name, *cells] for name, cells in zip(names, rows, strict=True))
+    return table(kind, [tag("th", "agent"), *headings], named)
 
 
 def _result_cell(result: Result, measure: Measure, widest: float, title: str) -> Element:

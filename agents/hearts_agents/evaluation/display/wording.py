@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from hearts_agents.evaluation.matches.deals import equal_share, even_sides
 from hearts_agents.evaluation.stats.margins import Result, Setting
 from hearts_agents.evaluation.stats.measures import Measure
+from hearts_agents.evaluation.stats.standings import Standing
 from hearts_agents.report.names import LONGEST, distinct, short_names
 from hearts_agents.report.wording import counted, printable, share_with_interval, with_interval
 from hearts_env import Rules
@@ -54,6 +55,15 @@ def result_with_interval(measure: Measure, result: Result) -> str:
 def gap_with_interval(measure: Measure, gap: float, ci95: float | None) -> str:
     """In the measure's `UNITS`."""
     return with_interval(SCALES[measure] * gap, ci95 and SCALES[measure] * ci95)
+
+
+def habits(own: Result | Standing) -> list[str]:
+    shares = (own.win_rate, own.queens_taken, own.moons_shot, own.moons_conceded)
+    return [f"{own.points_per_hand:.2f}", *(f"{share:.1%}" for share in shares)]
+
+
+def caveats(found: Setting, truncated_games: int) -> list[str]:
+    return [NO_INTERVAL] * (found.deals == 1) + [truncated(truncated_games)] * bool(truncated_games)
 
 
 def truncated(games: int) -> str:
