@@ -43,7 +43,7 @@ def test_the_kernel_that_plays_gives_torchs_logits(rules, shape):
     network = random_network(rules, shape)
     network.reads_totals = rules.players != 4
     rate = network.frozen()
-    for observations, masks in positions(rules, games=70, every=7):  # Two whole blocks, and part of one.
+    for observations, masks in positions(rules, games=110, every=11):  # A whole block, and part of one.
         quick, plain = (each(observations, masks)[masks == 1] for each in (rate, network.numpy_logits))
         np.testing.assert_allclose(quick, plain, rtol=1e-4, atol=1e-4)
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from hearts_agents.neural.compiled.products import TILE, add_rectified, apply, mix, rectified_dot
+from hearts_agents.neural.compiled.products import LINE, SPAN, add_rectified, apply, mix, outputs_of, rectified_dot
 from hearts_env.cards import ACTIONS
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.observations.features.choices import CHOICE_SIZE
 from hearts_env.kernels.rules.bitboards import suit_of
 
-BLOCK = 32  # Decisions that go through each layer together.
+BLOCK = 96  # Decisions that go through each layer together, and so share the wait for its weights.
 
 
 @kernel
@@ -36,17 +36,18 @@ def score(
 ) -> None:
     """The layers are as `apply` takes them, but for the trunk's, which are stacked, and those of `read_out`.
 
-    The three effects give tiles of the scorer's shift and of its scale by turns. Each of the five rows of `scratch` has
+    The three effects give lines of the scorer's shift and of its scale by turns. Each of the five rows of `scratch` has
     room for a block's outputs of any layer. `lists[0]` counts up from zero, and its other rows are scratch space too.
     `places` are the starts of an observation's suits, choice numbers and choices. If `logits` has one more column,
     `observations` are states, and the critic's value goes there.
     """
     read, embedding, by_table, by_suit, by_card = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     counting, suit_starts, card_starts, card_suits, actions = lists[0], lists[1], lists[2], lists[3], lists[4]
+    live = lists[6]
     # Not constants, for each of which `apply` would be compiled anew.
     no, yes, one = size < 0, size >= 0, min(size, 1)
-    width, suit_width = len(table_layer) * TILE, len(suit_layer) * TILE
-    card_width = hidden_layer.shape[1] - 1
+    width, suit_width = outputs_of(table_layer), outputs_of(suit_layer)
+    card_width, effects = hidden_layer.shape[1] - 1, outputs_of(card_effect_layer)
     for first in range(0, len(masks), BLOCK):
         decisions, block = counting[: min(BLOCK, len(masks) - first)], observations[first * size :]
         suits = counting[: 4 * len(decisions)]
@@ -55,42 +56,43 @@ def score(
         listed, asked = list_choices(block, size, places, masks[first : first + len(decisions)], lists)
         choices, asked_suits = counting[:listed], lists[5][:asked]
 
-        apply(suit_layer, block, suit_starts, one, suits, read, no, no)
-        apply(table_layer, block, decisions, size, decisions, embedding, no, no)
-        apply(suits_layer, read, decisions, 4 * suit_width, decisions, embedding, yes, yes)
+        apply(suit_layer, block, suit_starts, one, suits, read, no, no, live)
+        apply(table_layer, block, decisions, size, decisions, embedding, no, no, live)
+        apply(suits_layer, read, decisions, 4 * suit_width, decisions, embedding, yes, yes, live)
         for depth in range(len(trunk_layer)):
-            apply(trunk_layer[depth], embedding, decisions, width, decisions, by_table, yes, no)
-            for at in range(0, len(decisions) * width, TILE):
+            apply(trunk_layer[depth], embedding, decisions, width, decisions, by_table, yes, no, live)
+            for at in range(0, len(decisions) * width, LINE):
                 add_rectified(embedding, at, by_table, at)
 
         if logits.shape[1] > ACTIONS:
             facts = block[size - (critic_hidden_layer.shape[1] - 1) :]
-            apply(critic_table_layer, embedding, decisions, width, decisions, by_table, yes, no)
-            apply(critic_hidden_layer, facts, decisions, size, decisions, by_table, no, yes)
-            apply(critic_layer, by_table, decisions, width, decisions, by_card, yes, no)
+            apply(critic_table_layer, embedding, decisions, width, decisions, by_table, yes, no, live)
+            apply(critic_hidden_layer, facts, decisions, size, decisions, by_table, no, yes, live)
+            apply(critic_layer, by_table, decisions, width, decisions, by_card, yes, no, live)
             for decision in decisions:
-                logits[first + decision, ACTIONS] = read_out(value_layer, by_card, decision)
+                logits[first + decision, ACTIONS] = read_out(value_layer, by_card, decision * outputs_of(critic_layer))
 
-        apply(table_effect_layer, embedding, decisions, width, decisions, by_table, yes, no)
-        apply(suit_effect_layer, read, asked_suits, suit_width, asked_suits, by_suit, yes, no)
-        apply(card_effect_layer, block, card_starts, one, choices, by_card, no, no)
+        apply(table_effect_layer, embedding, decisions, width, decisions, by_table, yes, no, live)
+        apply(suit_effect_layer, read, asked_suits, suit_width, asked_suits, by_suit, yes, no, live)
+        apply(card_effect_layer, block, card_starts, one, choices, by_card, no, no, live)
         mixed, hidden = read, embedding  # Both are done with.
         for choice in choices:
-            suit = card_suits[choice]
-            for unit in range(0, card_width, TILE):
-                at, suit_at = choice * card_width + unit, suit * card_width + unit
-                mix(mixed, at, by_table, 2 * (suit // 4 * card_width + unit), by_suit, 2 * suit_at, by_card, 2 * at)
-        apply(hidden_layer, mixed, choices, card_width, choices, hidden, yes, no)
+            table_at, suit_at = card_suits[choice] // 4 * effects, card_suits[choice] * effects
+            for unit in range(0, card_width, LINE):
+                at, card_at = choice * card_width + unit, choice * effects + 2 * unit
+                mix(mixed, at, by_table, table_at + 2 * unit, by_suit, suit_at + 2 * unit, by_card, card_at)
+        apply(hidden_layer, mixed, choices, card_width, choices, hidden, yes, no, live)
         for choice in choices:
-            logits[first + card_suits[choice] // 4, actions[choice]] = read_out(logit_layer, hidden, choice)
+            logit = read_out(logit_layer, hidden, choice * outputs_of(hidden_layer))
+            logits[first + card_suits[choice] // 4, actions[choice]] = logit
 
 
 @helper
-def read_out(layer: np.ndarray, inputs: np.ndarray, row: int) -> float:
-    """The one output of a layer that is a plain row, with its bias first."""
-    width, total = len(layer) - 1, layer[0]
-    for unit in range(0, width, TILE):
-        total += rectified_dot(inputs, row * width + unit, layer, 1 + unit)
+def read_out(layer: np.ndarray, inputs: np.ndarray, start: int) -> float:
+    """The one output of a layer that is a plain row, with its bias first and zeros to the end of a span."""
+    total = layer[0]
+    for unit in range(0, len(layer) - 1, SPAN):
+        total += rectified_dot(inputs, start + unit, layer, 1 + unit)
     return total
 
 
