@@ -4,14 +4,7 @@ import dataclasses
 from typing import Annotated
 
 from hearts_agents.analysis import analyse
-from hearts_agents.cli.flags import (
-    Changes,
-    Name,
-    Number,
-    parse,
-    read_rules,
-    shown_as,
-)
+from hearts_agents.cli.flags import Changes, Name, Number, parse, read_rules, shown_as
 from hearts_agents.cli.judging import PlayOutFlags, playing, show
 from hearts_env import HeartsError, Rules, View
 

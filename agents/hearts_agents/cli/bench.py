@@ -16,9 +16,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from hearts_agents.bench.suites import SUITES, Comparison
-from hearts_agents.cli.flags import (
-    parse,
-)
+from hearts_agents.cli.flags import parse
 from hearts_agents.cli.process import keep_freed_memory
 from hearts_env import HeartsError
 from hearts_env.errors import one_of

@@ -8,15 +8,7 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.flags import (
-    Agent,
-    Agents,
-    File,
-    Number,
-    joined,
-    parse,
-    shown_as,
-)
+from hearts_agents.cli.flags import Agent, Agents, File, Number, joined, parse, shown_as
 from hearts_agents.cli.judging import MatchFlags, playing
 from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, play_groups
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner

@@ -4,14 +4,7 @@ import dataclasses
 
 import tyro
 
-from hearts_agents.cli.flags import (
-    Agent,
-    Agents,
-    Name,
-    joined,
-    parse,
-    read_rules,
-)
+from hearts_agents.cli.flags import Agent, Agents, Name, joined, parse, read_rules
 from hearts_agents.cli.judging import Findings, MatchFlags, playing
 from hearts_agents.evaluation import evaluate, play
 from hearts_agents.evaluation.benchmarks import find_benchmark

@@ -12,17 +12,7 @@ from typing import Annotated, Any, Protocol
 
 from rich.console import Console, RenderableType
 
-from hearts_agents.cli.flags import (
-    Agent,
-    Changes,
-    File,
-    Name,
-    Networks,
-    Number,
-    Switch,
-    read_rules,
-    shown_as,
-)
+from hearts_agents.cli.flags import Agent, Changes, File, Name, Networks, Number, Switch, read_rules, shown_as
 from hearts_agents.evaluation.display.wording import NO_INTERVAL
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.field import trained_rules

@@ -7,12 +7,7 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.flags import (
-    Agents,
-    Number,
-    joined,
-    parse,
-)
+from hearts_agents.cli.flags import Agents, Number, joined, parse
 from hearts_agents.cli.judging import cut_short_lines_reported
 from hearts_agents.cli.play import TableFlags
 from hearts_agents.table.frames import numbered

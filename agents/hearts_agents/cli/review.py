@@ -6,11 +6,7 @@ from typing import Annotated
 import tyro
 
 from hearts_agents.analysis import review
-from hearts_agents.cli.flags import (
-    Number,
-    parse,
-    shown_as,
-)
+from hearts_agents.cli.flags import Number, parse, shown_as
 from hearts_agents.cli.judging import PlayOutFlags, cut_short_lines_reported, playing, show
 
 

@@ -5,13 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from hearts_agents.cli.flags import (
-    Agent,
-    File,
-    Number,
-    Switch,
-    parse,
-)
+from hearts_agents.cli.flags import Agent, File, Number, Switch, parse
 from hearts_agents.cli.judging import MatchFlags, playing
 from hearts_agents.evaluation.round_robin import load_field, play_round_robin
 from hearts_agents.report.outputs import check_apart, check_report

@@ -7,14 +7,7 @@ from typing import Annotated, Any, get_origin
 
 import tyro
 
-from hearts_agents.cli.flags import (
-    FLAG_STYLE,
-    Networks,
-    Words,
-    joined,
-    read_change,
-    read_option,
-)
+from hearts_agents.cli.flags import FLAG_STYLE, Networks, Words, joined, read_change, read_option
 from hearts_agents.cli.interrupts import watch
 from hearts_agents.cli.process import keep_freed_memory
 from hearts_agents.runtime.signals import Stop, Stopped
@@ -122,9 +115,6 @@ def _advice(flag: str) -> str:
         return f"it is a rule, so give --set {key}=..."
     if key in FALSE_FRIENDS:
         return FALSE_FRIENDS[key]
-    close = difflib.get_close_matches(key, ["resume", "set", *Config.model_fields, *SETTING_OF], n=1, cutoff=0.7)
-    return (
-        f"did you mean {_flag(close[0])!r}?"
-        if close
-        else "`hearts train --help` lists them, and an algorithm's own go after --algorithm-options"
-    )
+    if close := difflib.get_close_matches(key, ["resume", "set", *Config.model_fields, *SETTING_OF], n=1, cutoff=0.7):
+        return f"did you mean {_flag(close[0])!r}?"
+    return "`hearts train --help` lists them, and an algorithm's own go after --algorithm-options"

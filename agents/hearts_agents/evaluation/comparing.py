@@ -9,12 +9,7 @@ from typing import get_args
 import numpy as np
 
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals
-from hearts_agents.evaluation.matches.field import (
-    load_opponents,
-    load_partner,
-    name_apart,
-    trained_rules,
-)
+from hearts_agents.evaluation.matches.field import load_opponents, load_partner, name_apart, trained_rules
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.methods import Group, Groups, Run, cautions, load_groups
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches

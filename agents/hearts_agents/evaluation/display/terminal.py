@@ -7,29 +7,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hearts_agents.evaluation.display.verdicts import (
-    CROSS_PLAY_GAMES,
-    about_cross_play,
-    about_gaps,
-    cross_play_findings,
-    level,
-    renamed_tournament,
-    verdicts,
-)
-from hearts_agents.evaluation.display.wording import (
-    caveats,
-    equals_get,
-    gap_with_interval,
-    habits,
-    outnumbered,
-    partnered,
-    ratings_mean,
-    renamed,
-    result_with_interval,
-    rows_outnumbered,
-    setting,
-    truncated,
-)
+from hearts_agents.evaluation.display import verdicts, wording
 from hearts_agents.evaluation.stats.cross_play import Mean
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, GamesScore, Result
@@ -44,7 +22,7 @@ _GAMES_FIRST = (0, 4, 2, 1, 3, 5, 6, 7)  # The verdict stands after the figure t
 
 
 def evaluation_table(evaluation: EvaluationData) -> Group:
-    e, key = renamed(evaluation, (result.opponent for result in evaluation.results))
+    e, key = wording.renamed(evaluation, (result.opponent for result in evaluation.results))
     columns = ["opponent", "margin\n± 95%", "", *_habit_headings(e.episode)]
     rows: list[list[str | Text]] = [
         [
@@ -62,29 +40,29 @@ def evaluation_table(evaluation: EvaluationData) -> Group:
     hands = sum(result.hands for result in e.results)
     notes = [
         "The margin is the opponents' points a hand minus the agent's: more is better.",
-        f"{equals_get(e)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
-        *outnumbered(e, "The agent", "the opponent"),
-        *partnered(e.rules, "The agent", e.partner),
+        f"{wording.equals_get(e)} {hands:,} hands, {duration(e.seconds_per_move)} a move.",
+        *wording.outnumbered(e, "The agent", "the opponent"),
+        *wording.partnered(e.rules, "The agent", e.partner),
         *key,
-        *caveats(e, sum(result.truncated_games or 0 for result in e.results)),
+        *wording.caveats(e, sum(result.truncated_games or 0 for result in e.results)),
     ]
     score = [Text(_benchmark_score(e.benchmark), "bold")] if e.benchmark else []
     team = " with ".join(filter(None, [e.agent, e.partner]))
-    return Group(Text.assemble((team, "bold"), ": ", setting(e)), table, *score, Text("\n".join(notes), "dim"))
+    return Group(Text.assemble((team, "bold"), ": ", wording.setting(e)), table, *score, Text("\n".join(notes), "dim"))
 
 
 def tournament_tables(tournament: TournamentData) -> Group:
-    t, key = renamed_tournament(tournament)
+    t, key = verdicts.renamed_tournament(tournament)
     ratings = figures_table("agent", "rating\n± 95%", *_habit_headings(t.episode))
     for place, own in enumerate(t.standings, 1):
-        rating = gap_with_interval(t.measure, own.rating, own.ci95)
+        rating = wording.gap_with_interval(t.measure, own.rating, own.ci95)
         ratings.add_row(Text(f"{place:>2} {own.name}"), rating, *_habits(own))
     return Group(
-        Text(f"Tournament: {setting(t)}"),
+        Text(f"Tournament: {wording.setting(t)}"),
         ratings,
         *_head_to_head(t),
-        Text("\n".join(verdicts(t))),
-        Text("\n".join([ratings_mean(t.measure, t.misfit), *key]), "dim"),
+        Text("\n".join(verdicts.verdicts(t))),
+        Text("\n".join([wording.ratings_mean(t.measure, t.misfit), *key]), "dim"),
         *_cross_play(t),
     )
 
@@ -98,13 +76,13 @@ def _benchmark_score(score: BenchmarkScore) -> str:
 
 def _head_to_head(t: TournamentData) -> Iterator[RenderableType]:
     titles, (judged_by, *others) = {"margin": "Margins of", "game_win_rate": "Games won by"}, t.measures
-    yield Text(f"{titles[judged_by]} each row against each column; ? where the interval includes {level(t)}.")
-    yield from map(Text, rows_outnumbered(t))
+    yield Text(f"{titles[judged_by]} each row against each column; ? where the interval includes {verdicts.level(t)}.")
+    yield from map(Text, wording.rows_outnumbered(t))
     yield _Matrix(t.matrix, judged_by, _result_cell)
     for measure in others:
         yield from (Text(f"{titles[measure]} each row against each column."), _Matrix(t.matrix, measure, _result_cell))
     if t.truncated_games:
-        yield Text(truncated(t.truncated_games))
+        yield Text(wording.truncated(t.truncated_games))
 
 
 def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
@@ -112,11 +90,15 @@ def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
         return
     results = [[cell.result for cell in row] for row in found.matrix]
     yield Text("\nCross-play", "bold")
-    yield from (Text(about_cross_play(found, t.rules)), _Matrix(results, "margin", _result_cell))
+    yield from (Text(verdicts.about_cross_play(found, t.rules)), _Matrix(results, "margin", _result_cell))
     if t.episode == "game":
-        yield from (Text(CROSS_PLAY_GAMES), _Matrix(results, "game_win_rate", _result_cell))
+        yield from (Text(verdicts.CROSS_PLAY_GAMES), _Matrix(results, "game_win_rate", _result_cell))
     gaps = _Matrix([[cell.gap for cell in row] for row in found.matrix], t.measure, _gap_cell)
-    yield from (Text(about_gaps(t.measure)), gaps, Text("\n".join(cross_play_findings(found, t.measure))))
+    yield from (
+        Text(verdicts.about_gaps(t.measure)),
+        gaps,
+        Text("\n".join(verdicts.cross_play_findings(found, t.measure))),
+    )
 
 
 class _Matrix:
@@ -136,14 +118,14 @@ class _Matrix:
 
 
 def _result_cell(measure: Measure, result: Result) -> Text:
-    figure = result_with_interval(measure, result)
+    figure = wording.result_with_interval(measure, result)
     if measure != result.measure:
         return Text(figure)
     return Text(("?" if result.verdict == "unclear" else " ") + figure, _VERDICT_STYLES[result.verdict])
 
 
 def _gap_cell(measure: Measure, gap: Mean) -> Text:
-    figure = gap_with_interval(measure, gap.mean, gap.ci95)
+    figure = wording.gap_with_interval(measure, gap.mean, gap.ci95)
     if not stands_out(gap.mean, gap.ci95):
         return Text(f"?{figure}", "yellow")
     return Text(figure, "red" if gap.mean > 0 else "green")
@@ -154,7 +136,7 @@ def _habit_headings(episode: str) -> list[str]:
 
 
 def _habits(own: Result | Standing) -> list[str]:
-    points, won, *rest = habits(own)
+    points, won, *rest = wording.habits(own)
     return [
         points,
         won if own.game_win_rate is None else share_with_interval(own.game_win_rate, own.game_win_ci95),

@@ -6,28 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from hearts_agents.evaluation.display.verdicts import (
-    CROSS_PLAY_GAMES,
-    TWO_TESTS,
-    about_cross_play,
-    about_gaps,
-    cross_play_findings,
-    level,
-    renamed_tournament,
-    verdicts,
-)
-from hearts_agents.evaluation.display.wording import (
-    SCALES,
-    equals_get,
-    gap_with_interval,
-    habits,
-    ratings_mean,
-    result_with_interval,
-    rows_outnumbered,
-    setting,
-    shown_names,
-    truncated,
-)
+from hearts_agents.evaluation.display import verdicts, wording
 from hearts_agents.evaluation.stats.cross_play import CrossPlay, Pairing
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
@@ -42,13 +21,13 @@ MAX_REFERENCES = 8
 
 
 def tournament_page(tournament: TournamentData) -> str:
-    t, key = renamed_tournament(tournament)
+    t, key = verdicts.renamed_tournament(tournament)
     return page(
         "Hearts tournament",
-        tag("p", f"{len(t.standings)} agents: {setting(t)}."),
+        tag("p", f"{len(t.standings)} agents: {wording.setting(t)}."),
         *_ratings(t),
         *(part for measure in t.measures for part in _head_to_head(t, measure)),
-        *([tag("p", truncated(t.truncated_games))] if t.truncated_games else []),
+        *([tag("p", wording.truncated(t.truncated_games))] if t.truncated_games else []),
         *_cross_play(t),
         *_training(t),
         *_habits(t),
@@ -57,7 +36,7 @@ def tournament_page(tournament: TournamentData) -> str:
 
 
 def _rating(t: TournamentData, own: Standing) -> Point:
-    return Point(own.name, SCALES[t.measure] * own.rating, own.ci95 and SCALES[t.measure] * own.ci95)
+    return Point(own.name, wording.SCALES[t.measure] * own.rating, own.ci95 and wording.SCALES[t.measure] * own.ci95)
 
 
 def _ratings(t: TournamentData) -> list[Element]:
@@ -65,9 +44,9 @@ def _ratings(t: TournamentData) -> list[Element]:
     rows = ([tag("td", with_interval(own.value, own.ci95)), tag("td", interval_bar(own, points))] for own in points)
     return [
         tag("h2", "Ratings"),
-        tag("p", ratings_mean(t.measure, t.misfit)),
+        tag("p", wording.ratings_mean(t.measure, t.misfit)),
         _table("list ratings", t.standings, [tag("th", "rating ± 95%"), tag("th")], rows),
-        *notes(verdicts(t)),
+        *notes(verdicts.verdicts(t)),
     ]
 
 
@@ -90,10 +69,10 @@ def _head_to_head(t: TournamentData, measure: Measure) -> list[Element]:
     lines = [f"{about}, with the 95% interval."]
     if measure == t.measure:
         lines[0] += (
-            f" Blue beats, red loses, and in grey the interval includes {level(t)}. "
-            f"An agent may beat one that its rating cannot be told apart from. {TWO_TESTS}"
+            f" Blue beats, red loses, and in grey the interval includes {verdicts.level(t)}. "
+            f"An agent may beat one that its rating cannot be told apart from. {verdicts.TWO_TESTS}"
         )
-        lines += rows_outnumbered(t)
+        lines += wording.rows_outnumbered(t)
     return [tag("h2", title), *(tag("p", line) for line in lines), _table("heat", t.standings, headings, rows)]
 
 
@@ -114,7 +93,7 @@ def _cross_play(t: TournamentData) -> list[Element]:
         if cell.gap is None:
             return tag("td")
         mean, ci95 = cell.gap.mean, cell.gap.ci95
-        return _heat_cell(gap_with_interval(t.measure, mean, ci95), -mean, ci95, widest_gap, _team(cell))
+        return _heat_cell(wording.gap_with_interval(t.measure, mean, ci95), -mean, ci95, widest_gap, _team(cell))
 
     def matrix(about: str, shown: Callable[[Pairing], Element]) -> list[Element]:
         rows = (list(map(shown, row)) for row in found.matrix)
@@ -123,10 +102,10 @@ def _cross_play(t: TournamentData) -> list[Element]:
     colours = "Red lose by being mixed, blue gain, and in grey the interval includes zero."
     return [
         tag("h2", "Cross-play"),
-        *notes(cross_play_findings(found, t.measure)),
-        *matrix(about_cross_play(found, t.rules), lambda cell: score(cell, "margin")),
-        *(matrix(CROSS_PLAY_GAMES, lambda cell: score(cell, "game_win_rate")) if t.episode == "game" else ()),
-        *matrix(f"{about_gaps(t.measure)} {colours}", gap),
+        *notes(verdicts.cross_play_findings(found, t.measure)),
+        *matrix(verdicts.about_cross_play(found, t.rules), lambda cell: score(cell, "margin")),
+        *(matrix(verdicts.CROSS_PLAY_GAMES, lambda cell: score(cell, "game_win_rate")) if t.episode == "game" else ()),
+        *matrix(f"{verdicts.about_gaps(t.measure)} {colours}", gap),
     ]
 
 
@@ -142,7 +121,7 @@ def _training(t: TournamentData) -> list[Element]:
     if not (runs := {run: sorted(points) for run, points in runs.items() if len(points) > 1}):
         return []
     lines = []
-    for run, name in shown_names(runs).items():
+    for run, name in wording.shown_names(runs).items():
         hands, points = zip(*runs[run], strict=True)
         tips = [f"{point.label}: {with_interval(point.value, point.ci95)}" for point in points]
         lines.append(Line(name, hands, [point.value for point in points], [point.ci95 or 0 for point in points], tips))
@@ -157,10 +136,10 @@ def _training(t: TournamentData) -> list[Element]:
 
 def _habits(t: TournamentData) -> list[Element]:
     headings = ("points a hand", "hands won", "queens taken", "moons shot", "moons conceded")
-    rows = ([tag("td", figure) for figure in habits(own)] for own in t.standings)
+    rows = ([tag("td", figure) for figure in wording.habits(own)] for own in t.standings)
     parts = [
         tag("h2", "Habits"),
-        tag("p", f"Means over each agent's opponents. {equals_get(t)}"),
+        tag("p", f"Means over each agent's opponents. {wording.equals_get(t)}"),
         _table("list", t.standings, [tag("th", heading) for heading in headings], rows),
     ]
     if any(own.pass_rates for own in t.standings):
@@ -182,7 +161,7 @@ def _table(kind: str, standings: Sequence[Standing], headings: list[Element], ro
 
 def _result_cell(result: Result, measure: Measure, widest: float, title: str) -> Element:
     """It is coloured if the verdict goes by this measure."""
-    written = result_with_interval(measure, result)
+    written = wording.result_with_interval(measure, result)
     if measure != result.measure:
         return tag("td", *_figures(written), title=title)
     return _heat_cell(written, *result.lead, widest, title)
