@@ -221,7 +221,7 @@ def test_a_replay_buffer_that_is_damaged_never_reaches_a_kernel(tmp_path):
     for column in ("decks", "actions", "next_moves"):
         name = f"replay/0/replay/{column}"
         storage.write_tensors(path, header, tensors | {name: tensors[name] + 60})
-        with pytest.raises(HeartsError, match="its stored hands|transcript 0 has an impossible deal"):
+        with pytest.raises(HeartsError, match=r"its stored hands|transcript 0 has an impossible deal"):
             hearts_agents.train(out=run, resume=True)
 
 
