@@ -14,8 +14,8 @@ from hearts_env.errors import HeartsError, IllegalActionError, one_of, suggestio
 from hearts_env.game import Game, game_at
 from hearts_env.inputs.actions import read_action
 from hearts_env.inputs.openings import NO_OPENINGS, read_options, streams
+from hearts_env.kernels.batching import DECLINED, step_unpaid
 from hearts_env.kernels.jit import bound
-from hearts_env.kernels.single import DECLINED, step_unpaid
 from hearts_env.layout import Observation, mask_box, observation_box, observation_layout, state_box
 from hearts_env.recording import RecordPath, open_record
 from hearts_env.render import RENDER_MODES, render_as

@@ -1,4 +1,4 @@
-"""`BatchEnv`'s step: move, restart and observe each table while it is in the cache."""
+"""The environments' steps: move, restart and observe each table while it is in the cache."""
 
 from typing import Any
 
@@ -18,9 +18,11 @@ from hearts_env.kernels.jit import helper, inlined, kernel
 from hearts_env.kernels.observations.writing import write_observation
 from hearts_env.kernels.rules.chance import draw_card, draw_share
 from hearts_env.kernels.rules.dealing import deal, next_hand, open_game
-from hearts_env.kernels.rules.moves import is_legal, take_action
+from hearts_env.kernels.rules.moves import is_legal, move, take_action
+from hearts_env.kernels.rules.scoring import TRICK
 from hearts_env.kernels.rules.table import (
     BUSY_BYTES,
+    CHOOSING_MOON,
     ENDED,
     RUNNING,
     SCORED,
@@ -242,3 +244,31 @@ def step_blocks(
     while atomic_load(counters, threads) < games and looks < PATIENCE:
         looks += 1
     return looks < PATIENCE
+
+
+DECLINED = -1
+
+
+@kernel
+def step_unpaid(
+    tables: np.ndarray,
+    packed: np.ndarray,
+    places: np.ndarray,
+    reward: int,
+    action: int,
+    observation: np.ndarray,
+    mask: np.ndarray,
+) -> int:
+    """The AEC env's usual step, in one call: take the action, observe for the seat to act next, and return that seat.
+
+    Or change nothing and return DECLINED, if the action is illegal or might pay a reward or end the hand.
+    """
+    table, rules = tables[0], packed[0]
+    ends_trick = table.trick_size == rules.players - 1
+    ends_hand = table.phase == CHOOSING_MOON or table.play_count == rules.players * rules.hand_size - 1
+    if not is_legal(table.legal, action) or ends_hand or (ends_trick and reward == TRICK):
+        return DECLINED
+    move(table, rules, action)
+    write_observation(table, rules, places, table.turn, observation)
+    write_actions(mask, 0, table.legal)
+    return table.turn

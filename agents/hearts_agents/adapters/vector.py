@@ -9,10 +9,9 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from hearts_agents.adapters.autoreset import read_autoreset_mode, read_step_limit, split_reset_mask
 from hearts_agents.adapters.formats import Format, ObservationFormat
 from hearts_agents.adapters.learner import LearnerSeats, Outcome
-from hearts_agents.adapters.members import Members
+from hearts_agents.adapters.members import Members, read_autoreset_mode, read_step_limit, split_reset_mask
 from hearts_agents.adapters.opponents import OpponentSpecs
 from hearts_agents.adapters.seeding import seed_games
 from hearts_env import BatchEnv, HeartsError, IllegalActionError, View

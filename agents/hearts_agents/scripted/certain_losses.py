@@ -5,8 +5,8 @@ A policy that has learned never to take Q♠ does not explore it, so it cannot l
 
 import numpy as np
 
-from hearts_agents.scripted.v2.endings import outlook
 from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table, running_total
+from hearts_agents.scripted.v2.standing import outlook
 from hearts_env import BatchEnv, View
 from hearts_env.kernels.intrinsics.bits import highest, lowest
 from hearts_env.kernels.jit import helper, kernel

@@ -1,14 +1,8 @@
 """`heuristic` and `shooter`: rate each legal card by the tactics for the moment, and take the best."""
 
-from hearts_agents.scripted.counting import survey
-from hearts_agents.scripted.danger import danger
-from hearts_agents.scripted.discarding import urge_to_discard
-from hearts_agents.scripted.following import urge_to_follow
-from hearts_agents.scripted.leading import urge_to_lead
-from hearts_agents.scripted.moon import moon_alarm, stopper_value
-from hearts_agents.scripted.odds import prospects
-from hearts_agents.scripted.passing import urge_to_pass
-from hearts_agents.scripted.shooting import goes_for_the_moon, urge_to_shoot
+from hearts_agents.scripted.counting import prospects, survey
+from hearts_agents.scripted.moon import goes_for_the_moon, moon_alarm, stopper_value, urge_to_shoot
+from hearts_agents.scripted.tactics import danger, urge_to_discard, urge_to_follow, urge_to_lead, urge_to_pass
 from hearts_env.kernels.intrinsics.bits import highest, lowest
 from hearts_env.kernels.intrinsics.quads import Quad, either, gather, greatest, quad
 from hearts_env.kernels.jit import helper, inlined

@@ -1,13 +1,13 @@
-"""Spotting another seat's moon, and the choice after one's own."""
+"""Spotting another seat's moon, going for one as `shooter` does, and the choice after it."""
 
 from hearts_agents.scripted.counting import Mind, held, out
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON
-from hearts_env.kernels.intrinsics.bits import count
+from hearts_env.kernels.intrinsics.bits import count, highest
 from hearts_env.kernels.intrinsics.quads import Quad, either
 from hearts_env.kernels.jit import helper, inlined
-from hearts_env.kernels.rules.bitboards import above, below, holds
+from hearts_env.kernels.rules.bitboards import above, below, holds, only, suit_of, whole_suit
 from hearts_env.kernels.rules.scoring import after_moon, game_ends
-from hearts_env.kernels.rules.table import NO_CARD, PackedRules, Table
+from hearts_env.kernels.rules.table import NO_CARD, PASSING, PackedRules, Table
 from hearts_env.kernels.rules.tricks import top_card
 
 # Each is a share of a moon's points.
@@ -56,3 +56,56 @@ def moon_choice(table: Table, rules: PackedRules) -> int:
     """Add, unless that ends the game with another seat ahead."""
     own, rival, sharing, worst = after_moon(table, rules, False)
     return SUBTRACT_MOON if game_ends(rules, sharing, worst) and rival < own else ADD_MOON
+
+
+# A hand is dominant if it has few enough losers.
+LOSING_HEART = 3.0
+LOSERS_PER_CARD = 0.25
+LOSERS_TO_PASS = 1.0
+LOSERS_ONCE_COMMITTED = 5.0
+# How it then rates a card.
+PASS_A_HEART = 0.8
+PASS_FROM_LENGTH = 0.6
+LOSING_POINTS = 12.0
+KEEPING_THE_LEAD = 5.0
+SHEDDING_A_LOSER = 0.1
+KEEPING_LENGTH = 0.1
+
+
+@helper
+def goes_for_the_moon(table: Table, rules: PackedRules, mind: Mind) -> bool:
+    """It gives up once another seat has a point, or the hand stops being dominant."""
+    if not rules.moon_counts or mind.takers > 1 or (mind.takers == 1 and mind.taker != table.turn):
+        return False
+    allowed = LOSERS_ONCE_COMMITTED * table.penalty[table.turn] / rules.moon_points
+    hand, unseen = mind.hand, mind.unseen
+    if table.phase == PASSING:  # Judged as dealt, so that all its picks serve one plan.
+        hand, unseen = hand | mind.given, unseen & ~mind.given | mind.unseen_twice
+        allowed += LOSERS_TO_PASS * min(rules.pass_count, 3)
+    return losers(rules, hand, unseen) <= allowed + LOSERS_PER_CARD * count(hand)
+
+
+@helper
+def losers(rules: PackedRules, hand: int, unseen: int) -> float:
+    """The tricks lost by leading each suit from the top until the others run out of it."""
+    found = 0.0
+    for index in range(4):
+        cards, theirs = hand & whole_suit(index), unseen & whole_suit(index)
+        rounds, lost = rules.decks * count(theirs) // (rules.players - 1) + 1, 0
+        while cards and rounds:
+            card = highest(cards)
+            if rules.decks * count(theirs >> card) > lost or holds(theirs, card):  # An unseen twin may cancel it.
+                lost += 1
+                found += LOSING_HEART if rules.points[card] > 0 else 1.0
+            cards, rounds = cards ^ only(card), rounds - 1
+    return found
+
+
+@inlined
+def urge_to_shoot(table: Table, rules: PackedRules, mind: Mind, card: Quad, chance: Quad, penalty: Quad) -> Quad:
+    """Pass and throw losers, hold the lead, and never let a point go."""
+    higher, length = out(mind, above(card)), held(mind, whole_suit(suit_of(card)))
+    if table.phase == PASSING:
+        return higher * (1 + PASS_A_HEART * holds(rules.penalty_cards, card)) - PASS_FROM_LENGTH * length
+    risk = (1 - chance) * min(1.0, penalty)
+    return KEEPING_THE_LEAD * chance - LOSING_POINTS * risk + SHEDDING_A_LOSER * higher - KEEPING_LENGTH * length

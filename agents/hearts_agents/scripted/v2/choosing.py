@@ -1,25 +1,142 @@
-"""Rate each card that is worth a thought, and take the best."""
+"""Rate each card that is worth a thought by the burden that it sheds, less its likely cost, and take the best."""
 
-from hearts_agents.scripted.counting import Mind
+from hearts_agents.scripted.counting import Mind, under_the_queens
 from hearts_agents.scripted.heuristic import TIE_BREAK
-from hearts_agents.scripted.v2.moons import goes_for_the_moon, moon_alarm, urge_to_pass_for_a_moon, urge_to_shoot
+from hearts_agents.scripted.moon import is_a_stopper
+from hearts_agents.scripted.tactics import flushes_safely
+from hearts_agents.scripted.v2.burden import IN_PLAY, IN_THE_PASS, burden, relief
+from hearts_agents.scripted.v2.moons import (
+    goes_for_the_moon,
+    moon_alarm,
+    moon_at_stake,
+    urge_to_pass_for_a_moon,
+    urge_to_shoot,
+)
 from hearts_agents.scripted.v2.odds import Odds, top_after, trick_odds
-from hearts_agents.scripted.v2.passing import urge_to_pass
-from hearts_agents.scripted.v2.playing import urge_to_play
-from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table
+from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table, without
 from hearts_agents.scripted.v2.standing import (
     Standing,
+    cost_of_a_point,
     cost_of_points,
     loses_the_game,
     moon_choice,
     read_totals,
     stakes,
 )
-from hearts_env.kernels.intrinsics.bits import lowest
+from hearts_env.kernels.intrinsics.bits import count, highest, lowest
 from hearts_env.kernels.jit import helper
-from hearts_env.kernels.rules.bitboards import ALL_HEARTS, holds, only, rank_of, without_lowest
-from hearts_env.kernels.rules.table import CHOOSING_MOON, PASSING, PackedRules, Table
-from hearts_env.kernels.rules.teams import partners_of
+from hearts_env.kernels.rules.bitboards import (
+    ALL_HEARTS,
+    below,
+    holds,
+    only,
+    rank_of,
+    suit_of,
+    whole_suit,
+    without_lowest,
+)
+from hearts_env.kernels.rules.table import CHOOSING_MOON, NO_CARD, PASSING, PackedRules, Table
+from hearts_env.kernels.rules.teams import partners_of, pooled
+
+# What a card costs its receiver.
+HIGH_CARD_GIVEN = 1.7  # In hearts.
+QUEEN_GIVEN = 0.17  # Shares of a queen's points.
+CATCHER_GIVEN = 0.09
+
+
+@helper
+def urge_to_pass(
+    table: Table, rules: PackedRules, mind: Mind, reading: Reading, standing: Standing, card: int
+) -> float:
+    """The most relief for each pick, if this card goes alone or with the next below it."""
+    suit, picks_left = whole_suit(suit_of(card)), (table.turn + 1) * rules.pass_count - table.pick_count
+    gain, best = burden(rules, mind, reading, suit, IN_THE_PASS), -1e9
+    care = cost_of_a_point(table, rules, reading, standing, mind.receiver)  # Spare a partner, and hurt the leader.
+    for picks in range(1, picks_left + 1):
+        gain -= care * harm_to_the_receiver(rules, mind, reading, card)
+        mind = without(mind, card)
+        best = max(best, (gain - burden(rules, mind, reading, suit, IN_THE_PASS)) / picks)
+        card = card if holds(mind.hand, card) else highest(table.legal & below(card))
+        if card == NO_CARD:
+            break
+    return best
+
+
+@helper
+def harm_to_the_receiver(rules: PackedRules, mind: Mind, reading: Reading, card: int) -> float:
+    suit = whole_suit(suit_of(card))
+    if holds(mind.queens, card):
+        return QUEEN_GIVEN * rules.points[card]
+    if mind.queens & suit:
+        return 0.0 if holds(under_the_queens(mind, suit), card) else CATCHER_GIVEN * reading.queens
+    return HIGH_CARD_GIVEN * reading.heart * (rank_of(card) - 6) / 6
+
+
+RELIEF_BY_LEADING = 0.62
+DUMP = 0.19  # A share of the card's points.
+# Having the lead.
+THE_LEAD = 0.44  # In hearts.
+NO_TRICKS = 0.73  # A share of the bonus for taking none.
+# Leads, as shares of a queen's points.
+FLUSH = 0.23
+DRAW_OWN_GUARDS = 0.06
+KEEP_THE_STOPPER = 0.29  # A share of the alarm about a moon.
+
+
+@helper
+def urge_to_play(
+    table: Table,
+    rules: PackedRules,
+    mind: Mind,
+    reading: Reading,
+    standing: Standing,
+    alarm: float,
+    card: int,
+    odds: Odds,
+) -> float:
+    urge = relief(rules, mind, reading, card, IN_PLAY)
+    if table.trick_size == 0:
+        urge = RELIEF_BY_LEADING * urge + merit_of_lead(mind, reading, card)
+    elif not holds(table.led, card) and not holds(reading.side, odds.top):
+        urge += DUMP * rules.points[card]
+    urge -= cost_of_trick(table, rules, reading, standing, odds)
+    if odds.top == table.turn:
+        urge -= odds.stays * cost_of_the_lead(table, rules, mind, reading)
+    if alarm:
+        elsewhere = 1 - odds.stays * holds(reading.moon_side, odds.top) - odds.shooter
+        stopped = elsewhere * moon_at_stake(table, rules, reading, lowest(reading.moon_side), odds)
+        urge += alarm * (stopped - KEEP_THE_STOPPER * is_a_stopper(mind, card))
+    return urge
+
+
+@helper
+def cost_of_trick(table: Table, rules: PackedRules, reading: Reading, standing: Standing, odds: Odds) -> float:
+    cost = cost_of_points(table, rules, reading, standing, odds.top, odds.points)
+    if odds.queen_falls:
+        with_her = cost_of_points(table, rules, reading, standing, odds.top, odds.points + odds.queen)
+        cost += odds.queen_falls * (with_her - cost)
+    return odds.stays * cost + odds.overtaken
+
+
+@helper
+def cost_of_the_lead(table: Table, rules: PackedRules, mind: Mind, reading: Reading) -> float:
+    cost = THE_LEAD * reading.heart
+    if rules.no_trick_bonus and not pooled(rules, table.tricks, table.turn):
+        cost -= NO_TRICKS * rules.no_trick_bonus * (1 - (count(mind.hand) - 1) / rules.hand_size)
+    return cost
+
+
+@helper
+def merit_of_lead(mind: Mind, reading: Reading, card: int) -> float:
+    """Drive out a rival's queen, and keep the guards of its own."""
+    suit = whole_suit(suit_of(card))
+    if not mind.queens & suit:
+        return 0.0
+    if not flushes_safely(mind, suit):
+        return -DRAW_OWN_GUARDS * (reading.queens + reading.own_queens)
+    partner_has_her = mind.given & mind.queens & suit and holds(reading.side, mind.receiver)
+    return 0.0 if partner_has_her else FLUSH * reading.queens
+
 
 # In moons, so that they outweigh any tactic.
 LOSING_THE_GAME = 4.0

@@ -1,11 +1,10 @@
 """Going for a moon, alone or with a partner, and seeing a rival's coming."""
 
 from hearts_agents.scripted.counting import Mind, held, out
-from hearts_agents.scripted.shooting import losers
-from hearts_agents.scripted.v2.endings import moon_loses_the_game
+from hearts_agents.scripted.moon import losers
 from hearts_agents.scripted.v2.odds import Odds
 from hearts_agents.scripted.v2.reading import Reading
-from hearts_agents.scripted.v2.standing import Standing
+from hearts_agents.scripted.v2.standing import Standing, moon_loses_the_game
 from hearts_env.kernels.intrinsics.bits import count, highest, lowest
 from hearts_env.kernels.jit import helper
 from hearts_env.kernels.rules.bitboards import ALL_HEARTS, above, holds, suit_of, whole_suit, without_lowest

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from hearts_agents.scripted.counting import Mind, may_hold, out
-from hearts_agents.scripted.odds import MOST_OUT, NONE_OF
+from hearts_agents.scripted.counting import MOST_OUT, NONE_OF, Mind, may_hold, out
 from hearts_agents.scripted.v2.reading import Reading, points_in_kitty
 from hearts_agents.scripted.v2.standing import Standing, cost_of_points
 from hearts_env.kernels.intrinsics.bits import count, highest

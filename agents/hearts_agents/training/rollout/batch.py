@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_agents.training.rollout.acted import Acted
 from hearts_agents.training.rollout.hands import NONE, Hands
-from hearts_agents.training.rollout.positions import NO_VALUES, Context, Positions
+from hearts_agents.training.rollout.positions import NO_VALUES, Acted, Context, Positions
 from hearts_env import BatchEnv, HeartsError
 from hearts_env.credit import gae
 

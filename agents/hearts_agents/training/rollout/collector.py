@@ -9,19 +9,39 @@ from torch import Tensor
 
 from hearts_agents.neural.choices import Choices
 from hearts_agents.neural.network import LogitsFn, Network
+from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.seating.lineup import CALLER, Lineup
-from hearts_agents.training.rollout.acted import Acted
 from hearts_agents.training.rollout.batch import Rollout
-from hearts_agents.training.rollout.hands import NONE, Hands
+from hearts_agents.training.rollout.hands import NONE, Hands, Variant
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.rollout.memories import Memories
-from hearts_agents.training.rollout.positions import Context, Turns
+from hearts_agents.training.rollout.positions import Acted, Context, Turns
 from hearts_agents.training.rollout.rewards import RewardFn, rewards_of
-from hearts_agents.training.rollout.totals import drawn_totals
-from hearts_env import BatchEnv, HeartsError, seat_transitions
+from hearts_env import BatchEnv, HeartsError, Rules, seat_transitions
 from hearts_env.cards import ACTIONS
 from hearts_env.credit import gae
 from hearts_env.rewards import Reward
+
+ENDGAME = 0.6  # Of the target score: from here on the totals often change the right card.
+MOST_HANDS = 60
+
+
+def drawn_totals(rules: Rules, late: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each of `late`, the totals before a random hand of a scripted game: where it is true, one near the end."""
+    env, player = Variant(rules, "game").new_games(len(late), rng), ScriptedAgent("heuristic")
+    rows, drawn, fitting = env.rows, env.totals(), np.zeros(len(late), int)
+    for _ in range(MOST_HANDS):
+        fits = ~late[rows] | (env.totals(rows).max(axis=1) >= ENDGAME * rules.target_score)
+        fitting[rows] += fits
+        # Reservoir sampling. Until a hand fits, the latest stands in for one.
+        taken = rows[rng.random(len(rows)) * fitting[rows] < np.where(fitting[rows], fits, 1)]
+        drawn[taken] = env.totals(taken)
+        player.play_on(env, rows)
+        env.deal(rows)
+        if not len(rows := env.playing(rows)):
+            break
+    return drawn
+
 
 # A game between two hands is one row of ints: these three, then the totals, then the seating.
 HANDS_PLAYED, DEALER, PASS_INDEX, TOTALS = range(4)
