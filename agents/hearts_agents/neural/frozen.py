@@ -47,7 +47,7 @@ class FrozenNetwork:
             _rows(network.value, SPAN)[:, 0],
         )
         self._layers = tuple(map(_aligned, layers))
-        widths = 4 * outputs_of(suit_layer), outputs_of(table_layer), MOST_CHOICES * outputs_of(card_layer)
+        widths = 4 * outputs_of(suit_layer), outputs_of(table_layer), 4 * outputs_of(card_layer)
         self._room, self._threads = BLOCK * max(widths) + SPAN, threading.local()
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:

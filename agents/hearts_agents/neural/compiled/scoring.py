@@ -54,7 +54,7 @@ def score(
         for suit in suits:
             suit_starts[suit] = suit // 4 * size + places[0] + suit % 4 * (suit_layer.shape[1] - 1)
         listed, asked = list_choices(block, size, places, masks[first : first + len(decisions)], lists)
-        choices, asked_suits = counting[:listed], lists[5][:asked]
+        asked_suits = lists[5][:asked]
 
         apply(suit_layer, block, suit_starts, one, suits, read, no, no, live)
         apply(table_layer, block, decisions, size, decisions, embedding, no, no, live)
@@ -74,17 +74,19 @@ def score(
 
         apply(table_effect_layer, embedding, decisions, width, decisions, by_table, yes, no, live)
         apply(suit_effect_layer, read, asked_suits, suit_width, asked_suits, by_suit, yes, no, live)
-        apply(card_effect_layer, block, card_starts, one, choices, by_card, no, no, live)
         mixed, hidden = read, embedding  # Both are done with.
-        for choice in choices:
-            table_at, suit_at = card_suits[choice] // 4 * effects, card_suits[choice] * effects
-            for unit in range(0, card_width, LINE):
-                at, card_at = choice * card_width + unit, choice * effects + 2 * unit
-                mix(mixed, at, by_table, table_at + 2 * unit, by_suit, suit_at + 2 * unit, by_card, card_at)
-        apply(hidden_layer, mixed, choices, card_width, choices, hidden, yes, no, live)
-        for choice in choices:
-            logit = read_out(logit_layer, hidden, choice * outputs_of(hidden_layer))
-            logits[first + card_suits[choice] // 4, actions[choice]] = logit
+        for start in range(0, listed, BLOCK):  # A few at a time, so that their effects stay in the cache.
+            choices, suit_of_each = counting[: min(BLOCK, listed - start)], card_suits[start:]
+            apply(card_effect_layer, block, card_starts[start:], one, choices, by_card, no, no, live)
+            for choice in choices:
+                table_at, suit_at = suit_of_each[choice] // 4 * effects, suit_of_each[choice] * effects
+                for unit in range(0, card_width, LINE):
+                    at, card_at = choice * card_width + unit, choice * effects + 2 * unit
+                    mix(mixed, at, by_table, table_at + 2 * unit, by_suit, suit_at + 2 * unit, by_card, card_at)
+            apply(hidden_layer, mixed, choices, card_width, choices, hidden, yes, no, live)
+            for choice in choices:
+                logit = read_out(logit_layer, hidden, choice * outputs_of(hidden_layer))
+                logits[first + suit_of_each[choice] // 4, actions[start + choice]] = logit
 
 
 @helper
