@@ -4,7 +4,17 @@ import numba
 import numpy as np
 
 from hearts_env.kernels.intrinsics.bits import count, highest
-from hearts_env.kernels.intrinsics.quads import append_to_each, either, gather, get_quad, greatest, put_quad, quad
+from hearts_env.kernels.intrinsics.quads import (
+    append_to_each,
+    either,
+    gather,
+    get_quad,
+    greatest,
+    put_quad,
+    quad,
+    ratio,
+    take,
+)
 
 
 @numba.njit
@@ -39,3 +49,18 @@ def test_appending_to_four_rows_writes_nothing_else():
     assert write(out, row / 2) == 12
     columns = -1, row, row + 1, row == 2, 7, row / 2, -row, row * 0.1, row << 3, row > 0, 9.5, row * row, -1
     assert (out == np.float32(np.broadcast_arrays(*columns)).T).all()
+
+
+def test_a_ratio_rounds_as_float64_does_and_take_picks_from_a_quad():
+    @numba.njit
+    def write(wholes, out):
+        for first in range(0, len(out), 4):
+            whole, order = get_quad(wholes, first // 4), quad(3, 0, 0, 1)
+            values = ratio(whole, 2.5), ratio(3 * whole, -10), ratio(whole, order + 11), take(whole, order)
+            append_to_each(out, 4 * (first + quad(0, 1, 2, 3)), 0, values)
+
+    wholes, out = np.arange(-400, 400), np.empty((800, 4), np.float32)
+    write(wholes, out)
+    order = np.tile([3, 0, 0, 1], 200)
+    columns = wholes * 0.4, wholes * -0.3, wholes / (order + 11), wholes // 4 * 4 + order
+    assert out.tobytes() == np.float32(columns).T.tobytes()

@@ -29,13 +29,17 @@ class QuadType(types.Type):
 
 
 _KINDS = FLAGS, WHOLES, FLOATS = QuadType(types.boolean), QuadType(types.int64), QuadType(types.float64)
+SINGLES = QuadType(types.float32)  # What `ratio` gives.
 _WHOLES, _FLOATS = ir.VectorType(WORD, 4), ir.VectorType(ir.DoubleType(), 4)
+_HALVES, _SINGLES = ir.VectorType(INT, 8), ir.VectorType(FLOAT, 8)
+_EVENS = 0, 2, 8, 10, 4, 6, 12, 14  # Those places of two registers, as one instruction takes them.
 
 
 @register_model(QuadType)
 class _QuadModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: QuadType) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), 4))
+        lanes = 8 if kind == SINGLES else 4
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), lanes))
 
 
 def common_quad(*kinds: Any, least: QuadType = FLAGS) -> QuadType | None:
@@ -186,6 +190,16 @@ def gather(typing: Any, array: Any, places: Any) -> Any:
 
 
 @intrinsic
+def take(typing: Any, numbers: Any, places: Any) -> Any:
+    """`numbers[places]`, of a quad."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _joined(builder, [builder.extract_element(args[0], place) for place in _parts(builder, args[1])])
+
+    return numbers(numbers, WHOLES), build
+
+
+@intrinsic
 def get_quad(typing: Any, array: Any, row: Any) -> Any:
     """`array.reshape(-1, 4)[row]`, of int64 or float64."""
 
@@ -206,9 +220,35 @@ def put_quad(typing: Any, array: Any, row: Any, numbers: Any) -> Any:
     return types.void(array, types.int64, _quad_for(array.dtype)), build
 
 
+def _singles(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """As float32, in every other place. Only float64 must cross the middle of a register, which is slow."""
+    if kind not in (*_KINDS, SINGLES):
+        return splat(builder, context.cast(builder, value, kind, types.float32), 8)
+    if kind == FLOATS:
+        narrow = builder.fptrunc(value, ir.VectorType(FLOAT, 4))
+        return builder.shuffle_vector(narrow, narrow, _HALVES([0, 0, 1, 1, 2, 2, 3, 3]))
+    if kind == WHOLES:
+        return builder.sitofp(builder.bitcast(value, _HALVES), _SINGLES)
+    if kind == FLAGS:
+        ones = builder.bitcast(_SINGLES([1] * 8), _WHOLES)
+        return builder.bitcast(builder.and_(builder.sext(value, _WHOLES), ones), _SINGLES)
+    return value
+
+
+@intrinsic
+def ratio(typing: Any, whole: Any, divisor: Any) -> Any:
+    """`whole / divisor` as float32, for `append_to_each` alone. Below 2**24 it rounds as by way of float64."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        singles = (_singles(context, builder, *pair) for pair in zip(args, signature.args, strict=True))
+        return builder.fdiv(*singles)
+
+    return SINGLES(WHOLES, divisor), build
+
+
 @intrinsic
 def append_to_each(typing: Any, out: Any, starts: Any, at: Any, values: Any) -> Any:
-    """`append` for four rows of float32 that begin at `starts`. It is quickest for eight values at a time."""
+    """`append` for four rows of float32 that begin at `starts`. Whole numbers must fit 32 bits."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def shuffled(one: Any, two: Any, order: Any) -> Any:
@@ -216,20 +256,17 @@ def append_to_each(typing: Any, out: Any, starts: Any, at: Any, values: Any) -> 
 
         places = [builder.add(start, args[2]) for start in _parts(builder, args[1])]
         rows = [address(context, builder, out, args[0], place) for place in places]
-        columns = [
-            builder.fptrunc(context.cast(builder, value, kind, FLOATS), ir.VectorType(FLOAT, 4))
-            for value, kind in zip(cgutils.unpack_tuple(builder, args[3]), values, strict=True)
-        ]
-        for start in range(0, len(columns), 8):
-            some = columns[start : start + 8]
-            padded = some + [some[0].type(ir.Undefined)] * 8
-            a, b, c, d = (shuffled(padded[place], padded[place + 4], range(8)) for place in range(4))
-            for half in (0, 1):  # The usual transposition, in both halves of a register.
-                mixed = [place + 2 * half for place in (0, 8, 1, 9, 4, 12, 5, 13)]
-                ab, cd = shuffled(a, b, mixed), shuffled(c, d, mixed)
-                for odd in (0, 1):
-                    order = [place + 2 * odd for place in (0, 1, 8, 9, 4, 5, 12, 13)]
-                    store(builder, shuffled(ab, cd, order[: len(some)]), rows[2 * half + odd], start)
+        pairs = zip(cgutils.unpack_tuple(builder, args[3]), values, strict=True)
+        columns = [_singles(context, builder, *pair) for pair in pairs]
+        for start in range(0, len(columns), 4):
+            some = columns[start : start + 4]
+            a, b, c, d, *_ = some + [_SINGLES(ir.Undefined)] * 3
+            ab, cd = shuffled(a, b, _EVENS), shuffled(c, d, _EVENS)
+            for odd in (0, 1):  # Each half of a register is transposed by itself.
+                both = shuffled(ab, cd, [place + odd for place in _EVENS])
+                for half in (0, 1):
+                    row = shuffled(both, both, range(4 * half, 4 * half + len(some)))
+                    store(builder, row, rows[2 * half + odd], start)
         return builder.add(args[2], WORD(len(values)))
 
     return types.int64(out, WHOLES, types.int64, values), build

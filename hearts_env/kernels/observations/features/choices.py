@@ -5,7 +5,17 @@ import numpy as np
 from hearts_env.cards import ACTIONS, ADD_MOON, QUEEN_OF_SPADES, SPADES
 from hearts_env.kernels.intrinsics.bits import count, highest
 from hearts_env.kernels.intrinsics.indexing import append, index, loop_index, on_the_stack, put
-from hearts_env.kernels.intrinsics.quads import Quad, any_of, append_to_each, either, gather, put_quad, quad
+from hearts_env.kernels.intrinsics.quads import (
+    Quad,
+    any_of,
+    append_to_each,
+    either,
+    gather,
+    get_quad,
+    quad,
+    ratio,
+    take,
+)
 from hearts_env.kernels.intrinsics.stores import write_actions
 from hearts_env.kernels.jit import helper, inlined
 from hearts_env.kernels.observations.features.common import chance_of_none, suit_shape
@@ -55,7 +65,7 @@ def trick_odds(
     suit = suit_of(card)
     for step in range(1, rules.players - table.trick_size if any_of(tops) else 0):
         sure = passed if step == table.pass_offset else 0
-        possible, share = unseen & ~passed | sure, gather(shares, 4 * step + suit)
+        possible, share = unseen & ~passed | sure, take(get_quad(shares, step), suit)
         none_lower = chance_of_none(possible & below(card), sure, share)
         none_higher = chance_of_none(possible & above(card), sure, share)
         holds_up *= 1 - none_lower * (1 - none_higher)
@@ -78,13 +88,13 @@ def write_cards(
     unseen: int,
     unseen_twice: int,
     passed: int,
-    heights: np.ndarray,
+    heights: Quad,
     shares: np.ndarray,
     out: np.ndarray,
     rows: Quad,
 ) -> None:
     """Four choices, each a group of equal cards."""
-    seat, card = index(table.turn), highest(equals)
+    seat, card = index(table.turn), highest(equals) & 63  # The mask lets LLVM use short products.
     suit, points, hand_twice = suit_of(card), gather(rules.points, card), doubles(rules, table.hand_twice, seat)
     cards, lower, higher = whole_suit(suit), below(card) & ~equals, above(card)
     mine, theirs = table.hand[seat] & cards, unseen & cards
@@ -93,11 +103,12 @@ def write_cards(
     over = count(theirs & higher) + count(unseen_twice & higher)
 
     at = append_to_each(out, rows, 0, (0, 0, 0, 0, suit == 0, suit == 1, suit == 2, suit == 3))  # A moon's come first.
-    face = (card - 13 * suit - 6) * 0.2, points > 1, points < 0, count(equals) * 0.5 - 0.5
-    others = under * 0.25, under == 0, under <= 2, over * 0.25, over == 0, over == 1, theirs == 0
-    own = count(mine & lower) * 0.4, count(mine & higher) * 0.4, mine & lower == 0, mine & higher == 0, length == 1
+    face = ratio(card - 13 * suit - 6, 5), points > 1, points < 0, ratio(count(equals) - 1, 2)
+    others = ratio(under, 4), under == 0, under <= 2, ratio(over, 4), over == 0, over == 1, theirs == 0
+    around = ratio(count(mine & lower), 2.5), ratio(count(mine & higher), 2.5)
+    own = *around, mine & lower == 0, mine & higher == 0, length == 1
     at = append_to_each(out, rows, at, face + others + own)
-    shape = suit_shape(mine & ~only(card), theirs, gather(heights, suit) - count(theirs & below(card)))
+    shape = suit_shape(mine & ~only(card), theirs, take(heights, suit) - count(theirs & below(card)))
     dear = (rules.penalty_cards & THE_QUEEN | rules.bonus_cards) & cards
     near = dear & theirs & lower != 0, dear & theirs & higher != 0, dear & mine & higher != 0
 
@@ -106,8 +117,6 @@ def write_cards(
     cancels = holds(table.trick, card)
     tops = leads | follows & (card > top_card(table)) & ~cancels
     kind = leads, tops & (not leads), follows & ~tops, (playing & (not leads)) & ~follows
-    if rules.team_size > 1:
-        append_to_each(out, rows, 0, team_effect(table, rules, tops, points))
     given = count(passed & lower), count(passed & higher)
     at = append_to_each(out, rows, at, (length == 2, *given, *shape, *near, *kind))
 
@@ -122,7 +131,9 @@ def write_cards(
     moon = moon_effect(table, rules, card, unseen, tops, odds[1])
     opens, twin = (not playing) & (card == rules.opening_card), cancels | holds(hand_twice, card)
     oddities = opens, holds(unseen, card), twin, cancels
-    append_to_each(out, rows, at, (voids * 0.5, *odds, *costs, *outcome, *moon, *oddities))
+    append_to_each(out, rows, at, (ratio(voids, 2), *odds, *costs, *outcome, *moon, *oddities))
+    if rules.team_size > 1:  # Last, since a branch amid the rest slows them.
+        append_to_each(out, rows, 0, team_effect(table, rules, tops, points))
 
 
 @inlined
@@ -133,13 +144,12 @@ def write_choices(
     unseen: int,
     unseen_twice: int,
     passed: int,
-    suit_heights: Quad,
+    heights: Quad,
     shares: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """The number of each action's choice, then the choices from the highest down, then zeros."""
-    groups, heights = on_the_stack((ACTIONS,), np.int64), on_the_stack((4,), np.int64)
-    put_quad(heights, 0, suit_heights)
+    groups = on_the_stack((ACTIONS,), np.int64)
     write_actions(out, 0, 0)
     moon, room = table.phase == CHOOSING_MOON, (len(out) - ACTIONS) // CHOICE_SIZE
     rest = table.legal & (MOON_CHOICES if moon else ALL_CARDS) if seat == table.turn else 0

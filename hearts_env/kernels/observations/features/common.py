@@ -4,7 +4,7 @@ import numpy as np
 
 from hearts_env.kernels.intrinsics.bits import count, highest
 from hearts_env.kernels.intrinsics.indexing import index
-from hearts_env.kernels.intrinsics.quads import Quad, either, gather, get_quad, put_quad
+from hearts_env.kernels.intrinsics.quads import Quad, either, gather, get_quad, put_quad, ratio
 from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.rules.bitboards import each_suit, whole_suit, without_lowest
 from hearts_env.kernels.rules.table import NO_CARD, PackedRules, Table, seat_after
@@ -35,7 +35,8 @@ def suit_shape(mine: Quad, theirs: Quad, height: Quad) -> tuple[Quad, Quad, Quad
         under_lowest(rest, theirs),
         under_lowest(without_lowest(rest), theirs),
     )
-    return first * 0.25, second * 0.2, third * 0.2, over * 0.25, winners * 0.5, height * 0.5 / (count(theirs) + 1)
+    height = ratio(height, 2 * count(theirs) + 2)
+    return ratio(first, 4), ratio(second, 5), ratio(third, 5), ratio(over, 4), ratio(winners, 2), height
 
 
 @inlined

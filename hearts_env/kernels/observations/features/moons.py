@@ -5,7 +5,7 @@ import numpy as np
 from hearts_env.cards import HEARTS
 from hearts_env.kernels.intrinsics.bits import count, highest
 from hearts_env.kernels.intrinsics.indexing import append, index
-from hearts_env.kernels.intrinsics.quads import Quad, either, sum_of
+from hearts_env.kernels.intrinsics.quads import Quad, either, ratio, sum_of
 from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.rules.bitboards import above, each_suit, holds, only, suit_of, whole_suit
 from hearts_env.kernels.rules.scoring import moon_worth
@@ -88,7 +88,8 @@ def moon_effect(table: Table, rules: PackedRules, card: Quad, unseen: int, tops:
     stops = either(rival_has_played & (tops | (not rival_wins)) & dear, 1.0, (threat & dear) * takes)
     feeds = needed & ~tops & ((shooter == ANYBODY) & (not partners_in_trick(table, rules, table.turn)[0]) | rival_wins)
     last_stopper = ((shooter == ANYBODY) | threat) & ~tops & (mine & above(card) == 0)
-    spent = either(last_stopper, count(theirs & ~above(card)), 0) / (count(theirs) + 1)
+    covered, room = either(last_stopper, count(theirs) - count(theirs & above(card)), 0), count(theirs) + 1
+    spent = ratio(covered, room), ratio(either(suit_of(card) == HEARTS, covered, 0), room)
     mended = losers(mine, theirs) - losers(mine & ~only(card), theirs)
-    defence = stops, feeds, spent, spent * (suit_of(card) == HEARTS), threat * takes
-    return *defence, alive * takes, (alive & dear) * (1 - takes), either(alive, max(mended, -2), 0) * 0.5
+    defence = stops, feeds, *spent, threat * takes
+    return *defence, alive * takes, (alive & dear) * (1 - takes), ratio(either(alive, max(mended, -2), 0), 2)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hearts_env.kernels.intrinsics.cpu_cache import prefetch
 from hearts_env.kernels.intrinsics.indexing import arguments_do_not_overlap, on_the_stack
 from hearts_env.kernels.jit import helper, inlined
 from hearts_env.kernels.observations.features.choices import write_choices
@@ -29,13 +30,24 @@ def write_any_parts(table: Table, rules: PackedRules, seat: int, out: np.ndarray
 
 
 @inlined
+def ask_for_part(out: np.ndarray, part: int) -> None:
+    """Of the next row. A batch's rows do not fit the cache, and asking for a whole one at once would stall."""
+    prefetch(out, len(out) + 256 * part, 1024)
+
+
+@inlined
 def write_parts(table: Table, rules: PackedRules, seat: int, out: np.ndarray) -> None:
     shares, sums = on_the_stack((MAX_PLAYERS, 4), np.float64), on_the_stack((MAX_PLAYERS, 4, 4), np.float64)
-    latest = on_the_stack((MAX_PLAYERS, LATEST, 4), np.int64)
+    latest = on_the_stack((LATEST, MAX_PLAYERS, 4), np.int64)
+    ask_for_part(out, 0)
     unseen, twice = unseen_by(table, rules, seat)
     passed, heights = passed_and_unplayed(table, rules, seat)[0], suit_heights(table.hand[seat], unseen)
     estimate_shares(table, rules, seat, unseen & ~passed, shares)
+    ask_for_part(out, 1)
     read_plays(table, rules, sums, latest)
+    ask_for_part(out, 2)
     at = write_table(table, rules, seat, unseen, passed, shares, sums, out)
+    ask_for_part(out, 3)
     at = write_suits(table, rules, seat, unseen, twice, passed, heights, shares, sums, latest, out, at)
+    ask_for_part(out, 4)
     write_choices(table, rules, seat, unseen, twice, passed, heights, shares, out[at:])

@@ -4,7 +4,7 @@ import numpy as np
 
 from hearts_env.kernels.intrinsics.bits import count, highest
 from hearts_env.kernels.intrinsics.indexing import index
-from hearts_env.kernels.intrinsics.quads import Quad, append_to_each, get_quad
+from hearts_env.kernels.intrinsics.quads import Quad, append_to_each, get_quad, ratio
 from hearts_env.kernels.intrinsics.stores import write_sixteen
 from hearts_env.kernels.jit import inlined
 from hearts_env.kernels.observations.features.common import chance_of_none, suit_shape
@@ -48,7 +48,7 @@ def write_suits(
     cards = whole_suit(suit)
     mine, theirs, received = hand & cards, unseen & cards, received_by(table, rules, observer)[0]
     length = count(mine) + count(hand_twice & cards)
-    lengths = length * 0.3, length == 0, length == 1, length == 2, count(theirs) * 0.15, theirs == 0
+    lengths = ratio(3 * length, 10), length == 0, length == 1, length == 2, ratio(3 * count(theirs), 20), theirs == 0
     passes = pile_by_suit(received) + pile_by_suit(passed)
     at = append_to_each(out, rows, start + 4 + 26 * rules.decks, lengths + suit_shape(mine, theirs, heights) + passes)
     dear = rules.dear_cards & ~table.gone & ~kitty_known_to(table, rules, observer)
@@ -57,7 +57,7 @@ def write_suits(
         seat = seat_after(rules, observer, step)
         sure = passed if step == table.pass_offset else 0
         void = chance_of_none(cards & (unseen & ~passed | sure), sure, get_quad(shares, step))
-        known = holds(table.voids[index(seat)], suit), void, count(table.played[index(seat)] & cards) * 0.3
+        known = holds(table.voids[index(seat)], suit), void, ratio(3 * count(table.played[index(seat)] & cards), 10)
         at = append_to_each(out, rows, at, known + hints_by_suit(seat, unseen, sums, latest))
     return start + 4 * size
 
@@ -66,4 +66,4 @@ def write_suits(
 def pile_by_suit(pile: int) -> tuple[Quad, Quad]:
     """Its cards in each suit, and the highest."""
     ranks = pile >> 13 * each_suit() & ONE_SUIT
-    return count(ranks) * 0.5, (highest(ranks) + 1) / 13
+    return ratio(count(ranks), 2), ratio(highest(ranks) + 1, 13)
