@@ -14,6 +14,7 @@ SUIT_SYMBOLS = "♣♦♥♠"
 RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 QUEEN_OF_SPADES = 49
 ADD_MOON, SUBTRACT_MOON, ACTIONS = 52, 53, 54
+_MOON_CODES = {ADD_MOON: "add", SUBTRACT_MOON: "subtract"}
 
 _CODES = tuple(rank + suit for suit in "CDHS" for rank in "23456789TJQKA")
 _BY_CODE = {spelling: card for card, code in enumerate(_CODES) for spelling in (code, code[::-1])}
@@ -92,6 +93,15 @@ def card_name(card: int) -> str:
 
 def card_names(cards: Iterable[int]) -> str:
     return ", ".join(map(card_name, cards))
+
+
+def action_code(action: int) -> str:
+    """As saved games spell it."""
+    return _MOON_CODES.get(action) or card_code(action)
+
+
+def action_names(actions: Iterable[int]) -> str:
+    return " ".join(_MOON_CODES.get(action) or card_name(action) for action in actions)
 
 
 def player_name(seat: int) -> str:

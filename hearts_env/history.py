@@ -50,6 +50,10 @@ class Transcripts(NamedTuple):
         dealers, pass_indices, hands_played = np.zeros((3, hands), np.int64)
         return cls(decks, dealers, pass_indices, hands_played, np.zeros((hands, rules.players), np.int64), actions)
 
+    def picks(self, rules: Rules) -> np.ndarray:
+        """How many of each hand's moves belong to the pass."""
+        return (np.take(rules.pass_offsets, self.pass_indices) != 0) * rules.players * rules.pass_count
+
     def checked(self, rules: Rules) -> Self:
         """With the types that the kernels take."""
         for name, given, due in zip(self._fields, self, self.blank(rules, 0), strict=True):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from hearts_agents.algorithms.mmd import MMD
     from hearts_agents.algorithms.nfsp import NFSP
     from hearts_agents.algorithms.ppo import PPO
-    from hearts_agents.analysis import analyse
+    from hearts_agents.analysis import action_values, analyse
     from hearts_agents.evaluation import compare, evaluate, play
     from hearts_agents.neural.card_network import CardNetwork
     from hearts_agents.neural.modules import save_checkpoint
@@ -43,6 +43,7 @@ __all__ = [
     "ReplayBuffer",
     "Rollout",
     "Turns",
+    "action_values",
     "analyse",
     "compare",
     "evaluate",
@@ -60,6 +61,7 @@ _HOMES = {
     "Agent": "players.player",
     "BatchAgent": "seating.batch_agent",
     "CardNetwork": "neural.card_network",
+    "action_values": "analysis",
     "analyse": "analysis",
     "compare": "evaluation",
     "evaluate": "evaluation",

@@ -24,7 +24,7 @@ from hearts_env.layout import Layout, Observation, observation_layout
 from hearts_env.recording import BatchRecorder, RecordPath
 from hearts_env.rewards import Reward, margins
 from hearts_env.rules import RulesSpec, as_rules
-from hearts_env.tables import WHOLE, Tables
+from hearts_env.tables import RAW_TABLE, WHOLE, Tables
 from hearts_env.view import Episode, View
 
 MAX_THREADS = 256
@@ -222,6 +222,14 @@ class BatchEnv(Tables):
         if seed is not None:
             fork.seed(streams(seed, len(rows)))
         return fork
+
+    @classmethod
+    def concatenate(cls, batches: Sequence[Self]) -> Self:
+        """A new batch with copies of all their games, none of which restarts. They must be of one kind."""
+        if len({(each.rules, each.episode, each.reward, each.layout.observation) for each in batches}) != 1:
+            raise HeartsError("concatenate needs batches with the same rules, episode, reward and observation")
+        first, records = batches[0], np.concatenate([each.data.view(RAW_TABLE)[each.numbers()] for each in batches])
+        return first._with(records.view(first.data.dtype), first.layout, False, 1)
 
     def _with(self, tables: np.ndarray, layout: Layout, restart: bool, threads: int) -> Self:
         batch = self._holding(tables)

@@ -22,7 +22,7 @@ from env.playing import (
     views,
 )
 from hearts_agents.cli.flags import read_change
-from hearts_agents.search.win_probability import win_probabilities
+from hearts_agents.search.winning import win_probabilities
 from hearts_agents.training.settings.config_file import gather_settings, rules_as_settings
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View, action_groups, encode, observation_layout, parse_card
 from hearts_env.cards import parse_cards

@@ -6,7 +6,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import hearts_agents
 from hearts_agents.cli import main
 from hearts_agents.neural.checkpoint import load_checkpoint, read_header, run_checkpoints
-from hearts_agents.search.win_probability import win_probabilities
+from hearts_agents.search.winning import win_probabilities
 from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, read_config
 from hearts_agents.training.soap import SOAP
 from hearts_env import Game, HeartsError, Rules

@@ -8,7 +8,6 @@ import numpy as np
 
 from hearts_agents.players.player import Player, probabilities
 from hearts_agents.players.specs import AgentSpec, spec_name
-from hearts_agents.search import Search
 from hearts_agents.seating.loading import load
 from hearts_env import Game, HeartsError, IllegalActionError, Rules, View, parse_card
 from hearts_env.cards import ACTIONS
@@ -122,7 +121,7 @@ class AgentBot(pyspiel.Bot):
         if sample and not hasattr(self.agent, "probabilities"):
             raise HeartsError(f"sample=True needs an agent with probabilities(view), and {self._name} has none")
         self._rng = np.random.default_rng(streams(seed, 1)[0]) if sample else None
-        self._mixed = sample or (getattr(self.agent, "stochastic", False) and not isinstance(self.agent, Search))
+        self._mixed = sample or getattr(self.agent, "draws_moves", False)
         self._in_episode = False
         self._announced: tuple[View, int] | None = None  # An agent that is asked again might choose another move.
 

@@ -5,5 +5,16 @@ from hearts_agents.analysis.losses import Review
 from hearts_agents.analysis.moves import MoveReview, review_hand
 from hearts_agents.analysis.position import analyse
 from hearts_agents.analysis.reviewing import review
+from hearts_agents.analysis.values import ActionValues, action_values
 
-__all__ = ["Analysis", "Choice", "MoveReview", "Review", "analyse", "review", "review_hand"]
+__all__ = [
+    "ActionValues",
+    "Analysis",
+    "Choice",
+    "MoveReview",
+    "Review",
+    "action_values",
+    "analyse",
+    "review",
+    "review_hand",
+]

@@ -7,13 +7,13 @@ from xml.etree.ElementTree import tostring
 from rich.console import Group
 from rich.text import Text
 
-from hearts_agents.analysis.wording import action_codes, action_names
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.report.charts import Point, interval_bar
 from hearts_agents.report.elements import tag
 from hearts_agents.report.terminal import figures_table, plain_text
 from hearts_agents.report.wording import printable, share_with_interval, with_interval
 from hearts_env import View
+from hearts_env.cards import action_code, action_names
 from hearts_env.render.svg import render_svg
 
 
@@ -24,7 +24,7 @@ class Choice:
     actions: tuple[int, ...]  # Cards that amount to the same move.
     margin: float  # The others' mean score for this hand, less the seat's own. With teams, it is the team's.
     ci95: float
-    behind: float  # The best choice's margin less this one's. They share their deals, so its interval is its own.
+    behind: float  # The best choice's margin less this one's, in the same deals. It may be negative in a whole game.
     behind_ci95: float
     win_chance: float | None  # Of the game; None without totals.
     win_chance_ci95: float | None
@@ -42,7 +42,7 @@ class Analysis:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
         choices = [
-            vars(choice) | {"actions": list(choice.actions), "cards": action_codes(choice.actions)}
+            vars(choice) | {"actions": list(choice.actions), "cards": [*map(action_code, choice.actions)]}
             for choice in self.choices
         ]
         view = self.view
@@ -93,6 +93,6 @@ class Analysis:
         others, own = ("other teams'", "team's") if self.view.rules.teams else ("others'", "seat's")
         return (
             f"The margin is the {others} mean points in this hand minus this {own}: more is better. "
-            "? cannot be told from the best. "
+            "? has a margin that cannot be told from the best choice's. "
             f"Each choice was played out by {printable(self.policy)} in the same {self.deals:,} possible deals."
         )

@@ -9,10 +9,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hearts_agents.analysis.moves import MoveReview
-from hearts_agents.analysis.wording import action_codes, action_names
 from hearts_agents.report.names import short_names
 from hearts_agents.report.terminal import figures_table, plain_text
 from hearts_agents.report.wording import counted, printable, with_interval
+from hearts_env.cards import action_code, action_names
 
 KINDS, CAUSES = ("pass", "lead", "follow", "discard"), ("queen", "moons", "other")
 
@@ -30,7 +30,7 @@ class PerHand:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class WorstMove(MoveReview):
-    """Its figures come from deals of their own, which had no part in picking it from the file."""
+    """One of a player's mistakes, and where it is in the file."""
 
     game: int  # These two count from 1, as `hearts replay` does.
     hand: int
@@ -72,8 +72,8 @@ class Review:
         """Plain values, as `--json` prints them."""
         plain = dataclasses.asdict(self)
         for move in (move for player in plain["players"] for move in player["worst"]):
-            move.update(best=list(move["best"]), card=action_codes([move["action"]])[0])
-            move.update(best_cards=action_codes(move["best"]))
+            move.update(best=list(move["best"]), card=action_code(move["action"]))
+            move.update(best_cards=[*map(action_code, move["best"])])
         return plain
 
     def __repr__(self) -> str:
@@ -106,11 +106,11 @@ def _worst_moves(name: Text, own: PlayerReview) -> Iterator[RenderableType]:
     yield Text.assemble("\n", name, "'s worst moves" if own.worst else ": no clear mistake", style="bold")
     for move in own.worst:
         card, best = action_names([move.action]), action_names(move.best)
+        verb = {"pass": "passed", "lead": "led", "follow": "followed with", "discard": "discarded"}.get(move.kind)
+        where, loss = f" in trick {move.trick}" if move.trick else "", f"{move.lost:.1f} ± {move.ci95:.1f}"
         if move.win_chance_lost is not None:
-            yield Text(f"  {move.win_chance_lost:.0%} of the game: chose to {card} the moon; better to {best} it")
-        else:
-            verb = {"pass": "passed", "lead": "led", "follow": "followed with", "discard": "discarded"}[move.kind]
-            where = f" in trick {move.trick}" if move.trick else ""
-            yield Text(f"  {move.lost:.1f} ± {move.ci95:.1f}: {verb} {card}{where}; better {best}")
+            loss = f"{move.win_chance_lost:.0%} of the game" + f", and {loss} points" * bool(verb)
+        what = f"{verb} {card}{where}; better {best}" if verb else f"chose to {card} the moon; better to {best} it"
+        yield Text(f"  {loss}: {what}")
         # Never folded, so that it can be copied.
         yield Text(f"    {printable(move.replay)}", "dim", no_wrap=True, overflow="ignore")

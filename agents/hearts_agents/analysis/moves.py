@@ -1,32 +1,45 @@
 """The points that each move of a hand lost.
 
-The best of several noisy estimates is too high. So one set of deals chooses the best move, and another values it.
+The best of several noisy estimates is too high. So a search chooses the best move, and other deals value it: those that
+`analyse` uses, so that the two agree.
 """
 
 import dataclasses
 import functools
 from collections.abc import Collection, Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hearts_agents.analysis.play_outs import estimate, load_policy, play_out, speed_of
-from hearts_agents.analysis.turns import Turn, turns
-from hearts_agents.evaluation.stats.intervals import SHARES, Bounds
+from hearts_agents.analysis.position import position, seed_of, speed_of, usual_deals
+from hearts_agents.analysis.values import load_policy, samples
+from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, ci95s
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
+from hearts_agents.runtime import interrupts
 from hearts_agents.runtime.importing import Classes
-from hearts_agents.search.looking_ahead import LEAST_CHANCE, PRIOR_WEIGHT, candidates
-from hearts_env import Rules, View, action_groups
+from hearts_agents.search.elimination import chances_at, rank
+from hearts_agents.search.play_outs import choices_at, played_out
+from hearts_env import BatchEnv, Rules, View, action_groups
+from hearts_env.cards import ACTIONS, QUEEN_OF_SPADES
 from hearts_env.errors import number, whole_number
-from hearts_env.records.notation import Hand
+from hearts_env.records.notation import Hand, totals_before
+from hearts_env.records.saved import Replay, actions_of
+from hearts_env.rewards import margins
 from hearts_env.view import Episode
 
 Kind = Literal["pass", "lead", "follow", "discard", "moon"]
-CHOOSING_DEALS, VALUING_DEALS = 24, 64  # For a network, at an effort of 1.
+BUDGET = 400  # Play-outs to choose the best move with, for a network at an effort of 1.
 LEAST_EFFORT, MOST_EFFORT = 0.1, 100
 REMEMBERED = 10_000  # Moves.
-MISTAKE_POINTS, MISTAKE_WIN_CHANCE = 1.0, 0.02  # The least that a mistake loses; the second is for the moon choice.
+MISTAKE_POINTS, MISTAKE_WIN_CHANCE = 1.0, 0.01  # The least that a mistake loses, in a single hand and in a whole game.
+
+
+class Turn(NamedTuple):
+    move: int
+    view: View
+    action: int
+    passed_too: tuple[int, ...] = ()  # The rest of the pass, which the view has yet to pick.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -43,7 +56,7 @@ class MoveReview:
     ci95: float = 0.0
     to_moons: float = 0.0  # The part of `lost` from deals in which the move changed who shot the moon, if anyone.
     to_queen: float = 0.0  # The part from who took Q♠ in the other deals.
-    win_chance_lost: float | None = None  # Only for the moon choice, which is judged by the game.
+    win_chance_lost: float | None = None  # In a whole game, where it decides what is best and what is a mistake.
     mistake: bool = False  # It lost enough to matter, and more than its interval.
 
 
@@ -65,80 +78,88 @@ def review_hand(
 class Reviewer:
     def __init__(self, policy: Player, seed: int, effort: float) -> None:
         self.policy, self._seed = policy, whole_number("seed", seed, 0, 2**128)
-        self._effort = number("effort", effort, LEAST_EFFORT, MOST_EFFORT) * speed_of(policy)
-        self._reviewed = functools.lru_cache(REMEMBERED)(self._move)  # The seatings of a duplicate deal repeat many.
+        self._effort = number("effort", effort, LEAST_EFFORT, MOST_EFFORT)
+        self._valued = functools.lru_cache(REMEMBERED)(self._value)  # The seatings of a duplicate deal repeat many.
 
     def hand(self, hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None) -> Iterator[MoveReview]:
-        for turn in turns(hand, rules, episode, seats, self.policy):
-            if found := self._reviewed(turn):
-                yield found
+        real = [turn for turn in turns(hand, rules, episode, seats, self.policy) if len(action_groups(turn.view)) > 1]
+        for turn, best in zip(real, self._best_choices(real) if real else (), strict=True):
+            interrupts.check()
+            yield self._valued(turn, best)
 
-    def again(self, turn: Turn, found: MoveReview, times: int) -> MoveReview:
-        """The same two choices, valued in so many times as many deals, all of them new."""
-        return self._value(turn.view, found, times, self._rng(turn.view).spawn(1)[0])
+    def _best_choices(self, real: list[Turn]) -> list[int]:
+        batch = BatchEnv.concatenate([position(turn.view) for turn in real])
+        wanted, groups = choices_at(batch, batch.rows), batch.action_groups()
+        for own, equals, turn in zip(
+            wanted, groups, real, strict=True
+        ):  # A card that was passed too is no alternative.
+            own[equals[list(turn.passed_too)]], own[equals[turn.action]] = False, True
+        budgets = np.full(len(real), round(BUDGET * self._effort * speed_of(self.policy)))
+        seeds, chances = [seed_of(turn.view, self._seed) for turn in real], chances_at(batch, batch.rows, self.policy)
+        found = rank(batch, batch.rows, self.policy, chances, wanted, budgets, seeds, infer=False)
+        return found.behind.argmin(axis=1).tolist()
 
-    def _move(self, turn: Turn) -> MoveReview | None:
-        view, choices = turn.view, action_groups(turn.view)
-        if len(choices) == 1:
-            return None
-        played, rng = next(equals for equals in choices if turn.action in equals), self._rng(view)
-        # A card that was passed as well is no alternative.
-        others = {equals[-1]: equals for equals in choices if not {turn.action, *turn.passed_too} & set(equals)}
+    def _value(self, turn: Turn, best: int) -> MoveReview:
+        view, batch = turn.view, position(turn.view)
+        played, better = (
+            next(equals for equals in action_groups(view) if card in equals) for card in (turn.action, best)
+        )
         found = MoveReview(
             move=turn.move,
             seat=view.seat,
             kind=_kind(view, turn.action),
             trick=len(view.plays) // view.rules.players + 1 if view.phase == "play" else None,
             action=turn.action,
-            best=others.get(self._choose(view, played[-1], others, rng), played),
-            win_chance_lost=0.0 if view.phase == "moon" else None,
+            best=better,
+            win_chance_lost=0.0 if batch.episode == "game" else None,
         )
-        return found if found.best == played else self._value(view, found, 1, rng)
+        if better == played:
+            return found
+        wanted, deals = np.isin([range(ACTIONS)], [played[-1], best]), usual_deals(view, self.policy, self._effort)
+        both = samples(batch, batch.rows, wanted, self.policy, deals, [seed_of(view, self._seed)], self._leaf)[:, :, 0]
+        shooters, queens, gains, *wins = (both[:, :, best] - both[:, :, played[-1]]).astype(float)
+        lost, ci95 = float(gains.mean()), float(ci95s(gains, Bounds.of_margins(view.rules))) * (view.phase != "moon")
+        mistake = lost >= MISTAKE_POINTS and lost > ci95
+        if wins:
+            found = dataclasses.replace(found, win_chance_lost=float(wins[0].mean()))
+            mistake = bool(wins[0].mean() > max(ci95s(wins[0], SHARES.of_gaps), MISTAKE_WIN_CHANCE))
+        to_moons, to_queen = float(np.mean(gains * (shooters != 0))), float(np.mean(queens * (shooters == 0)))
+        return dataclasses.replace(found, lost=lost, ci95=ci95, to_moons=to_moons, to_queen=to_queen, mistake=mistake)
 
-    def _rng(self, view: View) -> np.random.Generator:
-        """From the position alone, so that a move's review does not depend on which others are reviewed."""
-        return np.random.default_rng([self._seed, view.seat, len(view.plays), *view.hand])
-
-    def _choose(self, view: View, played: int, others: Collection[int], rng: np.random.Generator) -> int:
-        """The best of the move that was played and the others that the policy finds likely."""
-        deals = round(CHOOSING_DEALS * self._effort)
-        if view.phase == "moon":
-            actions = np.array([played, *others])
-            return int(actions[play_out(view, actions, deals, self.policy, rng).win_chances.mean(axis=0).argmax()])
-        likely = zip(*candidates(self.policy, view), strict=True)
-        odds = {played: np.log(LEAST_CHANCE)} | {
-            action: head_start / PRIOR_WEIGHT for action, head_start in likely if action == played or action in others
-        }
-        actions, log_odds = np.array(list(odds)), np.array(list(odds.values()))
-        if len(actions) == 1:
-            return played
-        margins = play_out(view, actions, deals, self.policy, rng).margins
-        gains = margins - margins[:, [log_odds.argmax()]]
-        # The noisier the play-outs, the more the policy's own opinion counts. It also breaks ties.
-        noise = gains.var(axis=0, ddof=1).sum() / (len(actions) - 1) / deals
-        worth = gains.mean(axis=0) + (noise + 1e-6) * log_odds
-        return played if np.ptp(margins, axis=1).max() == 0 else int(actions[worth.argmax()])
-
-    def _value(self, view: View, found: MoveReview, times: int, rng: np.random.Generator) -> MoveReview:
-        deals = round(VALUING_DEALS * self._effort * times)
-        both = play_out(view, np.array([found.action, found.best[-1]]), deals, self.policy, rng)
-        if view.phase == "moon":
-            lost, ci95 = estimate(_gain(both.win_chances), SHARES.of_gaps)
-            return dataclasses.replace(found, win_chance_lost=lost, mistake=lost > max(ci95, MISTAKE_WIN_CHANCE))
-        gains, moon_moved = _gain(both.margins), _gain(both.shooters) != 0
-        lost, ci95 = estimate(gains, Bounds.of_margins(view.rules))
-        return dataclasses.replace(
-            found,
-            lost=lost,
-            ci95=ci95,
-            to_moons=float(np.mean(gains * moon_moved)),
-            to_queen=float(np.mean(_gain(both.queen_margins) * ~moon_moved)),
-            mistake=lost >= MISTAKE_POINTS and lost > ci95,
-        )
+    def _leaf(self, forks: BatchEnv, seats: np.ndarray) -> np.ndarray:
+        """Before a play-out's columns: the team that shot the moon, and without one the part of the margin from Q♠."""
+        rules, values = forks.rules, played_out(self.policy)(forks, seats)
+        teams = np.array([rules.team_of(seat) for seat in range(rules.players)])
+        queens = forks.taken(QUEEN_OF_SPADES)[:, teams].sum(axis=2) * rules.points[QUEEN_OF_SPADES]
+        shooters = np.append(teams[:, 0], -1)[forks.shooters()]
+        return np.column_stack([shooters, margins(queens, rules)[forks.rows, seats] * (shooters < 0), values])
 
 
-def _gain(played_and_best: np.ndarray) -> np.ndarray:
-    return played_and_best[:, 1] - played_and_best[:, 0]
+def turns(hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None, policy: Player) -> Iterator[Turn]:
+    """The moves of these seats, or of all, in order."""
+    replay = Replay(rules, episode)
+    replay.deal(hand.deal, hand.dealer, rules.pass_offsets.index(hand.pass_offset), totals_before(hand), (), 0)
+    for move, action in enumerate(actions_of(hand)):
+        view = replay.tables.view(0)
+        if seats is None or view.seat in seats:
+            if view.phase != "pass":
+                yield Turn(move, view, action)
+            elif not view.passed:
+                yield from sorted(_picks(view, dict(enumerate(hand.passes[view.seat], move)), policy))
+        replay.step(action)
+
+
+def _picks(view: View, cards: dict[int, int], policy: Player) -> Iterator[Turn]:
+    """The order of a pass means nothing. It is judged in the policy's order, so that the odd cards take the blame."""
+    known = BatchEnv.of_view(view)
+    while cards:
+        liked, groups = chances_at(known, known.rows, policy)[0], known.action_groups()[0]
+        # An unpassable card may have to wait until the others are picked.
+        _, card, move = max((liked[groups[card]], card, move) for move, card in cards.items() if groups[card] >= 0)
+        del cards[move]
+        yield Turn(move, known.view(0), card, tuple(sorted(cards.values())))
+        if cards:
+            known.move([card])
 
 
 def _kind(view: View, action: int) -> Kind:

@@ -10,16 +10,15 @@ import numpy as np
 
 from hearts_agents.analysis.losses import CAUSES, KINDS, PerHand, PlayerReview, Review, WorstMove, replay_command
 from hearts_agents.analysis.moves import MoveReview, Reviewer
-from hearts_agents.analysis.play_outs import load_policy
-from hearts_agents.analysis.turns import Turn, turns
+from hearts_agents.analysis.values import load_policy
 from hearts_agents.evaluation.matches.schedule import Progress
-from hearts_agents.evaluation.matches.workers import Workers, result_of
 from hearts_agents.evaluation.stats.intervals import Bounds, mean_and_ci95
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.report.names import short_names
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.cores import cores
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.runtime.workers import Workers, result_of
 from hearts_env import HeartsError, Rules
 from hearts_env.batch import MAX_THREADS
 from hearts_env.errors import suggestion, whole_number
@@ -27,8 +26,6 @@ from hearts_env.history import FinishedHand
 from hearts_env.records import read_games
 from hearts_env.rewards import margins
 from hearts_env.view import Episode
-
-SECOND_LOOK = 8  # The worst moves are valued again, in so many times the deals.
 
 
 class SavedHand(NamedTuple):
@@ -73,24 +70,14 @@ def review(
     def reviewed(each: SavedHand) -> Reviewed:
         return each, list(reviewers[each.rules].hand(each.hand, each.rules, each.episode, each.seats))
 
-    def second_look(each: SavedHand, turn: Turn, move: MoveReview) -> tuple[SavedHand, WorstMove]:
-        valued = reviewers[each.rules].again(turn, move, SECOND_LOOK)
-        command = replay_command(file, each.game, each.number, move.move)
-        return each, WorstMove(**vars(valued), game=each.game, hand=each.number, replay=command)
-
     with Workers(threads if all(each.thread_safe for each in policies) else 1) as workers:
         done: list[Reviewed] = []
         for job in [workers.submit(functools.partial(reviewed, each)) for each in saved]:
             done.append(result_of(job))
             if progress:
                 progress(len(done), len(saved))
-        found = []
-        for name in dict.fromkeys(name for each in saved for name in each.seats.values()):
-            # All before any is submitted, since a user's policy must not be asked from two threads at once.
-            suspects = list(itertools.islice(_suspects(name, done, reviewers), 2 * worst))
-            looks = [workers.submit(functools.partial(second_look, *suspect)) for suspect in suspects]
-            valued = sorted(map(result_of, looks), key=lambda pair: _badness(*pair), reverse=True)
-            found.append(_player_review(name, done, [move for _, move in valued if move.mistake][:worst]))
+    names = dict.fromkeys(name for each in saved for name in each.seats.values())
+    found = [_player_review(name, done, _mistakes(name, done, file)[:worst]) for name in names]
     return Review(
         file=file,
         hands=len(saved),
@@ -120,24 +107,17 @@ def _full_names(file: str, players: Iterable[str]) -> set[str]:
     return wanted
 
 
-def _badness(each: SavedHand, move: MoveReview) -> float:
-    """In points. A moon choice that throws the whole game away counts as the target score."""
-    return move.lost + each.rules.target_score * (move.win_chance_lost or 0)
-
-
-def _suspects(
-    name: str, done: Sequence[Reviewed], reviewers: dict[Rules, Reviewer]
-) -> Iterator[tuple[SavedHand, Turn, MoveReview]]:
-    """A player's mistakes, worst first. The seatings of a duplicate deal repeat some, which count once."""
-    mistakes = [
-        (each, move) for each, moves in done for move in moves if move.mistake and each.seats[move.seat] == name
-    ]
-    seen = set()
-    for each, move in sorted(mistakes, key=lambda pair: _badness(*pair), reverse=True):
-        own = turns(each.hand, each.rules, each.episode, [move.seat], reviewers[each.rules].policy)
-        if (turn := next(turn for turn in own if turn.move == move.move)) not in seen:
-            seen.add(turn)
-            yield each, turn, move
+def _mistakes(name: str, done: Sequence[Reviewed], file: str) -> list[WorstMove]:
+    """A player's, worst first. The seatings of a duplicate deal repeat some, which count once."""
+    found: dict[object, tuple[float, WorstMove]] = {}
+    for each, moves in done:
+        for move in (move for move in moves if move.mistake and each.seats[move.seat] == name):
+            command = replay_command(file, each.game, each.number, move.move)
+            worst = WorstMove(**vars(move), game=each.game, hand=each.number, replay=command)
+            # To throw a whole game away counts as the target score.
+            loss = move.lost if move.win_chance_lost is None else each.rules.target_score * move.win_chance_lost
+            found.setdefault((each.hand.deal[move.seat], move), (loss, worst))
+    return [worst for _, worst in sorted(found.values(), key=lambda pair: -pair[0])]
 
 
 def _player_review(name: str, done: Sequence[Reviewed], worst: list[WorstMove]) -> PlayerReview:

@@ -9,13 +9,13 @@ from hearts_agents.evaluation.matches.field import load_named, load_opponents, l
 from hearts_agents.evaluation.matches.match import Match, time_in_kernel
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.matches.tally import Habits
-from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.evaluation.results import Evaluation
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result, setting_of
 from hearts_agents.evaluation.stats.measures import mean_over
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
+from hearts_agents.runtime.workers import Workers
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import HeartsError
 from hearts_env.rules import RulesSpec, as_rules

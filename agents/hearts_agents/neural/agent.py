@@ -10,13 +10,15 @@ import numpy as np
 import torch
 
 from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_value
-from hearts_agents.neural.choices import CHUNK, Choices
+from hearts_agents.neural.choices import Choices, rated
 from hearts_agents.neural.network import Learns, LogitsFn, Network, in_eval_mode
 from hearts_agents.players.player import Player
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
-from hearts_env import BatchEnv, HeartsError, Rules, View, observation_layout
-from hearts_env.cards import ADD_MOON
+from hearts_env import BatchEnv, HeartsError, Rules, observation_layout
+from hearts_env.cards import ACTIONS, ADD_MOON
+
+BELIEF_ROWS = 16  # Always so many at a time, or a row's rounding would depend on the others.
 
 
 class NeuralAgent(Player):
@@ -44,22 +46,23 @@ class NeuralAgent(Player):
         header, policy = load_checkpoint(path, network)
         return cls(policy, header, str(path), seed)
 
-    def _player(self, rules: Rules) -> tuple[Network, LogitsFn]:
-        if self.live:
-            if self.network.plays_any_rules:
-                self.network.set_rules(rules)
-            return self.network, self._live_logits
-        return self._fitted(rules if self.network.plays_any_rules else None)
+    def _player(self, rules: Rules, with_values: bool = False) -> tuple[Network, LogitsFn]:
+        if not self.live:
+            return self._fitted(rules if self.network.plays_any_rules else None, with_values)
+        if self.network.plays_any_rules:
+            self.network.set_rules(rules)
 
-    def _live_logits(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        with self._in_eval_mode():
-            return self.network.numpy_logits(observations, masks)
+        def rate(inputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
+            with self._in_eval_mode():
+                return Network.frozen(self.network, with_values)(inputs, masks)  # Which copies no weights.
+
+        return self.network, rate
 
     def _in_eval_mode(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext() if self.thread_safe else in_eval_mode(self.network)
 
     @functools.cached_property
-    def _fitted(self) -> Callable[[Rules | None], tuple[Network, LogitsFn]]:
+    def _fitted(self) -> Callable[[Rules | None, bool], tuple[Network, LogitsFn]]:
         return functools.lru_cache(maxsize=16)(functools.partial(_fit, self.network))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -107,35 +110,35 @@ class NeuralAgent(Player):
             probabilities[moons] = self._moon_chooser.probabilities_at(batch, rows[moons])
         return probabilities
 
-    @torch.inference_mode()
+    def has_critic(self, rules: Rules) -> bool:
+        return self.value_scale is not None
+
     def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         if self.value_scale is None:
             raise HeartsError(f"{self.name} has no critic that is known to have learned the margin")
-        network, values = self._player(batch.rules)[0], np.empty(len(rows), np.float32)
-        layout = observation_layout(batch.rules, network.layout.observation)
-        for start in range(0, len(rows), CHUNK):
-            part = rows[start : start + CHUNK]
-            states, masks = network.tensors(batch.state(part, None, layout.observation), batch.action_masks(part))
-            with self._in_eval_mode():
-                values[start : start + CHUNK] = (
-                    network(states[:, : layout.size], masks, states)[1].float().cpu().numpy()
-                )
+        network, rate = self._player(batch.rules, with_values=True)
+        # The built-in critic does not read the masks, and its kernel scores only the choices in them.
+        masks = batch.action_masks(rows).view(np.int8) * (not network.merges_equal_cards)
+        values = rated(rate, batch, rows, masks, network, with_values=True)[:, ACTIONS]
         return values * (points_per_value(batch.rules) if self.network.plays_any_rules else self.value_scale)
 
     @torch.inference_mode()
-    def belief(self, view: View) -> np.ndarray | None:
+    def beliefs_at(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> np.ndarray | None:
         if not self.network.has_beliefs:
             return None
-        network, batch = self._player(view.rules)[0], BatchEnv.of_view(view)
-        self.check_rules(view.rules)
-        observations, _ = batch.observe(None, [view.seat], network.layout.observation)
-        to_the_left = network.log_beliefs(*network.tensors(observations))[0].exp().cpu().numpy()
-        return np.roll(np.vstack([np.zeros(52), to_the_left]), view.seat, axis=0)
+        network, players = self._player(batch.rules)[0], batch.rules.players
+        beliefs = np.zeros((len(rows), players, 52))
+        for first in range(0, len(rows), BELIEF_ROWS):
+            part = np.minimum(np.arange(first, first + BELIEF_ROWS), len(rows) - 1)
+            observations, _ = batch.observe(rows[part], seats[part], network.layout.observation)
+            to_the_left = (seats[part, None] + np.arange(1, players)) % players
+            beliefs[part[:, None], to_the_left] = network.log_beliefs(*network.tensors(observations)).exp().cpu()
+        return beliefs
 
 
-def _fit(policy: Network, rules: Rules | None) -> tuple[Network, LogitsFn]:
+def _fit(policy: Network, rules: Rules | None, with_values: bool) -> tuple[Network, LogitsFn]:
     network = policy.for_rules(rules) if rules else policy
-    return network, network.frozen()
+    return network, network.frozen(with_values)
 
 
 def check_fit(name: str, policy: Network, trained_on: Rules, rules: Rules) -> None:

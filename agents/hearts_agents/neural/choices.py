@@ -12,6 +12,18 @@ from hearts_env.cards import ACTIONS
 CHUNK = 1024  # Decisions to a forward pass in torch: enough to hide its overhead.
 
 
+def rated(
+    rate: LogitsFn, batch: BatchEnv, rows: np.ndarray, masks: np.ndarray, network: Network, with_values: bool = False
+) -> np.ndarray:
+    """What the network's `frozen` function gives for these games, a chunk at a time."""
+    chunk, kind = getattr(rate, "chunk", CHUNK), network.layout.observation
+    out, states = np.empty((len(rows), ACTIONS + with_values), np.float32), with_values and network.reads_states
+    for part in (slice(first, first + chunk) for first in range(0, len(rows), chunk)):
+        inputs = batch.state(rows[part], None, kind) if states else batch.observe(rows[part], None, kind)[0]
+        out[part] = rate(inputs, masks[part])
+    return out
+
+
 class Picks(NamedTuple):
     actions: np.ndarray  # To play.
     choices: np.ndarray  # The action that stands for each in the masks.
@@ -38,12 +50,8 @@ class Choices(NamedTuple):
 
     def logits(self, logits_fn: LogitsFn) -> np.ndarray:
         """`[rows, 54]`, masked. The network is not asked where there is only one choice."""
-        batch, logits = self.batch, np.zeros((len(self.rows), ACTIONS), np.float32)
-        (real,), chunk = (self.counts > 1).nonzero(), getattr(logits_fn, "chunk", CHUNK)
-        for start in range(0, len(real), chunk):
-            part = real[start : start + chunk]
-            observations, _ = batch.observe(self.rows[part], None, self.network.layout.observation)
-            logits[part] = logits_fn(observations, self.masks.take(part, axis=0))
+        logits, real = np.zeros((len(self.rows), ACTIONS), np.float32), self.counts > 1
+        logits[real] = rated(logits_fn, self.batch, self.rows[real], self.masks[real], self.network)
         return self.masked(logits)
 
     def masked(self, logits: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hearts_agents.players.player import Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
-from hearts_env import BatchEnv, HeartsError, Rules, View
+from hearts_env import BatchEnv, HeartsError, Rules
 from hearts_env.kernels.rules.table import pack_rules
 from hearts_env.view import Episode
 
@@ -71,8 +71,11 @@ class Expert(Player):
     def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         return self._for_hands(batch.rules).values_at(batch, rows)
 
-    def belief(self, view: View) -> np.ndarray | None:
-        return self._for_hands(view.rules).belief(view)
+    def has_critic(self, rules: Rules) -> bool:
+        return self._for_hands(rules).has_critic(rules)
+
+    def beliefs_at(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> np.ndarray | None:
+        return self._for_hands(batch.rules).beliefs_at(batch, rows, seats)
 
     def _for_hands(self, rules: Rules) -> "NeuralAgent":
         return _loaded(shipped_model(rules, "hand", self.version))

@@ -52,6 +52,11 @@ class Player(ABC):
     def __init__(self, seed: int | None = None) -> None:
         self._luck = np.random.default_rng(streams(seed, 1)[0])
 
+    @property
+    def draws_moves(self) -> bool:
+        """Whether it draws each move from its probabilities."""
+        return self.stochastic
+
     @abstractmethod
     def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         """An int64 action for the seat to act at each of these running tables."""
@@ -67,6 +72,13 @@ class Player(ABC):
     def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         """The margin that its critic expects for the seat to act."""
         raise HeartsError(f"{self.name} has no critic; only a network has values")
+
+    def has_critic(self, rules: Rules) -> bool:
+        return False
+
+    def beliefs_at(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> np.ndarray | None:
+        """`[rows, players, 52]`, as `belief` gives them."""
+        return None
 
     def play_on(self, batch: BatchEnv, rows: np.ndarray) -> None:
         """Play every seat at these running tables until its hand is scored."""
@@ -97,7 +109,10 @@ class Player(ABC):
 
     def belief(self, view: View) -> np.ndarray | None:
         """`[players, 52]`: how likely each unseen card is to be with each seat, if the agent has learned that."""
-        return None
+        batch = BatchEnv.of_view(view)
+        self.check_rules(view.rules)
+        beliefs = self.beliefs_at(batch, batch.rows, np.array([view.seat], np.int64))
+        return None if beliefs is None else beliefs[0]
 
     def act(self, view: View) -> int:
         batch = self.table_for(view)

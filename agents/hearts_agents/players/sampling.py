@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from hearts_agents.players.player import Player
-from hearts_env import BatchEnv, HeartsError, Rules, View
+from hearts_env import BatchEnv, HeartsError, Rules
 
 
 class Reweighted(Player):
@@ -42,8 +42,11 @@ class Reweighted(Player):
     def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         return self.policy.values_at(batch, rows)
 
-    def belief(self, view: View) -> np.ndarray | None:
-        return self.policy.belief(view)
+    def has_critic(self, rules: Rules) -> bool:
+        return self.policy.has_critic(rules)
+
+    def beliefs_at(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> np.ndarray | None:
+        return self.policy.beliefs_at(batch, rows, seats)
 
 
 class Greedy(Reweighted):

@@ -7,7 +7,7 @@ import numpy as np
 
 from hearts_agents.scripted.v2.reading import Reading, read_mind, read_table, running_total
 from hearts_agents.scripted.v2.standing import outlook
-from hearts_env import BatchEnv, View
+from hearts_env import BatchEnv
 from hearts_env.kernels.intrinsics.bits import highest, lowest
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import holds, joined, only
@@ -23,13 +23,6 @@ def without_certain_losses(batch: BatchEnv, rows: np.ndarray) -> tuple[BatchEnv,
     copies = batch.take(rows)
     copies.data["legal"] &= ~losing
     return copies, copies.rows
-
-
-def loses_for_certain(view: View) -> np.ndarray:
-    """Whether each action is ruled out."""
-    known = BatchEnv.of_view(view)
-    spared, _ = without_certain_losses(known, known.rows)
-    return known.action_masks()[0] > spared.action_masks()[0]
 
 
 @kernel

@@ -1,33 +1,121 @@
-"""Comparing choices over rounds of play-outs, and dropping those that fall clearly behind."""
+"""Successive elimination: ever larger rounds of play-outs, after which the choices that are clearly behind drop out."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from hearts_agents.search.winning import in_points
+from hearts_agents.players.player import Player
+from hearts_agents.search import play_outs
+from hearts_env import BatchEnv
+from hearts_env.cards import ACTIONS
 
+PRIOR_WEIGHT, LEAST_CHANCE = 0.05, 1e-4  # Points for each unit of the policy's log-probability, and the floor of that.
 CLEARLY_BEHIND = 1.5  # Standard errors.
+FEWEST_DEALS, MOST_DEALS = 12, 2048  # In a round, where the budget allows.
+TEMPER = 0.6  # The belief has drawn on the same plays. Untempered, a few deals would get all the weight.
+MARGIN_SHARE = 0.2  # In a whole game, so that the margin still counts once the game is decided.
+POINTS_FOR_LOG_ODDS = 15.0  # In a close game to 100, that makes a point worth about 1% of the win.
+LEAST_DOUBT = 0.02  # So that one lucky play-out in a decided game is not worth any number of points.
 
 
-class SuccessiveElimination:
-    """`actions` are those still in it."""
+class Ranking(NamedTuple):
+    """Each is `[games, 54]`, by choice."""
 
-    def __init__(self, actions: np.ndarray, prior_logits: np.ndarray) -> None:
-        self.actions, self.leader = actions, int(actions[prior_logits.argmax()])
-        self._prior_logits, self._log_weights = prior_logits, np.empty(0)
-        self._outcomes = np.empty((2, 0, len(actions)))
+    values: np.ndarray  # Margins, or NaN. One that dropped out is as far from the leader's as it was then.
+    behind: np.ndarray  # In points of `standard`, with the prior and any chance of winning; infinite if not wanted.
 
-    def add(self, points: np.ndarray, win_chances: np.ndarray, log_weights: np.ndarray) -> None:
-        """What came of each action in some more deals, `[deals, actions]`, and how much each deal counts."""
-        outcomes = np.concatenate([self._outcomes, [points, win_chances]], axis=1)
-        self._log_weights = np.concatenate([self._log_weights, log_weights])
-        weights = np.exp(self._log_weights - self._log_weights.max())
-        weights /= weights.sum()
-        worth = outcomes[0] + in_points(outcomes[1], weights) + self._prior_logits
-        best = (weights @ worth).argmax()
-        gaps = worth[:, [best]] - worth
-        behind, effective_deals = weights @ gaps, 1 / (weights @ weights)
-        close = np.ones(len(self.actions), bool)
-        if effective_deals >= 2:  # Fewer show nothing of the spread.
-            close = behind <= CLEARLY_BEHIND * np.sqrt(weights @ (gaps - behind) ** 2 / (effective_deals - 1))
-        self.leader = int(self.actions[best])
-        self.actions, self._prior_logits = self.actions[close], self._prior_logits[close]
-        self._outcomes = outcomes[:, :, close]
+
+def chances_at(batch: BatchEnv, rows: np.ndarray, policy: Player) -> np.ndarray:
+    """`[rows, 54]`: the policy's probability of each choice."""
+    groups, chances = batch.action_groups(rows), np.zeros((len(rows), ACTIONS))
+    np.add.at(chances, (np.arange(len(rows))[:, None], groups), policy.probabilities_at(batch, rows) * (groups >= 0))
+    return chances
+
+
+def rank(
+    batch: BatchEnv,
+    rows: np.ndarray,
+    policy: Player,
+    chances: np.ndarray,
+    wanted: np.ndarray,
+    budgets: np.ndarray,
+    seeds: Sequence[int],
+    infer: bool,
+) -> Ranking:
+    """Spend up to each game's budget of play-outs on its wanted choices. With `infer`, weigh deals by the plays so far.
+
+    The first round is a cheap sieve, which weighs no deal and asks any critic at once. Later ones look ever further.
+    """
+    prior = np.where(wanted, PRIOR_WEIGHT * np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
+    behind, gaps, leading = prior.max(axis=1, keepdims=True) - prior, np.zeros(prior.shape), np.full(len(rows), np.nan)
+    alive, left, games = wanted.copy(), budgets.copy(), np.flatnonzero(wanted.sum(axis=1) > 1)
+    beliefs, critic = (
+        play_outs.beliefs_at(batch, rows, policy),
+        batch.episode == "hand" and policy.has_critic(batch.rules),
+    )
+    infer, unit = infer and beliefs is not None, (batch.rules.moon_points or 26) / (26 * batch.rules.decks)
+    results = weights = np.zeros(0)
+    for number in itertools.count():
+        size = np.clip(budgets[games] // 32, FEWEST_DEALS, FEWEST_DEALS * 8) * 2**number * (2 if number else 3) // 3
+        deals = np.minimum(np.minimum(size, MOST_DEALS), left[games] // alive[games].sum(axis=1)).clip(min=number == 0)
+        going = (alive[games].sum(axis=1) > 1) & (deals >= (FEWEST_DEALS // 2 if number else 0))
+        games, deals = games[going], deals[going]
+        if not len(games):
+            break
+        left[games] -= deals * alive[games].sum(axis=1)
+        drawn = deals * (2 if infer and number else 1)
+        own_seeds, own_beliefs = (
+            [seeds[game] << 16 | number for game in games],
+            None if beliefs is None else beliefs[games],
+        )
+        worlds = play_outs.sample_deals(batch, rows[games], drawn.max(), policy, own_beliefs, own_seeds)
+        weighed = (np.arange(drawn.max()) < drawn[:, None]).astype(float)
+        if infer and number:
+            weighed = _resampled(worlds, weighed, deals, policy)
+        leaf = (
+            play_outs.by_critic(policy, max(1 + (number > 0), 2 * number - 4))
+            if critic
+            else play_outs.played_out(policy)
+        )
+        found = play_outs.outcomes(worlds, ((weighed > 0)[:, :, None] & alive[games, None]).reshape(-1, ACTIONS), leaf)
+        found = found.reshape(len(found), *weighed.shape, ACTIONS)
+        if number > (critic or infer):
+            found, weighed = np.concatenate([results[:, going], found], axis=2), np.hstack([weights[going], weighed])
+        results, weights, racing = found, weighed, alive[games]
+        means, lags, close = _compare(results, weights, np.where(racing, prior[games], -np.inf), unit)
+        leading[games] = means[np.arange(len(games)), lags.argmin(axis=1)]
+        gaps[games] = np.where(racing, leading[games, None] - means, gaps[games])
+        behind[games], alive[games] = np.where(racing, lags, behind[games]), close
+    return Ranking(np.where(wanted, leading[:, None] - gaps, np.nan), behind)
+
+
+def _resampled(worlds: BatchEnv, drawn: np.ndarray, kept: np.ndarray, policy: Player) -> np.ndarray:
+    """Systematic resampling: `[games, deals]` weights that any rounds can share, of which at most `kept` are not 0."""
+    weights = np.zeros(drawn.shape)
+    weights[drawn > 0] = np.exp(TEMPER * play_outs.log_likelihoods(worlds, np.flatnonzero(drawn), policy))
+    bounds = weights.cumsum(axis=1)
+    step, offset = bounds[:, -1:] / kept[:, None], worlds.player_streams(slice(None, None, drawn.shape[1])) % 999 + 0.5
+    return np.diff(np.floor(bounds / step + offset[:, None] / 1000), prepend=0) * step
+
+
+def _compare(
+    results: np.ndarray, weights: np.ndarray, prior: np.ndarray, unit: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each choice's mean margin, how far it is behind, and whether that is within the noise."""
+    weights, racing = weights / weights.sum(axis=1, keepdims=True), prior > -np.inf
+
+    def mean(by_deal: np.ndarray) -> np.ndarray:
+        return np.einsum("gd,gda->ga", weights, by_deal)
+
+    worth = results[0] / unit
+    if len(results) > 1:  # Points move the log-odds of winning, so a last small chance is worth many of them.
+        best = (mean(results[1]) * racing).max(axis=1)[:, None, None]
+        worth = MARGIN_SHARE * worth + results[1] * POINTS_FOR_LOG_ODDS / np.maximum(best * (1 - best), LEAST_DOUBT)
+    scores = mean(worth) + prior
+    gaps = np.take_along_axis(worth, scores.argmax(axis=1)[:, None, None], axis=2) - worth
+    behind, effective = scores.max(axis=1, keepdims=True) - scores, 1 / np.square(weights).sum(axis=1, keepdims=True)
+    errors = np.sqrt(mean(np.square(gaps - mean(gaps)[:, None])) / np.maximum(effective - 1, 1))
+    # Fewer than two deals show nothing of the spread.
+    return mean(results[0]), behind, racing & ((behind <= CLEARLY_BEHIND * errors) | (effective < 2))

@@ -31,7 +31,7 @@ def advice_of(player: Player, view: View) -> Advice:
     chances = {action: float(found[action]) for action in view.legal_actions}
     groups = {group: sum(map(chances.__getitem__, group)) for group in action_groups(view)}
     choice = max(reversed(max(groups, key=groups.__getitem__)), key=chances.__getitem__)
-    draws = chances[choice] < 1 and player.stochastic
+    draws = chances[choice] < 1 and player.draws_moves
     # An agent need not play its likeliest move. One with a memory must be shown each turn only once.
     if chances[choice] < 1 and not draws and not player.has_memory:
         choice = Player.act(player, view)  # The adapter's own `act` would not check a user's answer.

@@ -5,13 +5,16 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 from hearts_agents.analysis import analyse, review_hand
-from hearts_agents.evaluation.matches.workers import Workers
-from hearts_agents.table.frames import Json, action_code
+from hearts_agents.analysis.moves import turns
+from hearts_agents.analysis.values import load_policy
+from hearts_agents.runtime.workers import Workers
+from hearts_agents.table.frames import Json
 from hearts_agents.table.hand_list import SeatInHand
 from hearts_env import HeartsError, View
+from hearts_env.cards import action_code
 from hearts_env.records import SavedGame
 
 MoveInHand = tuple[int, int, int]  # Game and hand from 1, and the move from 0.
@@ -20,13 +23,10 @@ PATIENCE = 90  # Seconds without a question, after which the page is taken to be
 
 
 class Analyst:
-    """The hand that is open comes before the list. What cannot be analysed keeps its reason, and is not tried again.
+    """The hand that is open comes before the list. What cannot be analysed keeps its reason, and is not tried again."""
 
-    `efforts` are by seat, and are otherwise that of `hearts review`.
-    """
-
-    def __init__(self, saved: Callable[[int], SavedGame], workers: Workers, efforts: Mapping[int, float]) -> None:
-        self._saved, self._workers, self._efforts = saved, workers, efforts
+    def __init__(self, saved: Callable[[int], SavedGame], workers: Workers) -> None:
+        self._saved, self._workers = saved, workers
         self.verdicts: dict[SeatInHand, Json] = {}
         self.positions: dict[MoveInHand, Json] = {}
         self.failures: list[str] = []
@@ -82,8 +82,8 @@ class Analyst:
         game, hand, seat = place
         moves: list[Json] = []
         try:
-            saved, effort = self._saved(game), self._efforts.get(seat, 1)
-            for move in review_hand(saved.all_hands[hand - 1], saved.rules, saved.episode, seats=[seat], effort=effort):
+            saved = self._saved(game)
+            for move in review_hand(saved.all_hands[hand - 1], saved.rules, saved.episode, seats=[seat]):
                 codes = {"action": action_code(move.action), "best": [*map(action_code, move.best)]}
                 moves.append(dataclasses.asdict(move) | codes)
                 yield True
@@ -97,13 +97,18 @@ class Analyst:
         if place in self.positions:
             return
         try:
-            found = analyse(view)
+            saved, policy = self._saved(place[0]), load_policy(None, view.rules)
+            # As the review saw it, which takes a pass in another order, and no passed card for an alternative.
+            own = turns(saved.all_hands[place[1] - 1], saved.rules, saved.episode, [view.seat], policy)
+            turn = next(turn for turn in own if turn.move == place[2])
+            found = analyse(turn.view)
         except Exception as error:
             self.positions[place] = self._failed(error)
         else:
             choices = [
                 dataclasses.asdict(choice) | {"actions": [*map(action_code, choice.actions)]}
                 for choice in found.choices
+                if turn.action in choice.actions or not set(turn.passed_too) & set(choice.actions)
             ]
             self.positions[place] = {"choices": choices, "policy": found.policy, "deals": found.deals}
         yield True

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated
 
 import fastapi
@@ -10,8 +10,8 @@ from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
-from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.report.wording import printable
+from hearts_agents.runtime.workers import Workers
 from hearts_agents.table.analyst import Analyst
 from hearts_agents.table.frames import Json, Labels, numbered
 from hearts_agents.table.hand_list import Query
@@ -19,12 +19,9 @@ from hearts_agents.table.host import Host
 from hearts_agents.table.retry import Retry
 from hearts_agents.table.review import Review, TableReview
 from hearts_agents.table.server import STATIC, StalePageError, page_app
-from hearts_agents.table.session import PERSON
 from hearts_agents.table.variants import BuiltIn, Switch, chosen_rules, menu, table_sizes
 from hearts_env import HeartsError
 from hearts_env.records.notation import game_line
-
-PERSONS_EFFORT = 4  # A person has few hands to review, so each gets more deals than `hearts review` gives it.
 
 
 class Turn(BaseModel):
@@ -54,7 +51,7 @@ class SecondTry(Turn):
 def play_app(host: Host) -> FastAPI:
     app, lock, table, changes = page_app("play.html"), threading.Lock(), secrets.token_hex(8), 0
     variants, review = table_sizes(host.first_rules), TableReview(host)
-    _add_replay_routes(app, review, app.state.background.enter_context(Workers(1)), {PERSON: PERSONS_EFFORT})
+    _add_replay_routes(app, review, app.state.background.enter_context(Workers(1)))
     app.get("/review")(lambda: FileResponse(STATIC / "replay.html"))
 
     def version() -> str:
@@ -147,7 +144,7 @@ def replay_app(review: Review, first_game: int | None = None, hand: int = 1, mov
     app = page_app("replay.html")
     workers = app.state.background.enter_context(Workers(2))
     workers.submit(review.list_hands)
-    _add_replay_routes(app, review, workers, efforts={})
+    _add_replay_routes(app, review, workers)
 
     @app.get("/api/file")
     def file() -> Json:
@@ -157,10 +154,8 @@ def replay_app(review: Review, first_game: int | None = None, hand: int = 1, mov
     return app
 
 
-def _add_replay_routes(
-    app: FastAPI, review: Review | TableReview, workers: Workers, efforts: Mapping[int, float]
-) -> None:
-    analyst = Analyst(review.saved, workers, efforts)
+def _add_replay_routes(app: FastAPI, review: Review | TableReview, workers: Workers) -> None:
+    analyst = Analyst(review.saved, workers)
     advising = threading.Lock()  # Only agents take turns, so a slow one holds up nothing else.
 
     @app.get("/api/hands")

@@ -12,18 +12,13 @@ from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.tricks import Trick, is_a_sun, landings, leftovers_of, pass_limits, whole_tricks, worth
 from hearts_agents.table.variants import switched_on, variant_name
 from hearts_env import Game, HeartsError, Rules, View, card_name, parse_card
-from hearts_env.cards import card_code
+from hearts_env.cards import action_code, card_code
 from hearts_env.history import FinishedHand
 from hearts_env.records.notation import MOON_CHOICES
 from hearts_env.render.position import read_position, team_letter
 from hearts_env.view import Episode
 
 Json = dict[str, Any]
-_MOON_CODES = {action: code for code, action in MOON_CHOICES.items()}
-
-
-def action_code(action: int) -> str:
-    return _MOON_CODES.get(action) or card_code(action)
 
 
 def read_action_code(code: str) -> int:

@@ -1,8 +1,9 @@
 """A finished hand, played again from one of the person's moves."""
 
-from hearts_agents.table.frames import Json, action_code, numbered, sheet_row
+from hearts_agents.table.frames import Json, numbered, sheet_row
 from hearts_agents.table.session import PERSON, Session
 from hearts_env import BatchEnv, HeartsError
+from hearts_env.cards import action_code
 from hearts_env.inputs.openings import streams
 
 

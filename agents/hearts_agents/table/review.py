@@ -14,7 +14,6 @@ from hearts_agents.table.advice import advice_of, load_onlooker
 from hearts_agents.table.frames import (
     Json,
     Labels,
-    action_code,
     advice_json,
     frame,
     game_facts,
@@ -29,6 +28,7 @@ from hearts_agents.table.news import hand_summary, result
 from hearts_agents.table.tricks import whole_tricks
 from hearts_agents.table.variants import OPPONENTS
 from hearts_env import Game, HeartsError, View, action_groups
+from hearts_env.cards import action_code
 from hearts_env.history import FinishedHand
 from hearts_env.records import SavedGame, read_games
 from hearts_env.records.checking import checked_game

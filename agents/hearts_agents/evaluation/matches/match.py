@@ -13,9 +13,9 @@ from hearts_agents.evaluation.matches.deals import AGENT, Deals
 from hearts_agents.evaluation.matches.pending_hands import PendingHands
 from hearts_agents.evaluation.matches.reproduce import in_its_deal
 from hearts_agents.evaluation.matches.tally import Habits, Tally
-from hearts_agents.evaluation.matches.workers import Workers
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.runtime import interrupts
+from hearts_agents.runtime.workers import Workers
 from hearts_agents.scripted import STYLES, ScriptedAgent
 from hearts_agents.seating.lineup import Lineup
 from hearts_env import BatchEnv, Rules

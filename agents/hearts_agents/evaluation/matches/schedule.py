@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from hearts_agents.evaluation.matches.match import Chunk, Match, load_kernels
-from hearts_agents.evaluation.matches.workers import Workers, result_of
 from hearts_agents.runtime.cores import cores
+from hearts_agents.runtime.workers import Workers, result_of
 from hearts_env.errors import whole_number
 
 if TYPE_CHECKING:

@@ -83,7 +83,7 @@ class Tally:
         habits.wins += by_side(_shares_of_win(scores)).sum(axis=0)
         habits.queens += by_side(batch.taken(QUEEN_OF_SPADES, rows)).sum(axis=0)
         habits.moons += np.bincount(sides[shooters >= 0, shooters[shooters >= 0]], minlength=count)
-        passing = np.take(rules.pass_offsets, played.pass_indices) * rules.pass_count > 0
+        passing = played.picks(rules) > 0
         habits.held += _cards_by_side(played.decks[passing], sides[passing], rules.hand_size, count)
         habits.passed += _cards_by_side(played.actions[passing], sides[passing], rules.pass_count, count)
 

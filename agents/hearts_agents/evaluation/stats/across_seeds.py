@@ -80,7 +80,7 @@ def share_of_pairs_won(scores: np.ndarray, others: np.ndarray) -> float:
 def _estimate_sum(tables: Sequence[np.ndarray], bounds: Bounds) -> Estimate:
     by_deal = np.sum([table.mean(axis=0) for table in tables], axis=0)
     deals = len(by_deal)
-    deals_alone = Part(standard_error(by_deal) ** 2, deals - 1)
+    deals_alone = Part(float(standard_error(by_deal)) ** 2, deals - 1)
     several = [table for table in tables if len(table) > 1]
     runs = [Part(float(table.mean(axis=1).var(ddof=1)) / len(table), len(table) - 1) for table in several]
     # The spread of the runs and that of the deals both hold the residuals, which must count once.

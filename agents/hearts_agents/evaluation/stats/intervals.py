@@ -1,6 +1,6 @@
 """95% intervals. The hands of one deal are not independent, so the deal is always the unit."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -28,13 +28,13 @@ class Bounds(NamedTuple):
         """For a difference on the same deals, in which one side may gain a whole hand or game."""
         return self._replace(low=-self.high)
 
-    def unseen(self, mean: float, deals: int, tail: float = TAIL) -> float:
+    def unseen(self, mean: Any, deals: int, tail: float = TAIL) -> Any:
         """How far off `mean` may be through a kind of deal too rare to have come up, by the exact binomial bound."""
         return self.reach(mean) * (1 - tail ** (1 / (deals * self.hands)))
 
-    def reach(self, mean: float) -> float:
+    def reach(self, mean: Any) -> Any:
         """The half-width that holds every possible value, so that none need be wider."""
-        return max(mean - self.low, self.high - mean)
+        return (self.high - self.low) / 2 + abs(mean - (self.high + self.low) / 2)
 
 
 SHARES = Bounds(0, 1)
@@ -49,20 +49,25 @@ def mean_and_ci95(values: np.ndarray, bounds: Bounds, counts: np.ndarray | None 
     mean = float(values.sum() / counts.sum())
     if deals < 2:
         return mean, None
-    error = standard_error((values - mean * counts) / counts.mean())
-    return mean, max(min(-float(stdtrit(deals - 1, TAIL)) * error, bounds.reach(mean)), bounds.unseen(mean, deals))
+    return mean, float(ci95s(mean + (values - mean * counts) / counts.mean(), bounds))
 
 
-def standard_error(values: np.ndarray) -> float:
+def ci95s(values: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """The half-widths for the means over two or more deals, which are the first axis."""
+    deals, means = len(values), values.mean(axis=0)
+    students = np.minimum(-stdtrit(deals - 1, TAIL) * standard_error(values), bounds.reach(means))
+    return np.maximum(students, bounds.unseen(means, deals))
+
+
+def standard_error(values: np.ndarray) -> Any:
     """Of the mean, enlarged for Student's interval, which is too narrow where a few deals make most of the spread.
 
     That interval loses coverage as skewness² / deals (Owen, arXiv:2501.07645). The factor is the simplest of that
     order with which every binomial is covered 94 times in 100.
     """
-    if (spread := float(values.std())) == 0:
-        return 0
-    deals, scores = len(values), (values - values.mean()) / spread
-    skewness = float(np.mean(scores * scores * scores))
+    deals, spread = len(values), values.std(axis=0)
+    scores = (values - values.mean(axis=0)) / np.maximum(spread, 1e-12)
+    skewness = np.mean(scores * scores * scores, axis=0)
     return spread / (deals - 1) ** 0.5 * (1 + (1 + 2 * skewness**2) / deals)
 
 

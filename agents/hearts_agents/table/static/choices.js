@@ -34,33 +34,21 @@ export function lossOf({ lost, ci95, win_chance_lost: winChance = null }) {
   return winChance === null ? `${tenths(lost)} ± ${tenths(ci95)}` : `${percent(winChance)} of the game`;
 }
 
-// The table of choices has deals of its own, and so may disagree with the review. A pass is reviewed in another order.
-function dissent({ action, best, lost, mistake, trick }, choices = []) {
-  const [played, better] = [action, best[0]].map((code) => choices.find(({ actions }) => actions.includes(code)));
-  if (!trick || !played) return null;
-  const gap = better.margin - played.margin;
-  if (mistake) return gap < lost / 2 ? ` The deals below make it ${tenths(gap)}.` : null;
-  if (played.behind < 1 || played.behind <= played.behind_ci95) return null;
-  const lead = lossOf({ lost: played.behind, ci95: played.behind_ci95 });
-  return `Not marked as a mistake, but the deals below put ${anyOf(choices[0].actions)} ahead, by ${lead}.`;
-}
-
-function verdictOn(hand, move, { verdicts, position }) {
+function verdictOn(hand, move, { verdicts }) {
   if (move === hand.actions.length) return hand.summary ?? "";
   if (hand.choices[move].length === 1) return "No choice to make.";
   const verdict = verdicts[hand.frames[move].turn];
   if (!verdict?.moves) return verdict?.failure ?? "Analysing…";
   const review = verdict.moves.find((each) => each.move === move);
-  const doubt = dissent(review, position?.choices);
-  if (!review.mistake) return doubt ?? (review.best.includes(review.action) ? "No better move was found." : "No clear mistake.");
-  return make("span", "", make("b", "mistake", `A mistake: ${anyOf(review.best)} is better, by ${lossOf(review)}.`), doubt);
+  if (!review.mistake) return review.best.includes(review.action) ? "No better move was found." : "No clear mistake.";
+  return make("b", "mistake", `A mistake: ${anyOf(review.best)} is better, by ${lossOf(review)}.`);
 }
 
 export function drawVerdict(hand, move, analysis) {
   const { choices = [], policy, deals, failure } = analysis.position ?? {};
   byId("verdict-text").replaceChildren(verdictOn(hand, move, analysis));
   byId("choice-table").classList.toggle("in-a-game", hand.episode === "game");
-  const method = policy && `${policy} played each choice out in ${counted(deals, "deal")}; the verdict has deals of its own.`;
+  const method = policy && `${policy} played each choice out in ${counted(deals, "deal")}.`;
   byId("note").textContent = failure ?? method ?? "";
   for (const row of rows()) {
     const choice = forRow(row, choices);

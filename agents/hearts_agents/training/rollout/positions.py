@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hearts_agents.neural.choices import CHUNK, Choices
+from hearts_agents.neural.choices import Choices, rated
 from hearts_agents.neural.network import LogitsFn, Network, pins_memory, uncompiled, upload
 from hearts_agents.training.rollout.hands import Variant
 from hearts_agents.training.settings.config import Config
@@ -131,12 +131,11 @@ class Turns(Positions):
         context, network = self._context, self._context.network
         if context.on_a_gpu:
             return network.logits_and_values(self.states if network.reads_states else self.observations, self.masks)
-        rate, masks = self._quickest(network, with_values=True), self._choices.masks
-        chunk, rated = getattr(rate, "chunk", CHUNK), np.empty((len(self), ACTIONS + 1), np.float32)
-        for part in (slice(first, first + chunk) for first in range(0, len(self), chunk)):
-            rated[part] = rate(context.described(self._env, self._rows[part], network.reads_states), masks[part])
-        rated[:, :ACTIONS] = self._choices.masked(np.ascontiguousarray(rated[:, :ACTIONS]))
-        return torch.from_numpy(rated)
+        out = rated(
+            self._quickest(network, with_values=True), self._env, self._rows, self._choices.masks, network, True
+        )
+        out[:, :ACTIONS] = self._choices.masked(np.ascontiguousarray(out[:, :ACTIONS]))
+        return torch.from_numpy(out)
 
     def _quickest(self, network: Network, with_values: bool) -> LogitsFn:
         if network not in self._frozen:

@@ -9,7 +9,7 @@ import numpy as np
 from hearts_agents.neural.checkpoint import points_per_value
 from hearts_agents.runtime.blame import blamed
 from hearts_agents.runtime.importing import code_spec
-from hearts_agents.search.win_probability import win_probabilities
+from hearts_agents.search.winning import win_probabilities
 from hearts_agents.training.rollout.hands import NONE, Hands, Variant
 from hearts_env import HeartsError
 from hearts_env.history import FinishedHand

@@ -9,6 +9,7 @@ from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.runtime.progress import Display
 from hearts_agents.runtime.signals import Stop, Stopped, stop_requests
+from hearts_agents.runtime.streams import failed_prints_dropped
 from hearts_agents.training.building import unread_settings
 from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.rollout.opponents import SavedOpponent, checkpoint_specs, recover_recipe
@@ -16,7 +17,6 @@ from hearts_agents.training.run.device_trial import faster_device
 from hearts_agents.training.run.folder import STATE, RunFolder
 from hearts_agents.training.run.plan import Plan, folder_for, make_plan
 from hearts_agents.training.run.session import Callback, Session
-from hearts_agents.training.run.streams import failed_prints_dropped
 from hearts_agents.training.settings.code import Code
 from hearts_agents.training.settings.config import ALGORITHMS_OWN, Config
 from hearts_agents.training.settings.config_file import Given
