@@ -1,8 +1,7 @@
 """Check that a review measures what it claims to. docs/analysis.md gives the results.
 
 python benchmarks/review.py ranking --hands 100     # do points lost follow the margins?
-python benchmarks/review.py blunders --hands 100    # are planted blunders found, and valued rightly?
-python benchmarks/review.py bias --hands 30         # what would choosing and valuing in the same deals give?
+python benchmarks/review.py blunders --hands 100    # are the moves that a deep analysis condemns marked, and no others?
 python benchmarks/review.py speed --hands 100
 """
 
@@ -16,12 +15,12 @@ from scipy import stats
 
 from hearts_agents import analyse, evaluate, load
 from hearts_agents.analysis import review, review_hand
-from hearts_agents.analysis.moves import CHOOSING_DEALS, VALUING_DEALS
 from hearts_env import Game, action_groups
 from hearts_env.records import RecordWriter
 
 PLAYERS = ["expert", "heuristic", "ducker", "random"]
-BLUNDER = 3.0  # The fewest points that a planted move loses.
+BLUNDER = 3.0  # The fewest points that a blunder loses.
+DEEP = 600  # Deals.
 
 
 def mean(values):
@@ -67,51 +66,28 @@ def speed(hands):
 
 
 def blunders(hands):
-    """Four experts play, but one move of seat 0's is swapped for a random one that a long analysis finds much worse."""
-    expert, planted, found, innocent = load("expert"), [], [], []
+    """Three experts and a `heuristic` play. Each choice from trick 6 on is also analysed deeply, in other deals."""
+    names, found = ["expert-v2"] * 3 + ["heuristic"], {"expert-v2": [], "heuristic": []}
     for seed in range(hands):
-        game, rng, move, place = Game(seed=seed), np.random.default_rng(seed), 0, None
-        earliest = rng.integers(45)
+        game, players, losses = Game(seed=seed), [load(name) for name in names], {}
         while not game.done:
             view = game.view(game.turn)
-            action = expert.act(view)
-            if view.seat == 0 and view.phase == "play" and place is None and move >= earliest:
-                choices = analyse(view, seed + 1, deals=100).choices
-                if bad := [choice for choice in choices if choice.behind - choice.behind_ci95 >= BLUNDER]:
-                    action, place = bad[rng.integers(len(bad))].actions[0], move
-                    again = analyse(view, seed + hands + 1, deals=400).choices
-                    planted.append(next(choice.behind for choice in again if action in choice.actions))
+            action = players[view.seat].act(view)
+            if len(view.plays) >= 20 and len(action_groups(view)) > 1:
+                choices = analyse(view, seed + 1, deals=DEEP).choices
+                losses[view.pick_count + len(view.plays)] = next(own.behind for own in choices if action in own.actions)
             game.step(action)
-            move += 1
-        if place is not None:
-            reviews = {each.move: each for each in review_hand(game.history[0], game.rules, seats=[0])}
-            found.append((reviews[place], max(reviews.values(), key=lambda each: each.lost)))
-            innocent += [each.mistake for each in reviews.values() if each.move != place]
-    print(f"{len(planted)} blunders, which lose {mean(planted)} points")
-    print(f"marked as mistakes: {sum(own.mistake for own, _ in found)}")
-    print(f"the worst move of their hand: {sum(own is worst for own, worst in found)}")
-    print(f"the review's loss less the analysis's: {mean(np.array([own.lost for own, _ in found]) - planted)}")
-    print(f"the expert's own moves marked as mistakes: {sum(innocent)} of {len(innocent)}")
-
-
-def bias(hands):
-    """Seat 0's points lost a hand, among four experts."""
-    expert, same, apart = load("expert"), np.zeros(hands), np.zeros(hands)
-    for seed in range(hands):
-        game = Game(seed=seed)
-        while not game.done:
-            view = game.view(game.turn)
-            action = expert.act(view)
-            if view.seat == 0 and len(action_groups(view)) > 1:
-                choices = analyse(view, seed, deals=CHOOSING_DEALS + VALUING_DEALS).choices
-                same[seed] += next(choice.behind for choice in choices if action in choice.actions)
-            game.step(action)
-        apart[seed] = sum(each.lost for each in review_hand(game.history[0], game.rules, seats=[0]))
-    print(f"chosen and valued in the same deals: {mean(same)}; in different deals: {mean(apart)}")
+        for move in review_hand(game.history[0], game.rules):
+            if move.move in losses:
+                found[names[move.seat]].append((losses[move.move], move.mistake))
+    for name, moves in found.items():
+        lost, marked = np.array(moves).T
+        for kind, among in {"blunders": lost >= BLUNDER, "moves that lose under half a point": lost < 0.5}.items():
+            print(f"{name}: {marked[among].sum():.0f} of {among.sum()} {kind} are marked")
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (ranking, blunders, bias, speed)}
+    checks = {check.__name__: check for check in (ranking, blunders, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("check", choices=checks)
     parser.add_argument("--hands", type=int, default=100)

@@ -33,8 +33,8 @@ def test_every_real_choice_is_valued_in_every_variant(rules):
             view = game.view(game.turn)
             found = analyse(view, deals=4)
             assert sorted(choice.actions for choice in found.choices) == list(action_groups(view))
-            margins = [choice.margin for choice in found.choices]
-            assert margins == sorted(margins, reverse=True)
+            worths = [(choice.win_chance, choice.margin) for choice in found.choices]
+            assert worths == sorted(worths, reverse=True)
             assert all(0 <= choice.win_chance <= 1 for choice in found.choices)
             assert found.policy == "expert"
         game.step(rng.choice(game.legal_actions()))

@@ -9,8 +9,7 @@ import pytest
 from analysis.test_review import QUICK, played, save
 from hearts_agents import BatchAgent, analyse, evaluate, generate, load
 from hearts_agents.analysis import review, review_hand
-from hearts_agents.analysis.play_outs import load_policy, play_out
-from hearts_agents.analysis.turns import turns
+from hearts_agents.analysis.moves import turns, with_causes
 from hearts_env import BatchEnv, Game, HeartsError, Rules, parse_card
 from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SUBTRACT_MOON
 
@@ -114,13 +113,11 @@ def test_the_game_decides_a_moon_choice_even_against_the_margin():
 
 
 def test_a_queen_costs_the_whole_team_and_a_moon_is_the_whole_teams():
-    game = Game(Rules.preset("partnership", card_points={"QS": 100}), seed=0, pass_offset=0)
-    view = game.view(game.turn)
-    policy = load_policy("random", view.rules)
-    found = play_out(view, np.array(view.legal_actions), 500, policy, np.random.default_rng(0))
-    assert set(found.shooters.ravel()) == {-1, 0, 1}
-    plain = found.shooters == -1
-    assert (found.queen_margins[plain] == 100 * np.sign(found.margins[plain])).all()
+    batch = BatchEnv(500, Rules.preset("partnership", card_points={"QS": 100}), seed=0)
+    batch.start()
+    shooters, queens, margins = with_causes(load("random"), batch, batch.turns()).T
+    assert set(shooters) == {-1, 0, 1}
+    assert (queens == 100 * np.sign(margins) * (shooters == -1)).all()
 
 
 def test_a_queen_that_is_dumped_on_a_partner_is_a_mistake():

@@ -11,10 +11,11 @@ import pytest
 
 from hearts_agents import analyse, load
 from hearts_agents.analysis import review, review_hand
+from hearts_agents.analysis.moves import turns
 from hearts_agents.cli import main
 from hearts_agents.runtime import interrupts
 from hearts_env import Game, HeartsError, Rules, action_groups
-from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SUBTRACT_MOON
+from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES, SUBTRACT_MOON, parse_cards
 from hearts_env.records import RecordWriter, read_games
 
 PLAYERS = ["expert", "ducker", "random"]
@@ -201,3 +202,42 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     assert "game won" in capsys.readouterr().out
     command, refusal = re.findall(r"```console\n\$ hearts (.*)\n(.*\n)", manual)[0]
     assert (main(shlex.split(command)), capsys.readouterr().err) == (2, refusal)
+
+
+def test_a_move_has_one_value_in_a_review_and_in_an_analysis():
+    game = played(["random"] * 4, 2, pass_offset=1)
+    hand = game.history[0]
+    views = {turn.move: turn.view for turn in turns(hand, game.rules, "hand", [1], load("expert"))}
+    losses = [move for move in review_hand(hand, game.rules, seats=[1]) if move.lost]
+    assert {"pass"} < {move.kind for move in losses}
+    for move in losses:
+        worth = {card: choice.margin for choice in analyse(views[move.move]).choices for card in choice.actions}
+        assert move.lost == pytest.approx(worth[move.best[0]] - worth[move.action], abs=1e-4)
+
+
+def test_a_blunder_of_the_policys_own_is_marked():
+    game = Game(deal=["JT.T752.985.K653", "A986.KQ.A642.AQJ", "74.J9863.QT7.974", "KQ532.A4.KJ3.T82"], pass_offset=0)
+    for card in parse_cards(
+        "2C 6C QC 9C AC 7C TC 5C JC 4C 8C KC JS 9S 7S 5S TS 8S 4S 3S 9D 6D 7D KD JD 8D 4D TD "
+        "3D 5D AD QD 2D JH AH 3C KH 9H 4H 7H QH 8H QS 5H AS 6H 2S 2H 6S 3H KS TH"
+    ):
+        game.step(card)
+    moves = {move.move: move for move in review_hand(game.history[0], game.rules, seats=[1], policy="expert-v2")}
+    assert moves[36].mistake
+    assert moves[36].lost > 15
+
+
+@pytest.mark.parametrize(("reply", "marked"), [("KS", False), ("4S", True)])
+def test_in_a_whole_game_the_card_that_keeps_it_alive_is_best(reply, marked):
+    deal = ["63.5432.5432.A65", "A875.876.876.872", "QJT9.JT9.JT9.T93", "K42.AKQ.AKQ.KQJ4"]
+    game, player = Game("standard", "game", 0, deal=deal, pass_offset=0, totals=[30, 60, 95, 46]), load("expert")
+    for card in parse_cards("2C 3C KC AC 3S 5S QS"):
+        game.step(card)
+    best, *_, worst = analyse(game.view(3)).choices
+    assert best.actions == tuple(parse_cards("KS"))
+    assert best.margin < worst.margin
+    game.step(reply)
+    while not game.history:
+        game.step(player.act(game.view(game.turn)))
+    (move,) = (move for move in review_hand(game.history[0], game.rules, "game", seats=[3]) if move.move == 7)
+    assert (move.mistake, move.win_chance_lost > 0) == (marked, marked)

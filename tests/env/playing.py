@@ -3,8 +3,10 @@
 import dataclasses
 import random
 
+import numpy as np
+
 from env.reference import CODES
-from hearts_env import Game, Rules
+from hearts_env import BatchEnv, Game, Rules
 from hearts_env.cards import parse_cards
 from hearts_env.rules import PRESETS
 
@@ -130,3 +132,14 @@ def views(game):
 
 def hands(game):
     return [view.hand for view in views(game)]
+
+
+def spread(rules, games=12, episode="game", **options):
+    """Each game is so far into its first hand."""
+    batch = BatchEnv(games, rules, episode, seed=0, restart=False, **options)
+    batch.start()
+    moves = np.linspace(0, batch.rules.players * (batch.rules.hand_size + batch.rules.pass_count), games)
+    for move in range(int(moves.max())):
+        rows = batch.playing(moves > move)
+        batch.move(batch.sample_actions()[rows], rows)
+    return batch

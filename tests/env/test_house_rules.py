@@ -273,7 +273,7 @@ def test_a_lead_is_over_the_other_teams():
 
 def test_win_probabilities_know_teams_and_exact_totals():
     rules, scores = Rules(teams=[0, 0, 1, 1], exact_totals={100: 0}), np.array([[26, 26, 0, 0]])
-    chances = win_probabilities(rules, scores, np.array([[73, 73, 75, 75], [74, 74, 90, 90]]), luck=1, trials=40_000)
+    chances = win_probabilities(rules, scores, np.array([[73, 73, 75, 75], [74, 74, 90, 90]]), seeds=1, trials=40_000)
     assert chances[:, [0, 2]].tolist() == chances[:, [1, 3]].tolist()
     assert 2 * chances[:, 0] == pytest.approx([0.75, 1 - 2**-5], abs=0.025)
 

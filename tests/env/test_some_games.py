@@ -5,22 +5,11 @@ import random
 import numpy as np
 import pytest
 
-from env.playing import HOUSE_RULES, VARIANTS, random_house_rules
+from env.playing import HOUSE_RULES, VARIANTS, random_house_rules, spread
 from hearts_env import BatchEnv, HeartsError, IllegalActionError, Rules
 from hearts_env.records import read_games
 
 RULES = [*(VARIANTS | HOUSE_RULES).values(), *(random_house_rules(random.Random(seed)) for seed in range(12))]
-
-
-def spread(rules, games=12, episode="game", **options):
-    """Each game is so far into its first hand."""
-    batch = BatchEnv(games, rules, episode, seed=0, restart=False, **options)
-    batch.start()
-    moves = np.linspace(0, batch.rules.players * (batch.rules.hand_size + batch.rules.pass_count), games)
-    for move in range(int(moves.max())):
-        rows = batch.playing(moves > move)
-        batch.move(batch.sample_actions()[rows], rows)
-    return batch
 
 
 def views(batch):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hearts_agents import load
-from hearts_agents.scripted.certain_losses import loses_for_certain, without_certain_losses
+from hearts_agents.scripted.certain_losses import without_certain_losses
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game
 from hearts_env.cards import parse_cards
@@ -55,7 +55,7 @@ def test_a_card_loses_if_the_points_left_could_catch_any_rival_but_not_all(total
     for _ in range(39):
         game.step(expert.act(game.view(game.turn)))
     view = dataclasses.replace(game.view(3), totals=tuple(totals))
-    assert np.flatnonzero(loses_for_certain(view)).tolist() == list(parse_cards(ruled))
+    assert np.flatnonzero(ruled_out(BatchEnv.of_view(view))).tolist() == list(parse_cards(ruled))
 
 
 def test_the_hidden_cards_have_no_say_in_what_is_ruled_out():

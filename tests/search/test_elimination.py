@@ -1,38 +1,38 @@
 import numpy as np
+import pytest
 
-from hearts_agents.search.elimination import SuccessiveElimination
+from hearts_agents.search.elimination import compare
 
 
-def raced(worth, log_weights=None, prior_logits=(0, 0, 0)):
-    race = SuccessiveElimination(np.array([10, 20, 30]), np.array(prior_logits, float))
-    race.add(np.array(worth), np.zeros_like(worth), np.array(log_weights or [0] * len(worth)))
-    return race
+def compared(margins, weights=None, prior=(0, 0, 0), chances=None):
+    """How far each choice is behind, and which go on."""
+    results = np.array([[margins]] if chances is None else [[margins], [chances]], float)
+    _, behind, close = compare(results, np.array([weights or [1.0] * len(margins)]), np.array([prior], float), 1)
+    return behind[0].tolist(), close[0].tolist()
 
 
 def test_only_a_choice_that_is_behind_by_more_than_its_noise_drops_out():
-    race = raced([[0, -1, 9], [0, -1, -13], [0, -1, 2], [0, -1, -4]])
-    assert (race.leader, race.actions.tolist()) == (10, [10, 30])
+    assert compared([[0, -1, 9], [0, -1, -13], [0, -1, 2], [0, -1, -4]]) == ([0, 1, 1.5], [True, False, True])
 
 
-def test_a_later_round_adds_to_the_earlier_ones_by_its_weight():
-    for log_weight, leader in ((-2, 10), (2, 30)):
-        race = raced([[0, -1, 9], [0, -1, -13], [0, -1, 2], [0, -1, -4]])
-        race.add(np.array([[0.0, 3], [0, 4]]), np.zeros((2, 2)), np.full(2, log_weight))
-        assert race.leader == leader
+def test_a_deal_counts_by_its_weight():
+    for weight, leader in ((0.1, 0), (10, 2)):
+        assert compared([[0, -1, -9], [0, -1, 3]], [1, weight])[0][leader] == 0
 
 
 def test_one_deal_with_nearly_all_the_weight_drops_nothing():
-    race = raced([[0, 5, -5], [0, 0, 0], [0, 0, 0]], log_weights=[-900, -950, -2000])
-    assert (race.leader, race.actions.tolist()) == (20, [10, 20, 30])
+    behind, close = compared([[0, 5, -5], [0, 0, 0], [0, 0, 0]], [1, 1e-20, 0])
+    assert (behind[1], close) == (0, [True] * 3)
 
 
-def test_the_head_start_settles_choices_that_play_out_alike_at_once():
-    assert raced([[1, 1, 1], [-7, -7, -7]], prior_logits=(-0.2, -0.1, -3)).actions.tolist() == [20]
+def test_the_prior_settles_choices_that_play_out_alike_at_once():
+    assert compared([[1, 1, 1], [-7, -7, -7]], prior=(-0.2, -0.1, -3))[1] == [False, True, False]
 
 
-def test_chances_of_winning_count_the_same_in_every_round():
-    """By itself the last deal looks like a lost game, where a chance is worth many more points."""
-    race = SuccessiveElimination(np.array([10, 20]), np.zeros(2))
-    race.add(np.zeros((4, 2)), np.array([[0.6, 0.3], [0.3, 0.5], [0.5, 0.5], [0.5, 0.5]]), np.zeros(4))
-    race.add(np.zeros((1, 2)), np.array([[0, 0.02]]), np.zeros(1))
-    assert (race.leader, len(race.actions)) == (10, 2)
+def test_a_choice_that_has_dropped_out_never_leads():
+    assert compared([[-5, -6, 0], [-5, -6, 0]], prior=(0, 0, -np.inf)) == ([0, 1, np.inf], [True, False, False])
+
+
+def test_a_last_chance_of_winning_is_worth_more_points_than_one_in_a_close_game():
+    for best, points in ((0.25, 1.6), (0.02, 15)):
+        assert compared([[0, 0]], prior=(0, 0), chances=[[best - 0.02, best]])[0] == pytest.approx([points, 0])

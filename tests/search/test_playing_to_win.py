@@ -1,10 +1,8 @@
 """Set positions in which the totals change the right card."""
 
-import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_agents.search.winning import in_points
 from hearts_env import Game, Rules, View, card_name
 from hearts_env.cards import ADD_MOON, SUBTRACT_MOON, parse_cards
 
@@ -27,14 +25,6 @@ def takes_the_queen(spec, rules, totals, seed=0):
 @pytest.mark.parametrize(("totals", "takes"), [([30, 60, 95, 46], True), ([46, 60, 95, 20], False), ([0] * 4, False)])
 def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(spec, totals, takes):
     assert {takes_the_queen(spec, "standard", totals, seed) for seed in range(12)} == {takes}
-
-
-def test_search_gives_up_more_points_for_a_last_chance_than_in_a_close_game():
-    close, nearly_lost = (
-        np.diff(in_points(np.array([[best - 0.02, best]]), np.ones(1))).item() for best in (0.25, 0.02)
-    )
-    assert close == pytest.approx(1.6)
-    assert nearly_lost == pytest.approx(15)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import hearts_agents
-from hearts_agents.search.inference import likely_deals, log_likelihoods
+from env.playing import spread
+from hearts_agents.search import play_outs
+from hearts_agents.search.elimination import TEMPER
 from hearts_agents.training.rollout.random_rules import draw_rules
 from hearts_env import BatchEnv, Game, HeartsError, Rules, View
 from hearts_env.cards import parse_cards
@@ -78,13 +80,11 @@ def test_search_stops_a_moon_with_a_card_that_its_policy_has_ruled_out():
 @pytest.mark.parametrize("spec", ["search@60", "search@900", "search@60+heuristic"])
 def test_no_decision_takes_more_play_outs_than_the_budget(spec):
     agent, spent = hearts_agents.load(spec, seed=0), []
-    for game, _ in positions("standard", 1, every=5):
-        with mock.patch.object(
-            type(agent.policy), "play_on", autospec=True, side_effect=type(agent.policy).play_on
-        ) as play_out:
+    for game, _ in positions("standard", 1, every=1):
+        with mock.patch.object(play_outs, "outcomes", side_effect=play_outs.outcomes) as outcomes:
             agent.act(game.view(game.turn))
-        spent.append(sum(call.args[1].games for call in play_out.call_args_list))
-    assert agent.budget / 4 < max(spent) <= agent.budget
+        spent.append(sum(call.args[1].sum() for call in outcomes.call_args_list))
+    assert agent.budget / 8 < max(spent) <= agent.budget
 
 
 def test_a_wrong_budget_is_refused():
@@ -114,9 +114,8 @@ def error_in_placing_cards(others, weighed, hands):
             game.step((others if game.turn else expert).act(game.view(game.turn)))
         view = game.view(0)
         deals = BatchEnv.from_view(view, 120, expert.belief(view), seed)
-        rows, logs = likely_deals(deals, view, expert, 400, np.random.default_rng(0)) if weighed else (deals.rows, None)
-        held = deals.data["hand"][rows, :4, None] >> np.arange(52) & 1
-        held = np.average(held, axis=0, weights=np.exp(logs) if weighed else None)
+        weights = np.exp(TEMPER * play_outs.log_likelihoods(deals, deals.rows, expert) * weighed)
+        held = np.average(deals.data["hand"][:, :4, None] >> np.arange(52) & 1, axis=0, weights=weights)
         errors.append(np.square(held - [np.isin(range(52), game.view(seat).hand) for seat in range(4)]).sum())
     return np.mean(errors)
 
@@ -133,4 +132,27 @@ def test_the_others_plays_can_be_replayed_in_every_sampled_deal_of_any_rules():
         for game, _ in positions(draw_rules(rng, {}), seed, every=23):
             if (view := game.view(game.turn)).plays:
                 deals = BatchEnv.from_view(view, 8, seed=0)
-                assert (log_likelihoods(deals, view, policy) <= view.rules.players * np.log(2) + 1e-9).all()
+                assert (
+                    play_outs.log_likelihoods(deals, deals.rows, policy) <= view.rules.players * np.log(2) + 1e-9
+                ).all()
+
+
+@pytest.mark.parametrize(
+    ("spec", "episode"), [("search@100", "hand"), ("search@60+heuristic", "game"), ("search@60", "game")]
+)
+def test_it_offers_values_and_a_policy_that_do_not_depend_on_the_other_games(spec, episode):
+    batch, search = spread("standard", 24, episode), hearts_agents.load(spec)
+    rows = batch.playing()
+    actions, policy, values = (
+        search.act_at(batch, rows),
+        search.probabilities_at(batch, rows),
+        search.action_values(batch),
+    )
+    assert np.isnan(values[~batch.action_masks()]).all()
+    assert np.isfinite(values[rows, actions]).sum() > 8
+    assert policy.sum(axis=1) == pytest.approx(1)
+    assert not policy[~batch.action_masks(rows)].any()
+    for place, groups in enumerate(batch.action_groups(rows)):
+        by_choice = np.bincount(groups[groups >= 0], policy[place, groups >= 0])
+        assert by_choice[actions[place]] == pytest.approx(by_choice.max())
+        np.testing.assert_allclose(search.probabilities_at(batch, rows[[place]])[0], policy[place], atol=1e-4)

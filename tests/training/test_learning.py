@@ -91,7 +91,7 @@ def test_win_probabilities_follow_the_totals():
         Rules(),
         np.array([[26, 0, 0, 0]]),
         np.array([[0, 0, 0, 0], [0, 60, 60, 60], [99, 99, 99, 98]]),
-        luck=1,
+        seeds=1,
         trials=4000,
     )
     assert level == pytest.approx([0.25] * 4, abs=0.07)

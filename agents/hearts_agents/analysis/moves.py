@@ -24,7 +24,7 @@ from hearts_env import BatchEnv, Rules, View, action_groups
 from hearts_env.cards import ACTIONS, QUEEN_OF_SPADES
 from hearts_env.errors import number, whole_number
 from hearts_env.records.notation import Hand, totals_before
-from hearts_env.records.saved import Replay, actions_of
+from hearts_env.records.saved import Replay
 from hearts_env.rewards import margins
 from hearts_env.view import Episode
 
@@ -116,7 +116,15 @@ class Reviewer:
         if better == played:
             return found
         wanted, deals = np.isin([range(ACTIONS)], [played[-1], best]), usual_deals(view, self.policy, self._effort)
-        both = samples(batch, batch.rows, wanted, self.policy, deals, [seed_of(view, self._seed)], self._leaf)[:, :, 0]
+        both = samples(
+            batch,
+            batch.rows,
+            wanted,
+            self.policy,
+            deals,
+            [seed_of(view, self._seed)],
+            functools.partial(with_causes, self.policy),
+        )[:, :, 0]
         shooters, queens, gains, *wins = (both[:, :, best] - both[:, :, played[-1]]).astype(float)
         lost, ci95 = float(gains.mean()), float(ci95s(gains, Bounds.of_margins(view.rules))) * (view.phase != "moon")
         mistake = lost >= MISTAKE_POINTS and lost > ci95
@@ -126,20 +134,21 @@ class Reviewer:
         to_moons, to_queen = float(np.mean(gains * (shooters != 0))), float(np.mean(queens * (shooters == 0)))
         return dataclasses.replace(found, lost=lost, ci95=ci95, to_moons=to_moons, to_queen=to_queen, mistake=mistake)
 
-    def _leaf(self, forks: BatchEnv, seats: np.ndarray) -> np.ndarray:
-        """Before a play-out's columns: the team that shot the moon, and without one the part of the margin from Q♠."""
-        rules, values = forks.rules, played_out(self.policy)(forks, seats)
-        teams = np.array([rules.team_of(seat) for seat in range(rules.players)])
-        queens = forks.taken(QUEEN_OF_SPADES)[:, teams].sum(axis=2) * rules.points[QUEEN_OF_SPADES]
-        shooters = np.append(teams[:, 0], -1)[forks.shooters()]
-        return np.column_stack([shooters, margins(queens, rules)[forks.rows, seats] * (shooters < 0), values])
+
+def with_causes(policy: Player, forks: BatchEnv, seats: np.ndarray) -> np.ndarray:
+    """Before a play-out's columns: the team that shot the moon, and without one the part of the margin from Q♠."""
+    rules, values = forks.rules, played_out(policy)(forks, seats)
+    teams = np.array([rules.team_of(seat) for seat in range(rules.players)])
+    queens = forks.taken(QUEEN_OF_SPADES)[:, teams].sum(axis=2) * rules.points[QUEEN_OF_SPADES]
+    shooters = np.append(teams[:, 0], -1)[forks.shooters()]
+    return np.column_stack([shooters, margins(queens, rules)[forks.rows, seats] * (shooters < 0), values])
 
 
 def turns(hand: Hand, rules: Rules, episode: Episode, seats: Collection[int] | None, policy: Player) -> Iterator[Turn]:
     """The moves of these seats, or of all, in order."""
     replay = Replay(rules, episode)
     replay.deal(hand.deal, hand.dealer, rules.pass_offsets.index(hand.pass_offset), totals_before(hand), (), 0)
-    for move, action in enumerate(actions_of(hand)):
+    for move, action in enumerate(hand.actions):
         view = replay.tables.view(0)
         if seats is None or view.seat in seats:
             if view.phase != "pass":

@@ -104,7 +104,7 @@ _LEAVES = {"play_out": play_outs.played_out, "critic": play_outs.by_critic}
 
 def _leaf(leaf: Any, policy: Player) -> play_outs.Leaf:
     if not callable(leaf):
-        return _LEAVES[one_of("leaf", leaf, _LEAVES)](policy)  # type: ignore[operator]
+        return _LEAVES[one_of("leaf", leaf, _LEAVES)](policy)
 
     def checked(forks: BatchEnv, seats: np.ndarray) -> np.ndarray:
         answer = leaf(forks, seats)

@@ -1,9 +1,11 @@
 """Agents at work: through `BatchAgent`, and as bare players, as evaluation and training seat them."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
+from hearts_agents.analysis import action_values
 from hearts_agents.bench.race import Work
 from hearts_agents.seating.batch_agent import BatchAgent
 from hearts_agents.seating.generating import generate
@@ -25,9 +27,14 @@ def positions() -> BatchEnv:
     return batch.take(batch.rows)
 
 
-def batch_agent_decisions(spec: str) -> Work:
-    player, batch = BatchAgent(spec, 0), positions()
+def batch_agent_decisions(spec: str, games: int = GAMES) -> Work:
+    player, batch = BatchAgent(spec, 0), positions().take(slice(games))
     return lambda: len(player.act(batch))
+
+
+def valued_decisions(leaf: Any) -> Work:
+    batch = positions().take(slice(0, 64, 3))
+    return lambda: len(action_values(batch, leaf=leaf).values)
 
 
 def internal_decisions(spec: str) -> Work:

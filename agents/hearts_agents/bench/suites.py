@@ -121,6 +121,17 @@ def single_moves(seconds: float) -> Iterator[Comparison]:
         yield Comparison(f"act(view), {spec}", "making the view", "decisions", rates[spec], rates["views"])
 
 
+def looking_ahead(seconds: float) -> Iterator[Comparison]:
+    rivals = {
+        "BatchAgent.act, search": agents.batch_agent_decisions("search", 128),
+        "action_values, 64 deals": agents.valued_decisions("play_out"),
+        "action_values, 64 deals, critic": agents.valued_decisions("critic"),
+    }
+    rates = race(rivals | {"act": agents.batch_agent_decisions("expert")}, seconds)
+    for work in rivals:
+        yield Comparison("BatchAgent.act, expert", work, "decisions", rates["act"], rates[work])
+
+
 def generating(seconds: float) -> Iterator[Comparison]:
     rivals = {"data": agents.generated_decisions("expert", "compact"), "act": agents.batch_agent_decisions("expert")}
     yield Comparison("generate, expert, compact", "BatchAgent.act alone", "decisions", *race(rivals, seconds).values())
@@ -135,6 +146,7 @@ SUITES: dict[str, Callable[[float], Iterator[Comparison]]] = {
     "observations": observations,
     "agents": batch_agents,
     "views": single_moves,
+    "search": looking_ahead,
     "generate": generating,
     "gpu": gpu,
 }

@@ -84,7 +84,7 @@ def rank(
         if number > (critic or infer):
             found, weighed = np.concatenate([results[:, going], found], axis=2), np.hstack([weights[going], weighed])
         results, weights, racing = found, weighed, alive[games]
-        means, lags, close = _compare(results, weights, np.where(racing, prior[games], -np.inf), unit)
+        means, lags, close = compare(results, weights, np.where(racing, prior[games], -np.inf), unit)
         leading[games] = means[np.arange(len(games)), lags.argmin(axis=1)]
         gaps[games] = np.where(racing, leading[games, None] - means, gaps[games])
         behind[games], alive[games] = np.where(racing, lags, behind[games]), close
@@ -100,7 +100,7 @@ def _resampled(worlds: BatchEnv, drawn: np.ndarray, kept: np.ndarray, policy: Pl
     return np.diff(np.floor(bounds / step + offset[:, None] / 1000), prepend=0) * step
 
 
-def _compare(
+def compare(
     results: np.ndarray, weights: np.ndarray, prior: np.ndarray, unit: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each choice's mean margin, how far it is behind, and whether that is within the noise."""
