@@ -137,7 +137,7 @@ def test_a_queen_that_is_dumped_on_a_partner_is_a_mistake():
 
 
 def test_a_pass_is_reviewed_among_the_cards_that_may_be_passed():
-    rules, policy = Rules(unpassable=[*range(2, 13), parse_card("QS")]), load_policy("heuristic", Rules())
+    rules, policy = Rules(unpassable=[*range(2, 13), parse_card("QS")]), load("heuristic")
     hand = played(["random"] * 4, 0, rules, deal=SUITS, pass_offset=1).history[0]
     for seat in (0, 3):
         game = Game(rules, deal=SUITS, pass_offset=1, dealer=hand.dealer)

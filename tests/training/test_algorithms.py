@@ -230,6 +230,7 @@ def test_a_replay_buffer_that_is_damaged_never_reaches_a_kernel(tmp_path):
 @pytest.mark.parametrize(
     ("method", "fault", "message"),
     [
+        ("loss", lambda self, batch: batch.mean(0), r"Faulty.loss raised HeartsError.*test_algorithms.py, line \d+"),
         ("loss", lambda self, batch: 1 / 0, r"Faulty.loss raised ZeroDivisionError.*test_algorithms.py, line \d+"),
         ("loss", lambda self, batch: PPO.loss(self, batch)[0], r"Faulty.loss must return \(loss, metrics\)"),
         (

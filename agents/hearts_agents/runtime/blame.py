@@ -13,7 +13,7 @@ import hearts_env
 from hearts_env import HeartsError
 from hearts_env.errors import suggestion
 
-_NOT_THE_USERS = [Path(__file__).parent, *(Path(each.__file__ or "").parent for each in (hearts_env, np, torch))]
+_NOT_THE_USERS = [Path(__file__).parents[1], *(Path(each.__file__ or "").parent for each in (hearts_env, np, torch))]
 
 
 @contextlib.contextmanager
