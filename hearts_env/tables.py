@@ -8,7 +8,7 @@ import numpy as np
 
 from hearts_env.cards import ACTIONS, from_bitboards, parse_card
 from hearts_env.errors import HeartsError, IllegalActionError, one_of, whole_number
-from hearts_env.hidden.known_table import FIELDS, known_at, known_table
+from hearts_env.hidden.known_table import known_at, known_table
 from hearts_env.history import FinishedHand, Transcripts, copies_taken, finished_hand
 from hearts_env.inputs.actions import why_illegal
 from hearts_env.inputs.batches import MAX_GAMES, read_actions, read_games
@@ -22,6 +22,7 @@ from hearts_env.kernels.rules.scoring import REWARDS, TRICK, WIN
 from hearts_env.kernels.rules.table import RUNNING, SCORED, TABLE, TRUNCATED, pack_rules
 from hearts_env.knowledge import EPISODES, Episode
 from hearts_env.layout import Layout, Observation, hand_swing, observation_layout
+from hearts_env.moved import migrated_tables, renamed
 from hearts_env.rewards import Reward
 from hearts_env.rules import Rules, RulesSpec, as_rules
 from hearts_env.view import View
@@ -50,7 +51,7 @@ class Tables:
         self.rows = np.arange(len(data))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, data=_migrated(state["data"]), packed=pack_rules(state["rules"]))
+        self.__dict__.update(renamed(state), data=migrated_tables(state["data"]), packed=pack_rules(state["rules"]))
 
     @classmethod
     def of_view(cls, view: View, reward: Reward = "margin") -> Self:
@@ -70,6 +71,7 @@ class Tables:
 
     @cached_property
     def layout(self) -> Layout:
+        """Of the observations."""
         return observation_layout(self.rules)
 
     def take(self, games: Any) -> Self:
@@ -86,11 +88,11 @@ class Tables:
     def seed(self, streams: np.ndarray, games: Any = None) -> None:
         """Set each game's two random streams, `[games, 2]` uint64: that of its deals, and that of its players."""
         rows = slice(None) if games is None else self._checked(games)
-        self.data["deal_stream"][rows], self.data["luck"][rows] = streams[:, :1], streams[:, 1:]
+        self.data["deal_stream"][rows], self.data["rng"][rows] = streams[:, :1], streams[:, 1:]
 
     def seed_players(self, streams: Any, games: Any = None) -> None:
         """Set the stream from which players draw their moves in each game. It has no effect on the deals."""
-        self.data["luck"][self.numbers(games), 0] = streams
+        self.data["rng"][self.numbers(games), 0] = streams
 
     def start(self, games: Any = None, openings: np.ndarray = NO_OPENINGS) -> None:
         """Start these games anew, and make no observations."""
@@ -131,6 +133,7 @@ class Tables:
         return self._field("pick_count", games) + self._field("play_count", games)
 
     def hands_played(self, games: Any = None) -> np.ndarray:
+        """How many hands of the game are finished."""
         return self._field("hands_played", games)
 
     def done(self, games: Any = None) -> np.ndarray:
@@ -138,6 +141,7 @@ class Tables:
         return self._field("outcome", games) != RUNNING
 
     def truncated(self, games: Any = None) -> np.ndarray:
+        """Whether the game was cut short at `max_hands`."""
         return self._field("outcome", games) == TRUNCATED
 
     def totals(self, games: Any = None) -> np.ndarray:
@@ -212,7 +216,7 @@ class Tables:
 
     def player_streams(self, games: Any = None) -> np.ndarray:
         """The uint64 state of each game's stream for players, from which to seed a player's own random choices."""
-        return self._field("luck", games)[:, 0]
+        return self._field("rng", games)[:, 0]
 
     def forfeit_rewards(self, games: Any = None) -> np.ndarray:
         """Less than any legal way of playing on could pay, so that an illegal action is never worth taking."""
@@ -286,14 +290,3 @@ def action_groups(view: View) -> tuple[tuple[int, ...], ...]:
     highest = tables.action_groups()[0].tolist()
     groups = itertools.groupby(from_bitboards(tables.data["legal"].item()), highest.__getitem__)
     return tuple(tuple(equals) for _, equals in groups)
-
-
-def _migrated(stored: np.ndarray) -> np.ndarray:
-    """Tables from any release. A field that they lack is zero, so a new field must mean the old play by that."""
-    if stored.dtype == TABLE:
-        # An unpickled dtype is a new object, which Numba would have to look up slowly and keep for ever.
-        return stored.view(TABLE)
-    tables = np.zeros(len(stored), TABLE)
-    for field in set(FIELDS).intersection(stored.dtype.names or ()):
-        tables[field] = stored[field]
-    return tables

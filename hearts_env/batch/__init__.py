@@ -97,11 +97,11 @@ class BatchEnv(Tables):
     def _set_up(self, layout: Layout, restart: bool, threads: int, stream: int = 0) -> None:
         self.layout, self.restart = layout, switch("restart", restart)
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), math.ceil(self.games / batching.BLOCK))
-        self._legal, self._luck = self.data["legal"].copy(), np.array([stream], np.uint64)
+        self._legal, self._rng = self.data["legal"].copy(), np.array([stream], np.uint64)
 
     # The rest of what stepping needs is made when it is first used, since most forks only `move`.
     _legal = cached_property(lambda self: self.data["legal"].copy())  # As of the last step.
-    _luck = cached_property(lambda self: np.zeros(1, np.uint64))  # For `sample_actions`.
+    _rng = cached_property(lambda self: np.zeros(1, np.uint64))  # For `sample_actions`.
     _scored = cached_property(lambda self: np.zeros(self.games, _BOOL))
     _hand_ends = cached_property(lambda self: np.zeros(self.games, batching.HAND_END))
     # The games whose hands a `step` has just ended, so that `play_out` is still about those hands.
@@ -211,7 +211,7 @@ class BatchEnv(Tables):
         )
         check_batch_size(len(rows), layout)
         fork, self._forks = super().take(rows), self._forks + 1  # Or each fork would draw the same random actions.
-        fork._set_up(layout, restart, threads, hash((int(self._luck[0]), self._forks)) % 2**64)
+        fork._set_up(layout, restart, threads, hash((int(self._rng[0]), self._forks)) % 2**64)
         # A search goes on. Any other batch is forked for its present position.
         if self._is_fork and "_past_the_end" in vars(self) and not (restart or self.moved):
             fork._past_the_end = self._past_the_end[rows]
@@ -233,7 +233,7 @@ class BatchEnv(Tables):
 
     def _with(self, tables: np.ndarray, layout: Layout, restart: bool, threads: int) -> Self:
         batch = self._holding(tables)
-        batch._set_up(layout, restart, threads, int(tables["luck"][0, 0]))
+        batch._set_up(layout, restart, threads, int(tables["rng"][0, 0]))
         if restart:
             batch._settle()
         return batch
@@ -260,7 +260,7 @@ class BatchEnv(Tables):
         """Set each game's two random streams, `[games, 2]` uint64: that of its deals, and that of its players."""
         super().seed(streams, games)
         if games is None:
-            self._luck[:], self._forks, self._seeded = streams[0, 1:], 0, True
+            self._rng[:], self._forks, self._seeded = streams[0, 1:], 0, True
 
     def start(self, games: Any = None, openings: np.ndarray = NO_OPENINGS) -> None:
         """Start these games anew, and make no observations. The first start is of them all."""
@@ -340,7 +340,7 @@ class BatchEnv(Tables):
         if stream is None and not self.moved:
             self._kernels.draw_actions(actions)
         else:
-            state = self._luck if stream is None else stream.view(np.uint64).reshape(1)
+            state = self._rng if stream is None else stream.view(np.uint64).reshape(1)
             batching.draw_actions(self._field("legal", None), state, actions)
         return actions
 
@@ -403,7 +403,7 @@ class BatchEnv(Tables):
         else:
             jobs = ((thread, self.games, arguments, stage) for thread, stage in enumerate(stages))
             step_games = ThreadPool([bound(batching.step_blocks, *job, then=(out, actions)) for job in jobs])
-        draw_actions = bound(batching.draw_actions, self._legal, self._luck, then=(actions,))
+        draw_actions = bound(batching.draw_actions, self._legal, self._rng, then=(actions,))
         return Kernels(actions, draw_actions, bound(batching.first_illegal, self._legal, actions), step_games)
 
     def _empty_step(self) -> tuple[np.ndarray, ...]:

@@ -62,7 +62,7 @@ def draw_actions(legal: np.ndarray, stream: np.ndarray, actions: np.ndarray) -> 
 @kernel
 def draw_by_chances(tables: np.ndarray, rows: np.ndarray, probabilities: np.ndarray, actions: np.ndarray) -> None:
     for i in range(len(rows)):
-        remaining = draw_share(tables[rows[i]].luck)
+        remaining = draw_share(tables[rows[i]].rng)
         for action in range(probabilities.shape[1]):
             if probabilities[i, action] != 0 and remaining >= 0:  # If rounding leaves some over, the last takes it.
                 actions[i] = action

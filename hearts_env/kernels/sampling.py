@@ -79,7 +79,7 @@ def open_slots(
 
 @kernel
 def mix(
-    cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, luck: np.ndarray, ring: np.ndarray, samples: np.ndarray
+    cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, rng: np.ndarray, ring: np.ndarray, samples: np.ndarray
 ) -> None:
     """From one possible placing, draw others in proportion to the product of `weights[holder, card]`, by Metropolis.
 
@@ -87,21 +87,21 @@ def mix(
     """
     for sample in range(-BURN_IN, len(samples)):
         for _ in range(TRADES_PER_CARD * len(cards)):
-            trade(cards, holders, weights, luck, ring)
+            trade(cards, holders, weights, rng, ring)
         for slot in range(len(cards) if sample >= 0 else 0):
             samples[sample, slot] = cards[slot]
 
 
 @inlined
-def trade(cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, luck: np.ndarray, ring: np.ndarray) -> None:
-    if draw(luck, 4):  # Most trades are swaps, which need no loops.
-        one, other = draw(luck, len(cards)), draw(luck, len(cards))
+def trade(cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, rng: np.ndarray, ring: np.ndarray) -> None:
+    if draw(rng, 4):  # Most trades are swaps, which need no loops.
+        one, other = draw(rng, len(cards)), draw(rng, len(cards))
         before = weights[holders[one], cards[one]] * weights[holders[other], cards[other]]
         after = weights[holders[one], cards[other]] * weights[holders[other], cards[one]]
-        if after >= before or before * draw_share(luck) < after:
+        if after >= before or before * draw_share(rng) < after:
             cards[one], cards[other] = cards[other], cards[one]
     else:
-        trade_round(cards, holders, weights, luck, ring, 2 + draw(luck, len(ring) - 1))
+        trade_round(cards, holders, weights, rng, ring, 2 + draw(rng, len(ring) - 1))
 
 
 @kernel
@@ -111,7 +111,7 @@ def mix_without_flaws(
     cards: np.ndarray,
     holders: np.ndarray,
     weights: np.ndarray,
-    luck: np.ndarray,
+    rng: np.ndarray,
     ring: np.ndarray,
     samples: np.ndarray,
 ) -> bool:
@@ -126,7 +126,7 @@ def mix_without_flaws(
         for _ in range(TRADES_PER_CARD * len(cards)):
             for slot in range(len(cards)):
                 kept[slot] = cards[slot]
-            trade(cards, holders, weights, luck, ring)
+            trade(cards, holders, weights, rng, ring)
             now = flaws_in(tables[0], packed[0], cards, holders)
             for slot in range(len(cards) if now > flaws else 0):
                 cards[slot] = kept[slot]
@@ -167,18 +167,18 @@ def forced_picks(table: Table, rules: PackedRules, giver: int, stuck: np.ndarray
 
 @helper
 def trade_round(
-    cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, luck: np.ndarray, ring: np.ndarray, length: int
+    cards: np.ndarray, holders: np.ndarray, weights: np.ndarray, rng: np.ndarray, ring: np.ndarray, length: int
 ) -> None:
     before = after = 1.0
     for place in range(length):
-        ring[place] = draw(luck, len(cards))
+        ring[place] = draw(rng, len(cards))
         for earlier in range(place):
             after *= ring[earlier] != ring[place]
     for place in range(length):
         slot, source = ring[place], ring[place + 1 if place + 1 < length else 0]
         before *= weights[holders[slot], cards[slot]]
         after *= weights[holders[slot], cards[source]]
-    if before * draw_share(luck) < after:
+    if before * draw_share(rng) < after:
         first = cards[ring[0]]
         for place in range(length - 1):
             cards[ring[place]] = cards[ring[place + 1]]
@@ -192,7 +192,7 @@ def invent_pass(table: Table, rules: PackedRules, giver: int, cards: int) -> Non
     once, twice = joined(table.hand[seat], table.hand_twice[seat], table.played[seat], table.played_twice[seat])
     for _ in range(cards):
         free = legal_picks(rules, once)
-        place = draw(table.luck, count(free) + count(twice & free))
+        place = draw(table.rng, count(free) + count(twice & free))
         card = only(nth_card(free, place) if place < count(free) else nth_card(twice & free, place - count(free)))
         once, twice = taken_out(once, twice, card, 0)
         table.passed[giver], table.passed_twice[giver] = joined(table.passed[giver], table.passed_twice[giver], card, 0)
@@ -223,7 +223,7 @@ def place_cards(
     for row in range(len(tables)):
         tables[row] = known[0]
         table = tables[row]
-        table.deal_stream[0], table.luck[0] = streams[row, 0], streams[row, 1]
+        table.deal_stream[0], table.rng[0] = streams[row, 0], streams[row, 1]
         for slot in range(len(holders)):
             seat, card = holders[slot], only(samples[row, slot])
             if seat == LEFTOVERS:

@@ -197,8 +197,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     save("games.jsonl", played(["heuristic"] * 4, 0, pass_offset=0), ["heuristic", "b", "c", "d"])
     manual = (Path(__file__).parents[2] / "docs" / "analysis.md").read_text(encoding="utf-8")
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example.replace("seed=0", "deals=8"), {})
+    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)).replace("view, seed=0", "view, deals=8"), {})
     assert "game won" in capsys.readouterr().out
     command, refusal = re.findall(r"```console\n\$ hearts (.*)\n(.*\n)", manual)[0]
     assert (main(shlex.split(command)), capsys.readouterr().err) == (2, refusal)

@@ -83,7 +83,6 @@ LATER_PICKLES = {
     "batch_agent_with_memory": batch_agent_play,
     "sampled": moves_of,
     "sampled_with_memory": moves_of,
-    "search_on_own_agent": moves_of,
     "network": moves_of,
     "seat_env_with_memory": seat_play,
 }

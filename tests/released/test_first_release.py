@@ -1,3 +1,4 @@
+import copy
 import gzip
 import json
 import pickle
@@ -6,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from released.behaviour import LATER_PICKLES, PICKLES, expert_play
+from hearts_agents import load
+from released.behaviour import LATER_PICKLES, PICKLES, expert_play, moves_of
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads(gzip.decompress((HERE / "expected_1.json.gz").read_bytes()))
@@ -32,3 +34,15 @@ def test_what_users_pickled_carries_on(name):
 def test_pickles_from_before_the_players_moved_carry_on(name):
     pickled, expected = pickle.loads(gzip.decompress((HERE / "pickled_1" / "later.pickle.gz").read_bytes()))[name]
     np.testing.assert_allclose(LATER_PICKLES[name](pickle.loads(pickled)), expected, atol=1e-3)
+
+
+def test_a_pickled_search_keeps_its_budget_its_policy_and_its_seed():
+    """Its moves are today's search's."""
+    pickled, _ = pickle.loads(gzip.decompress((HERE / "pickled_1" / "later.pickle.gz").read_bytes()))[
+        "search_on_own_agent"
+    ]
+    old = pickle.loads(pickled)
+    new = load("search@2+released.users_code:Lowest")
+    new._rng = copy.deepcopy(old._rng)
+    assert (old.name, old.budget) == (new.name, 2)
+    assert moves_of(old) == moves_of(new)

@@ -47,7 +47,7 @@ def test_moving_hidden_cards_never_changes_the_move(spec, rules):
     agent = hearts_agents.load(spec)
     for game, _ in positions(rules, 4, every=9):
         tables = BatchEnv.from_view(game.view(game.turn), 3, seed=0)
-        tables.data["luck"] = 7
+        tables.data["rng"] = 7
         assert len(set(agent.act_at(tables, tables.rows).tolist())) == 1
 
 

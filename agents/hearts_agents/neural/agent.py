@@ -69,7 +69,7 @@ class NeuralAgent(Player):
         return {name: value for name, value in vars(self).items() if name != "_fitted"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         if "network" not in state:  # As earlier releases named it. They played from the module once a user had it.
             self.network, self.live = (
                 state.get("policy") or state["fixed_policy"],

@@ -27,7 +27,7 @@ class Mixture(Player):
         self._draw_alone()
 
     def _draw_alone(self) -> None:
-        self._alone = int(self._luck.choice(len(self.members), p=self.chances))
+        self._alone = int(self._rng.choice(len(self.members), p=self.chances))
 
     def forget(self) -> None:
         self._draw_alone()

@@ -10,6 +10,7 @@ from hearts_agents.runtime import interrupts
 from hearts_env import BatchEnv, HeartsError, Rules, View
 from hearts_env.cards import ACTIONS, ADD_MOON, SUBTRACT_MOON, player_name
 from hearts_env.inputs.openings import streams
+from hearts_env.moved import renamed
 
 
 class Agent(Protocol):
@@ -50,7 +51,10 @@ class Player(ABC):
     tables_at_once = 1536  # In a chunk of an evaluation.
 
     def __init__(self, seed: int | None = None) -> None:
-        self._luck = np.random.default_rng(streams(seed, 1)[0])
+        self._rng = np.random.default_rng(streams(seed, 1)[0])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(renamed(state))
 
     @property
     def draws_moves(self) -> bool:
@@ -129,7 +133,7 @@ class Player(ABC):
         self.check_rules(view.rules)
         batch = BatchEnv.of_view(view)
         _check_turn(view)
-        batch.seed_players(self._luck.bit_generator.random_raw())
+        batch.seed_players(self._rng.bit_generator.random_raw())
         return batch
 
 

@@ -27,7 +27,7 @@ _ALONE = [np.array([style], np.int64) for style in range(len(STYLES))]
 @register_jitable(inline="always")  # As a helper, it would have all the tactics optimised once more.
 def choose(table: Table, rules: PackedRules, style: int) -> int:
     if style == RANDOM:
-        return draw_card(table.luck, table.legal)
+        return draw_card(table.rng, table.legal)
     if table.phase == CHOOSING_MOON:
         return moon_choice(table, rules)
     return duck(table, rules) if style == DUCKER else best_card(table, rules, style == SHOOTER)

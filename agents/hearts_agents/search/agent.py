@@ -37,7 +37,7 @@ class Search(Player):
         self.name = f"search@{self.budget}+{policy_name}"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         if not isinstance(self.policy, Player):  # Earlier releases kept a user's agent as it was.
             self.policy = AgentPlayer(self.policy, self.name)
 

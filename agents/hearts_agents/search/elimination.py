@@ -13,6 +13,7 @@ from hearts_env.cards import ACTIONS
 
 PRIOR_WEIGHT, LEAST_CHANCE = 0.05, 1e-4  # Points for each unit of the policy's log-probability, and the floor of that.
 CLEARLY_BEHIND = 1.5  # Standard errors.
+NEGLIGIBLE = 0.05  # Points. A choice that cannot be better by more is not worth another round.
 FEWEST_DEALS, MOST_DEALS = 12, 2048  # In a round, where the budget allows.
 TEMPER = 0.6  # The belief has drawn on the same plays. Untempered, a few deals would get all the weight.
 MARGIN_SHARE = 0.2  # In a whole game, so that the margin still counts once the game is decided.
@@ -118,4 +119,8 @@ def compare(
     behind, effective = scores.max(axis=1, keepdims=True) - scores, 1 / np.square(weights).sum(axis=1, keepdims=True)
     errors = np.sqrt(mean(np.square(gaps - mean(gaps)[:, None])) / np.maximum(effective - 1, 1))
     # Fewer than two deals show nothing of the spread.
-    return mean(results[0]), behind, racing & ((behind <= CLEARLY_BEHIND * errors) | (effective < 2))
+    return (
+        mean(results[0]),
+        behind,
+        racing & ((behind == 0) | (behind + NEGLIGIBLE <= CLEARLY_BEHIND * errors) | (effective < 2)),
+    )

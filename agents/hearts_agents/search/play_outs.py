@@ -20,7 +20,7 @@ from hearts_env.rewards import margins
 Leaf: TypeAlias = Callable[[BatchEnv, np.ndarray], np.ndarray]
 MOST_FORKS = 4096  # At a time.
 LEAST_BELIEF = 1e-4  # So that a belief that is sure and wrong rules out no deal.
-SLIPS = np.array([0.05, 1.0])  # Shares of random plays: a seat is much like the policy, or else a stranger.
+SLIPS = np.array([[0.05], [1.0]])  # Shares of random plays: a seat is much like the policy, or else a stranger.
 
 
 def check_for_play_outs(policy: Player, user: str, name: str) -> None:
@@ -73,17 +73,17 @@ def log_likelihoods(worlds: BatchEnv, rows: np.ndarray, policy: Player) -> np.nd
     played, seats, moves = worlds.transcripts(rows), worlds.turns(rows), worlds.move_counts(rows)
     at = np.minimum(played.picks(worlds.rules), moves)
     again = BatchEnv.replay(played, worlds.rules, worlds.episode, seed=0, moves=at)
-    fits = np.zeros((len(rows), worlds.rules.players, len(SLIPS)))
+    fits = np.zeros((len(SLIPS), len(rows), worlds.rules.players))
     while len(behind := np.flatnonzero(at < moves)):
         interrupts.check()
         cards, turns = played.actions[behind, at[behind]], again.turns(behind)
-        options = again.action_masks(behind).sum(axis=1)
-        free = (turns != seats[behind]) & (options > 1)
-        chances = policy.probabilities_at(again, behind[free])[np.arange(free.sum()), cards[free], None]
-        fits[behind[free], turns[free]] += np.log((1 - SLIPS) * chances + SLIPS / options[free, None])
+        options = np.einsum("ga->g", again.action_masks(behind).view(np.int8))  # Far quicker than `sum`.
+        free = np.flatnonzero((turns != seats[behind]) & (options > 1))
+        chances = policy.probabilities_at(again, behind[free])[np.arange(len(free)), cards[free]]
+        fits[:, behind[free], turns[free]] += np.log((1 - SLIPS) * chances + SLIPS / options[free])
         again.move(cards, behind)
         at[behind] += 1
-    return np.logaddexp.reduce(fits, axis=2).sum(axis=1)
+    return np.logaddexp(*fits).sum(axis=1)
 
 
 def outcomes(worlds: BatchEnv, wanted: np.ndarray, leaf: Leaf) -> np.ndarray:

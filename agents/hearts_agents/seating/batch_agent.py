@@ -13,6 +13,7 @@ from hearts_agents.seating.loading import load_player
 from hearts_env import BatchEnv, HeartsError, View
 from hearts_env.cards import ACTIONS
 from hearts_env.inputs.openings import streams
+from hearts_env.moved import renamed
 
 
 class BatchAgent:
@@ -23,7 +24,7 @@ class BatchAgent:
 
     def __init__(self, agent: AgentSpec, seed: int | None = None, *, network: Classes = None) -> None:
         self._agent = player = load_player(agent, seed, network)
-        self._luck = np.random.PCG64(streams(seed, 1)[0])
+        self._rng = np.random.PCG64(streams(seed, 1)[0])
         self.agent, self.name = player.agent if isinstance(player, AgentPlayer) else player, spec_name(agent)
         # For a player with a memory: its copy for each batch, and the episode that it has started in each seat.
         self._memories: weakref.WeakKeyDictionary[BatchEnv, tuple[Player, np.ndarray]] = weakref.WeakKeyDictionary()
@@ -32,7 +33,7 @@ class BatchAgent:
         return self.__dict__ | {"_memories": None}  # They belong to batches that a copy never meets.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _memories=weakref.WeakKeyDictionary())
+        self.__dict__.update(renamed(state), _memories=weakref.WeakKeyDictionary())
 
     def act(self, batch: BatchEnv, games: Any = None) -> np.ndarray:
         """An int64 action for the seat to act in each game."""
@@ -70,11 +71,11 @@ class BatchAgent:
     def _seated(self, batch: BatchEnv, rows: np.ndarray, every_seat: bool = False) -> Player:
         self._agent.check_rules(batch.rules)
         if self._agent.stochastic:  # The player's own seed decides, and copies of one game go their own ways.
-            batch.seed_players(self._luck.random_raw(len(rows)), rows)
+            batch.seed_players(self._rng.random_raw(len(rows)), rows)
         if not self._agent.has_memory:
             return self._agent
         if batch not in self._memories:
-            fresh = self._agent.fresh(np.random.Generator(self._luck))
+            fresh = self._agent.fresh(np.random.Generator(self._rng))
             self._memories[batch] = fresh, np.full((batch.games, batch.rules.players), -1)
         (player, started), episodes = self._memories[batch], batch.episodes()
         asked = np.zeros(started.shape, bool)

@@ -77,14 +77,17 @@ class Lineup:
             rows = self.advance_once(rows)[1]
 
     def advance_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play the scripts on, then one move of any other agent. Return the caller's rows, and those that so moved."""
+        """Play the scripts on, then one move of any other agent. Return the caller's rows, and the others in play."""
         batch = self.batch
         play_scripted(batch, rows, self.seating, self._styles)
         rows = batch.playing(rows)
         to_act = self.seating[rows, batch.turns(rows)]
-        for index in np.bincount(to_act - CALLER)[1:].nonzero()[0].tolist():
-            theirs = rows[to_act == index]
-            batch.move(self.actions(index, theirs), theirs)
+        due = np.bincount(to_act - CALLER)[1:].nonzero()[0].tolist()
+        quickest = max((self.players[index].tables_at_once for index in due), default=0)
+        for index in due:
+            if self.players[index].tables_at_once == quickest:  # A search waits, to do all its tables together.
+                theirs = rows[to_act == index]
+                batch.move(self.actions(index, theirs), theirs)
         return rows[to_act == CALLER], rows[to_act != CALLER]
 
     def actions(self, index: int, rows: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ TABLE = np.dtype(
         ("passed_twice", np.int64, _PER_SEAT),
         ("played_twice", np.int64, _PER_SEAT),
         # Mostly for the ends of hands.
-        ("luck", np.uint64, (1,)),  # For players' random choices, which must not disturb the deals.
+        ("rng", np.uint64, (1,)),  # For players' random choices, which must not disturb the deals.
         ("deal_stream", np.uint64, (1,)),
         ("whole_game", np.int64),
         ("hands_played", np.int64),

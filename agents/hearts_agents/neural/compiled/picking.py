@@ -84,14 +84,14 @@ def pick(
         if explore:
             peak = logits[i, picked[i]]
             total = total_weight(rest, logits[i], peak, 1.0)
-            remaining = total * draw_share(table.luck)
+            remaining = total * draw_share(table.rng)
             while rest and remaining >= 0:
                 picked[i] = highest(rest)
                 remaining -= np.exp(logits[i, picked[i]] - peak)
                 rest ^= only(picked[i])
             log_probabilities[i] = logits[i, picked[i]] - peak - np.log(total)
             # Always the highest would teach the others a false tell.
-            actions[i] = draw_card(table.luck, actions_of(table, packed[0], merge, picked[i]))
+            actions[i] = draw_card(table.rng, actions_of(table, packed[0], merge, picked[i]))
 
 
 @kernel

@@ -141,10 +141,10 @@ class RolloutCollector:
         hands.choices[at], hands.log_probabilities[at] = picks.choices[real], picks.log_probabilities[real]
         env.move(picks.actions, rows)
 
-    def _credit(self, hands: Hands, luck: int) -> None:
-        seats, rewards = rewards_of(self.context.variant, hands, self.reward, luck)
+    def _credit(self, hands: Hands, seed: int) -> None:
+        seats, rewards = rewards_of(self.context.variant, hands, self.reward, seed)
         if self.reward == "win" and (weight := self.context.config.margin_weight):
-            rewards += weight * rewards_of(self.context.variant, hands, "margin", luck)[1]
+            rewards += weight * rewards_of(self.context.variant, hands, "margin", seed)[1]
         deciding, done = np.where(hands.choices == NONE, NONE, seats), np.zeros(seats.T.shape, bool)
         moves = seat_transitions(deciding.T, rewards.swapaxes(0, 1), done)
         hands.rewards[:], hands.next_moves[:] = moves.reward.T, moves.next_step.T

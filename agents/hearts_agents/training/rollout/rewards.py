@@ -58,7 +58,7 @@ class PlayedHands:
 RewardFn: TypeAlias = Callable[[PlayedHands], Any]
 
 
-def rewards_of(variant: Variant, hands: Hands, reward: Reward | RewardFn, luck: int) -> tuple[np.ndarray, np.ndarray]:
+def rewards_of(variant: Variant, hands: Hands, reward: Reward | RewardFn, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Who made each move, and `[hands, moves, players]` rewards, scaled to a spread of about one."""
     if callable(reward):
         played = PlayedHands(variant, hands)
@@ -70,7 +70,7 @@ def rewards_of(variant: Variant, hands: Hands, reward: Reward | RewardFn, luck: 
     if variant.episode == "hand":
         return seats, rewards
     totals, running = env.totals(), ~env.done()
-    was, now = (win_probabilities(env.rules, env.scores(adjusted=False), each, luck) for each in (hands.totals, totals))
+    was, now = (win_probabilities(env.rules, env.scores(adjusted=False), each, seed) for each in (hands.totals, totals))
     return seats, _at_the_end(seats, (np.where(running[:, None], now, rewards.sum(axis=1)) - was) * WIN_SCALE)
 
 
