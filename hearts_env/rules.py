@@ -28,6 +28,13 @@ MAX_CYCLE = 1000
 MAX_EXACT_TOTALS = 100
 _ALWAYS_WRITTEN = 16  # The first release's fields. Later ones are written only when set, to keep its files the same.
 
+_SMALL = {"pass_offsets": [0], "points_on_first_trick": True, "must_break_hearts": False, "moon": "add"}
+
+
+def _all_but(deck: str) -> list[int]:
+    return sorted(set(range(52)).difference(parse_cards(deck)))
+
+
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
     "casual": {"points_on_first_trick": True, "queen_breaks_hearts": "never", "moon": "add"},
@@ -48,6 +55,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "five_player_kitty": {"players": 5, "removed": ["2C"], "leftovers": "first_trick"},
     "partnership": {"teams": [0, 1, 0, 1]},
     "spot": {"card_points": {13 * HEARTS + rank: rank + 2 for rank in range(13)} | {"QS": 25}, "target_score": 500},
+    "mini": _SMALL | {"players": 3, "removed": _all_but("2C 3C 4C 2H 3H 4H JS QS KS"), "opening_lead": "dealer_left"},
+    "mini_four": _SMALL | {"removed": _all_but("2C 3C 4C 5C 2H 3H 4H 5H JS QS KS AS")},
 }
 
 

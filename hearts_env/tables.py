@@ -195,6 +195,15 @@ class Tables:
             describe_hands(self.data, self.packed, rows, seats, states)
         return states
 
+    def information_states(self, games: Any = None) -> np.ndarray:
+        """A uint64 hash of all that the seat to act knows of this hand, as a key for tabular methods.
+
+        It is the same wherever the seat sits, and leaves out the totals, and a dealer who makes no difference.
+        """
+        rows = self.numbers(games)
+        transcripts.hash_knowledge(self.data, self.packed, rows, keys := np.empty(len(rows), np.uint64))
+        return keys
+
     def action_masks(self, games: Any = None) -> np.ndarray:
         """`[games, 54]` booleans, for the seat to act."""
         legal = self._field("legal", games)[:, None].astype("<i8").view(np.uint8)

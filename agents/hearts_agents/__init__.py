@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from hearts_agents.algorithms.ppo import PPO
     from hearts_agents.analysis import action_values, analyse
     from hearts_agents.evaluation import compare, evaluate, play
+    from hearts_agents.exact import solve
+    from hearts_agents.exploiting import exploitability
     from hearts_agents.neural.card_network import CardNetwork
     from hearts_agents.neural.modules import save_checkpoint
     from hearts_agents.players.player import Agent
@@ -47,12 +49,14 @@ __all__ = [
     "analyse",
     "compare",
     "evaluate",
+    "exploitability",
     "generate",
     "load",
     "load_network",
     "play",
     "read_curves",
     "save_checkpoint",
+    "solve",
     "train",
 ]
 
@@ -65,11 +69,13 @@ _HOMES = {
     "analyse": "analysis",
     "compare": "evaluation",
     "evaluate": "evaluation",
+    "exploitability": "exploiting",
     "generate": "seating.generating",
     "load": "seating.loading",
     "load_network": "seating.loading",
     "play": "evaluation",
     "save_checkpoint": "neural.modules",
+    "solve": "exact",
     "train": "training",
     "Algorithm": "training.algorithm",
     "Batch": "training.rollout.batch",

@@ -7,9 +7,18 @@ import numpy as np
 from hearts_env.kernels.intrinsics.bits import lowest
 from hearts_env.kernels.jit import helper, kernel
 from hearts_env.kernels.rules.bitboards import joined, taken_out
+from hearts_env.kernels.rules.chance import scrambled
 from hearts_env.kernels.rules.dealing import deal, pile
 from hearts_env.kernels.rules.moves import is_legal, move
-from hearts_env.kernels.rules.table import NO_CARD, SCORED, PackedRules, Table, received_by
+from hearts_env.kernels.rules.table import (
+    NO_CARD,
+    SCORED,
+    PackedRules,
+    Table,
+    leftovers_seen_by,
+    received_by,
+    seat_from,
+)
 
 
 @helper
@@ -75,3 +84,27 @@ def replay(tables: np.ndarray, packed: np.ndarray, written: Any, hands: np.ndarr
             if action != NO_CARD:
                 move(tables[i], packed[0], action)
     return -1
+
+
+@kernel
+def hash_knowledge(tables: np.ndarray, packed: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
+    """The cards in order show who played them, once it is known who opened."""
+    rules = packed[0]
+    for i in range(len(rows)):
+        table, key = tables[rows[i]], np.uint64(1)
+        seat = table.turn
+        dealer_matters = rules.dealer_left_leads or table.pass_offset != 0
+        opener = table.play_seats[0] if table.play_count else seat
+        places = seat_from(rules, seat, table.dealer) * dealer_matters, seat_from(rules, seat, opener)
+        own = table.hand[seat], table.hand_twice[seat], table.passed[seat], table.passed_twice[seat]
+        for fact in (
+            table.pass_offset,
+            *places,
+            *own,
+            *received_by(table, rules, seat),
+            *leftovers_seen_by(table, seat),
+        ):
+            key = scrambled(key + np.uint64(fact)) + np.uint64(1)
+        for place in range(table.play_count):
+            key = scrambled(key + np.uint64(table.play_cards[place])) + np.uint64(1)
+        keys[i] = key

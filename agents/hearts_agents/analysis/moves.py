@@ -19,7 +19,7 @@ from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime import interrupts
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.search.elimination import chances_at, rank
-from hearts_agents.search.play_outs import choices_at, played_out
+from hearts_agents.search.play_outs import beliefs_at, choices_at, played_out
 from hearts_env import BatchEnv, Rules, View, action_groups
 from hearts_env.cards import ACTIONS, QUEEN_OF_SPADES
 from hearts_env.errors import number, whole_number
@@ -90,13 +90,13 @@ class Reviewer:
     def _best_choices(self, real: list[Turn]) -> list[int]:
         batch = BatchEnv.concatenate([position(turn.view) for turn in real])
         wanted, groups = choices_at(batch, batch.rows), batch.action_groups()
-        for own, equals, turn in zip(
-            wanted, groups, real, strict=True
-        ):  # A card that was passed too is no alternative.
+        for own, equals, turn in zip(wanted, groups, real, strict=True):
+            # A card that was passed too is no alternative.
             own[equals[list(turn.passed_too)]], own[equals[turn.action]] = False, True
         budgets = np.full(len(real), round(BUDGET * self._effort * speed_of(self.policy)))
         seeds, chances = [seed_of(turn.view, self._seed) for turn in real], chances_at(batch, batch.rows, self.policy)
-        found = rank(batch, batch.rows, self.policy, chances, wanted, budgets, seeds, infer=False)
+        beliefs = beliefs_at(batch, batch.rows, self.policy)
+        found = rank(batch, batch.rows, self.policy, chances, beliefs, wanted, budgets, seeds, infer=False)
         return found.behind.argmin(axis=1).tolist()
 
     def _value(self, turn: Turn, best: int) -> MoveReview:

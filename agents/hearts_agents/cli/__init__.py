@@ -12,6 +12,7 @@ COMMANDS = {
     "evaluate": "measure an agent against others",
     "tournament": "rate several agents, or every checkpoint of a run",
     "compare": "compare training methods across seeds",
+    "exploitability": "measure what a best response gains against an agent",
     "play": "play against agents, in the browser or the terminal",
     "replay": "step through a saved game",
     "analyse": "value each choice in a position",
@@ -22,7 +23,7 @@ NOBODY_READS = 141  # As if ended by SIGPIPE.
 USAGE = "\n".join(
     [
         "usage: hearts COMMAND [ARGUMENTS]\n",
-        *(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items()),
+        *(f"  {name:<16}{purpose}" for name, purpose in COMMANDS.items()),
         "\n`hearts COMMAND --help` lists a command's arguments.",
     ]
 )

@@ -8,7 +8,7 @@ from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
 from hearts_agents.search.elimination import PRIOR_WEIGHT, Ranking, chances_at, rank
-from hearts_agents.search.play_outs import check_for_play_outs, choices_at, in_the_pass, shared_out
+from hearts_agents.search.play_outs import beliefs_at, check_for_play_outs, choices_at, in_the_pass, shared_out
 from hearts_env import BatchEnv, Rules
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import whole_number
@@ -28,6 +28,7 @@ class Search(Player):
     """
 
     stochastic, draws_moves = True, False
+    knows_policy = False  # Whether the other seats are sure to play it.
 
     def __init__(self, policy: Player, policy_name: str, budget: int = DEFAULT_BUDGET, seed: int | None = None) -> None:
         super().__init__(seed)
@@ -99,4 +100,6 @@ class Search(Player):
             stream << 32 | place
             for stream, place in zip(batch.player_streams(rows).tolist(), places.tolist(), strict=True)
         ]
-        return rank(batch, rows, self.policy, chances, wanted, budgets, seeds, infer=True)
+        beliefs = beliefs_at(batch, rows, self.policy)
+        infer = self.knows_policy or beliefs is not None
+        return rank(batch, rows, self.policy, chances, beliefs, wanted, budgets, seeds, infer)

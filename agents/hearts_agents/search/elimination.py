@@ -40,6 +40,7 @@ def rank(
     rows: np.ndarray,
     policy: Player,
     chances: np.ndarray,
+    beliefs: np.ndarray | None,
     wanted: np.ndarray,
     budgets: np.ndarray,
     seeds: Sequence[int],
@@ -52,11 +53,8 @@ def rank(
     prior = np.where(wanted, PRIOR_WEIGHT * np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
     behind, gaps, leading = prior.max(axis=1, keepdims=True) - prior, np.zeros(prior.shape), np.full(len(rows), np.nan)
     alive, left, games = wanted.copy(), budgets.copy(), np.flatnonzero(wanted.sum(axis=1) > 1)
-    beliefs, critic = (
-        play_outs.beliefs_at(batch, rows, policy),
-        batch.episode == "hand" and policy.has_critic(batch.rules),
-    )
-    infer, unit = infer and beliefs is not None, (batch.rules.moon_points or 26) / (26 * batch.rules.decks)
+    critic = batch.episode == "hand" and policy.has_critic(batch.rules)
+    unit = (batch.rules.moon_points or 26) / (26 * batch.rules.decks)
     results = weights = np.zeros(0)
     for number in itertools.count():
         size = np.clip(budgets[games] // 32, FEWEST_DEALS, FEWEST_DEALS * 8) * 2**number * (2 if number else 3) // 3
@@ -67,10 +65,8 @@ def rank(
             break
         left[games] -= deals * alive[games].sum(axis=1)
         drawn = deals * (2 if infer and number else 1)
-        own_seeds, own_beliefs = (
-            [seeds[game] << 16 | number for game in games],
-            None if beliefs is None else beliefs[games],
-        )
+        own_seeds = [seeds[game] << 16 | number for game in games]
+        own_beliefs = None if beliefs is None else beliefs[games]
         worlds = play_outs.sample_deals(batch, rows[games], drawn.max(), policy, own_beliefs, own_seeds)
         weighed = (np.arange(drawn.max()) < drawn[:, None]).astype(float)
         if infer and number:

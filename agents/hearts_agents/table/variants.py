@@ -32,6 +32,8 @@ DESCRIPTIONS = {
     "five_player_kitty": "Five players with 10 cards each. 2♣ is removed, and the odd card goes with the first trick.",
     "partnership": "As standard, but you and the player opposite pool your tricks and share one score.",
     "spot": "A heart costs its rank, from 2 to 14 for the ace, and Q♠ costs 25.",
+    "mini": "Three players with three cards each, and no pass: small enough to solve.",
+    "mini_four": "Four players with three cards each, and no pass.",
 }
 # The house rules that can be switched on in any variant.
 Switch = Literal["sun", "moon_needs_bonus", "unpassable", "exact_totals"]

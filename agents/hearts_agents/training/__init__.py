@@ -18,7 +18,8 @@ def train(
 
     `network`, `algorithm` and `reward` may be the class or function itself. `callback(hands, metrics)` is called after
     each batch, on the first rank, and a true result saves and stops the run. After a batch that is evaluated, `metrics`
-    also has `margin/BASELINE`. Ctrl-C saves the run, then raises `KeyboardInterrupt`. A non-finite loss stops it
+    also has `margin/BASELINE`, and in a small game `nash_conv`.
+    Ctrl-C saves the run, then raises `KeyboardInterrupt`. A non-finite loss stops it
     without a save.
     """
     # Late, as every command imports this package.

@@ -85,7 +85,7 @@ class Trainer:
             rebuilt = rebuilt_network(self._shape, self.network.state_dict(), code.networks, "the run")
             checks.check_for_training(self.network, rebuilt)
         self.algorithm = build_algorithm(code.algorithm(config), self.network.to(device), config)
-        self.league = League(config, code.networks, opponents)
+        self.league = League(config, code.networks, opponents, code.agents)
         self.games = torch.from_numpy(no_games(config.batch_hands, self.rules.players))
         workers = config.cores if config.cores > 1 and device.type == "cpu" and can_fork() else 1
         if workers > 1:

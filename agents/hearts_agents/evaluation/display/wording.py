@@ -73,7 +73,7 @@ def truncated(games: int) -> str:
 def setting(found: Setting) -> str:
     played = counted(found.deals, "duplicate game" if found.episode == "game" else "duplicate deal")
     start = f" from number {found.first_deal}" if found.first_deal else ""
-    return f"{_variant(found.rules)}, {_sides(found.rules, found.seating)}, {played} of seed {found.seed}{start}"
+    return f"{variant(found.rules)}, {_sides(found.rules, found.seating)}, {played} of seed {found.seed}{start}"
 
 
 def equals_get(found: Setting) -> str:
@@ -116,7 +116,7 @@ def _sides(rules: Rules, seating: str) -> str:
     return f"a team of {rules.team_size} against {'another' if others == 1 else f'{others} others'}"
 
 
-def _variant(rules: Rules) -> str:
+def variant(rules: Rules) -> str:
     """The nearest preset, and how these rules differ from it."""
     changes = {
         name: [f"{field}={value}" for field, value in rules.changes_from(Rules.preset(name)).items()]

@@ -34,12 +34,21 @@ class Snapshot:
 class League:
     """In a seating, CALLER is the learner, 0 and up are the named opponents, and the index after them is a snapshot."""
 
-    def __init__(self, config: Config, network: Classes, saved: Mapping[str, SavedOpponent] | None = None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        network: Classes,
+        saved: Mapping[str, SavedOpponent] | None = None,
+        objects: Mapping[str, AgentSpec] | None = None,
+    ) -> None:
         self.config, self.rules, named = config, config.game_rules(), config.seated
         self.snapshots: list[Snapshot] = []
         self.named: list[AgentSpec] = []
         self._recipes: dict[str, dict[str, Any]] = {}
         for spec in named:
+            if objects and spec in objects:  # It is the caller's to give again, on resuming.
+                self.named.append(load_for_tables(objects[spec], self.rules))
+                continue
             kept = (saved or {}).get(spec)
             # A user's class may have state, so each batch makes it anew, with a seed: that keeps resuming exact.
             agent = load_for_tables(kept.agent(spec, network) if kept else spec, self.rules, network=network)
@@ -64,13 +73,15 @@ class League:
     def target(self) -> AgentSpec:
         """The agent that an exploiter plays against."""
         spec = self.config.exploit or ""
-        return spec if members_of(spec) else held(spec, self.named[0])
+        if members_of(spec):
+            return spec
+        return held(spec, self.named[0]) if spec in self._recipes else self.named[0]
 
     def saved_opponents(self) -> dict[str, SavedOpponent]:
         return {
             spec: SavedOpponent(self._recipes[spec], player.network.state_dict())
             for spec, agent in zip(self.config.seated, self.named, strict=True)
-            if (player := network_of(agent))
+            if spec in self._recipes and (player := network_of(agent))
         }
 
     def draw_seating(self, rng: np.random.Generator, tables: int, rules: Rules | None = None) -> np.ndarray:

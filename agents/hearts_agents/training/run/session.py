@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from hearts_agents.evaluation import Evaluation, evaluate
+from hearts_agents.exact.solving import nash_conv
+from hearts_agents.exact.tree import is_small
 from hearts_agents.neural.agent import NeuralAgent
 from hearts_agents.neural.checkpoint import reloaded
 from hearts_agents.players.specs import AgentSpec
@@ -148,6 +150,9 @@ class Session:
                 points |= {f"game_win_rate/{result.opponent}": result.game_win_rate or 0.0 for result in games}
                 won = (share_with_interval(own.game_win_rate or 0, own.game_win_ci95) for own in games)
                 title, figures = "games won", [f"{own.opponent} {share}" for own, share in zip(games, won, strict=True)]
+            elif is_small(trainer.rules) and not config.exploit:
+                points["nash_conv"] = nash_conv(learner, trainer.rules)
+                title = f"NashConv {points['nash_conv']:.3f}, {title}"
         self.curves.add(trainer.hands, points)
         self.display.say(f"{trainer.progress:4.0%}  {title} against  {'  '.join(figures)}")
         return points

@@ -19,6 +19,11 @@ class Code:
         given = self._given.get("algorithm")
         return as_class(given if isinstance(given, type) else ALGORITHMS.get(config.algorithm, config.algorithm))
 
+    @property
+    def agents(self) -> dict[str, Any]:
+        """An exploiter's target that was given as an object, under its text in the config."""
+        return {_named(target): target} if _is_object(target := self._given.get("exploit")) else {}
+
     def reward(self, config: Config) -> Any:
         given: Callable[..., Any] | None = self._given.get("reward")
         return (
@@ -29,11 +34,21 @@ class Code:
 def as_text(given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings as a config holds them. Of several networks the first is trained, and the others are opponents'."""
     settings = dict(given) | {key: code_spec(given[key]) for key in ("algorithm", "reward") if callable(given.get(key))}
+    if _is_object(given.get("exploit")):
+        settings["exploit"] = _named(given["exploit"])
     if not isinstance(settings.get("network"), bool | int | float | dict):  # Those are for the config to refuse.
         networks = list(map(code_spec, listed_classes(settings.pop("network", None))))
         if networks and networks[0] not in _CARD_NETWORK:
             settings["network"] = networks[0]
     return settings
+
+
+def _is_object(spec: Any) -> bool:
+    return hasattr(spec, "act") or hasattr(spec, "named_modules")
+
+
+def _named(agent: Any) -> str:
+    return f"<{type(agent).__name__}>"
 
 
 def same_code(one: object, other: object) -> bool:
