@@ -4,15 +4,22 @@ import pytest
 from hearts_agents.search.elimination import compare
 
 
-def compared(margins, weights=None, prior=(0, 0, 0), chances=None):
+def compared(margins, weights=None, prior=(0, 0, 0), chances=None, negligible=0):
     """How far each choice is behind, and which go on."""
     results = np.array([[margins]] if chances is None else [[margins], [chances]], float)
-    _, behind, close = compare(results, np.array([weights or [1.0] * len(margins)]), np.array([prior], float), 1)
+    _, behind, close = compare(
+        results, np.array([weights or [1.0] * len(margins)]), np.array([prior], float), 1, 1.5, negligible
+    )
     return behind[0].tolist(), close[0].tolist()
 
 
 def test_only_a_choice_that_is_behind_by_more_than_its_noise_drops_out():
     assert compared([[0, -1, 9], [0, -1, -13], [0, -1, 2], [0, -1, -4]]) == ([0, 1, 1.5], [True, False, True])
+
+
+def test_a_choice_that_can_gain_too_little_drops_out():
+    margins = [[0, -0.3, -9], [0, 0.2, 8], [0, -0.2, -8], [0, 0.1, 7]]
+    assert [compared(margins, negligible=least)[1][1] for least in (0, 0.3)] == [True, False]
 
 
 def test_a_deal_counts_by_its_weight():

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hearts_agents.algorithms.q_values import chosen, epsilon_greedy, q_values
 from hearts_agents.neural.network import Learns, Network
-from hearts_agents.training.algorithm import Algorithm, Metrics
+from hearts_agents.training.algorithm import Algorithm, Metrics, move_towards
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.rollout.replay import ReplayBuffer
@@ -61,7 +61,5 @@ class DQN(Algorithm):
         loss = td_error.square().mean()
         return loss, {"loss/value": loss}
 
-    @torch.no_grad()
     def after_updates(self, metrics: dict[str, float]) -> None:
-        for target, online in zip(self.target.state_dict().values(), self.q_network.state_dict().values(), strict=True):
-            target.copy_(target.lerp(online, self.tau) if target.is_floating_point() else online)
+        move_towards(self.target, self.q_network, self.tau)

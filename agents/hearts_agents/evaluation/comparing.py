@@ -1,12 +1,14 @@
 """Methods against each other, each as a group of runs."""
 
+import functools
 import itertools
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import get_args
 
 import numpy as np
+from scipy.special import stdtrit
 
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner, name_apart, trained_rules
@@ -15,10 +17,12 @@ from hearts_agents.evaluation.matches.methods import Group, Groups, Run, caution
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
 from hearts_agents.evaluation.results import Comparison
 from hearts_agents.evaluation.stats.across_seeds import aligned, estimate_difference, estimate_mean, share_of_pairs_won
-from hearts_agents.evaluation.stats.comparison import Axis, Curve, Difference, JudgedRun, Method, Score
-from hearts_agents.evaluation.stats.intervals import Bounds
+from hearts_agents.evaluation.stats.comparison import NOBODY, Axis, Curve, Difference, JudgedRun, Method, Score
+from hearts_agents.evaluation.stats.intervals import TAIL, Bounds
 from hearts_agents.evaluation.stats.margins import setting_of
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
+from hearts_agents.exact.solving import nash_conv
+from hearts_agents.exact.tree import is_small
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
@@ -50,7 +54,7 @@ def compare(
 
     `methods` gives each name its runs, as in `{"ppo": "runs/ppo-*"}`: a pattern or an agent spec, or a list of them.
     The opponent is `heuristic` by default. The learning curves take `checkpoints` from each run, and 1 leaves them out.
-    The other settings are those of `evaluate`.
+    In a small game, networks and scripted players also get their exact NashConv. The other settings are `evaluate`'s.
     """
     chosen = None if rules is None else as_rules(rules)
     groups, opponents = (
@@ -100,9 +104,18 @@ def play_groups(
             runs = [np.array([by_deal(measure, match.tally, match.deals) for match in run]) for run in own]
             bounds = own_bounds[group.name] = bounds_of(measure, [run[-1].tally for run in own], own[0][0].deals)
             newest[group.name] = np.array([run[-1] for run in runs])
-            scores.append(_score(group.name, opponent, measure, newest[group.name], bounds))
-            curves += _curves(group, opponent, measure, runs, bounds)
+            score = functools.partial(_score, group.name, opponent, measure, bounds)
+            scores.append(score(newest[group.name]))
+            curves += _curves(group, runs, score)
         differences += _differences(newest, opponent, measure, own_bounds)
+    if played.episode == "hand" and is_small(played.rules):
+        # A search, or a user's agent, would take too long to ask in every information state.
+        quick = [g for g in groups if all(run.final.tables_at_once == Player.tables_at_once for run in g.runs)]
+        for group in (group for group in quick if all(run.final.thread_safe for run in group.runs)):
+            runs = [np.array([[nash_conv(each, played.rules)] for each in run.checkpoints]) for run in group.runs]
+            score = functools.partial(_exact_score, group.name)
+            scores.append(score(np.array([run[-1] for run in runs])))
+            curves += _curves(group, runs, score)
     return Comparison(
         **setting_of(played),
         opponents=[opponent.name for opponent in opponents],
@@ -125,7 +138,7 @@ def _check_size(matches: int, played: Deals) -> None:
         )
 
 
-def _score(method: str, opponent: str, measure: Measure, table: np.ndarray, bounds: Bounds) -> Score:
+def _score(method: str, opponent: str, measure: Measure, bounds: Bounds, table: np.ndarray) -> Score:
     found = estimate_mean(table, bounds)
     return Score(
         method=method,
@@ -136,6 +149,14 @@ def _score(method: str, opponent: str, measure: Measure, table: np.ndarray, boun
         deals_ci95=found.deals_ci95,
         by_run=table.mean(axis=1).tolist(),
     )
+
+
+def _exact_score(method: str, table: np.ndarray) -> Score:
+    """Only the seeds are left to cover."""
+    runs, by_run = len(table), table[:, 0]
+    ci95 = -stdtrit(runs - 1, TAIL) * by_run.std(ddof=1) / runs**0.5 if runs > 1 else 0
+    figures = {"mean": float(by_run.mean()), "ci95": float(ci95), "deals_ci95": 0.0}
+    return Score(method=method, opponent=NOBODY, measure="nash_conv", by_run=by_run.tolist(), **figures)
 
 
 def _differences(
@@ -156,17 +177,16 @@ def _differences(
         )
 
 
-def _curves(
-    group: Group, opponent: str, measure: Measure, runs: Sequence[np.ndarray], bounds: Bounds
-) -> Iterator[Curve]:
+def _curves(group: Group, runs: Sequence[np.ndarray], score: Callable[[np.ndarray], Score]) -> Iterator[Curve]:
     for axis in get_args(Axis):
         places = [np.array([getattr(each, axis, 0) for each in run.checkpoints.values()]) for run in group.runs]
-        points = {x: _score(group.name, opponent, measure, table, bounds) for x, table in aligned(places, runs)}
+        points = {x: score(table) for x, table in aligned(places, runs)}
         if len(points) > 1:
+            first = next(iter(points.values()))
             yield Curve(
                 method=group.name,
-                opponent=opponent,
-                measure=measure,
+                opponent=first.opponent,
+                measure=first.measure,
                 axis=axis,
                 x=list(points),
                 mean=[point.mean for point in points.values()],

@@ -1,6 +1,5 @@
 """Between players and realization plans."""
 
-import copy
 from typing import Self
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from hearts_agents.exact.sweeps import realize
 from hearts_agents.exact.tree import Tree, positions
 from hearts_agents.players.adapter import AgentPlayer
-from hearts_agents.players.mixture import Mixture
+from hearts_agents.players.mixture import members_within
 from hearts_agents.players.player import Player
-from hearts_agents.players.sampling import Reweighted
+from hearts_agents.players.sampling import Reweighted, Sampled
 from hearts_env import BatchEnv, HeartsError, Rules
 from hearts_env.cards import ACTIONS
 
@@ -55,43 +54,31 @@ class TabularPolicy(Player):
 
 def plan_of(tree: Tree, player: Player) -> np.ndarray:
     """As it really plays, in every seat. A mixture's plan is the mean of its members' (Kuhn's theorem)."""
-    if members := _members(player):
-        return np.sum([chance * plan_of(tree, member) for member, chance in members], axis=0)
-    policy = _policy(tree, player, 0, player.draws_moves)
-    if _is_users(player) and not player.draws_moves and not np.array_equal(policy, _policy(tree, player, 1, False)):
+    return np.sum([chance * _plan(tree, member) for member, chance in members_within(player)], axis=0)
+
+
+def _plan(tree: Tree, player: Player) -> np.ndarray:
+    policy = _policy(tree, player, 0)
+    if _is_users(player) and not np.array_equal(policy, _policy(tree, player, 1)):
         if not hasattr(getattr(player, "agent", None), "probabilities"):
             raise HeartsError(f"{player.name} moves at random, so an exact result needs its probabilities(view)")
-        policy = _policy(tree, player, 0, True)
+        policy = _policy(tree, Sampled(player, player.name), 0)
     realize(tree.sequences, policy, plan := np.empty(len(policy)))
     return plan
-
-
-def _members(player: Player) -> list[tuple[Player, float]]:
-    if isinstance(player, Mixture):
-        return list(zip(player.members, player.chances, strict=True))
-    members = []
-    for member, chance in _members(player.policy) if isinstance(player, Reweighted) else ():
-        members.append((twin := copy.copy(player), chance))
-        twin.policy = member  # type: ignore[attr-defined]
-    return members
 
 
 def _is_users(player: Player) -> bool:
     return isinstance(player, AgentPlayer) or (isinstance(player, Reweighted) and _is_users(player.policy))
 
 
-def _policy(tree: Tree, player: Player, seed: int, mixed: bool) -> np.ndarray:
+def _policy(tree: Tree, player: Player, seed: int) -> np.ndarray:
     """For each sequence, the chance of its last action."""
     parts, rng = [np.ones(1)], np.random.default_rng(seed)
     for batch in positions(tree.rules, tree.deals, tree.examples):
         asked = player.fresh(rng)
         if player.has_memory:
             _remind(asked, batch)
-        if mixed:
-            chances = asked.probabilities_at(batch, batch.rows)
-        else:
-            chances = asked.act_at(batch, batch.rows)[:, None] == np.arange(ACTIONS)
-        parts.append(chances[batch.action_masks()])
+        parts.append(asked.policy_at(batch, batch.rows)[batch.action_masks()])
     return np.concatenate(parts)
 
 

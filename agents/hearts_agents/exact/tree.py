@@ -56,13 +56,13 @@ class Tree(NamedTuple):
         return np.repeat(np.arange(len(self.keys), dtype=np.int32), np.diff(self.sequences.starts))
 
 
-def positions(rules: Rules, deals: Transcripts, nodes: Nodes, moves: int | None = None) -> Iterator[BatchEnv]:
+def positions(rules: Rules, deals: Transcripts, nodes: Nodes) -> Iterator[BatchEnv]:
     """The nodes, a batch at a time."""
     for first in range(0, len(nodes.deals), AT_ONCE):
         interrupts.check()
         part = nodes.take(slice(first, first + AT_ONCE))
-        played = Transcripts(*(column[part.deals] for column in deals[:-1]), part.actions)
-        yield BatchEnv.replay(played, rules, seed=first, moves=moves)
+        played = Transcripts(*(column[part.deals] for column in deals))._replace(actions=part.actions)
+        yield BatchEnv.replay(played, rules, seed=first)
 
 
 def first_seats(batch: BatchEnv) -> np.ndarray:

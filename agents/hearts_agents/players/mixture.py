@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hearts_agents.players.player import Player
+from hearts_agents.players.sampling import Reweighted
 from hearts_env import BatchEnv, Rules
 from hearts_env.cards import ACTIONS
 
@@ -67,3 +68,17 @@ class Mixture(Player):
         for index in np.unique(to_act).tolist():
             out[to_act == index] = getattr(self.members[index], method)(batch, rows[to_act == index], *more)
         return out
+
+
+def members_within(player: Player) -> list[tuple[Player, float]]:
+    """The players, none of them a mixture, of which a seat plays one for a whole episode, with their chances."""
+    if isinstance(player, Mixture):
+        drawn = zip(player.members, player.chances.tolist(), strict=True)
+        return [(inner, chance * share) for member, chance in drawn for inner, share in members_within(member)]
+    if not isinstance(player, Reweighted):
+        return [(player, 1.0)]
+    members: list[tuple[Player, float]] = []
+    for member, chance in members_within(player.policy):
+        members.append((twin := copy.copy(player), chance))
+        twin.policy = member
+    return members

@@ -69,6 +69,10 @@ class Player(ABC):
         """`[rows, 54]`."""
         return np.eye(ACTIONS)[self.act_at(batch, rows)]
 
+    def policy_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        """`[rows, 54]`: the chance that it really takes each action, which for a greedy network is 0 or 1."""
+        return self.probabilities_at(batch, rows) if self.draws_moves else np.eye(ACTIONS)[self.act_at(batch, rows)]
+
     def best_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         """The likeliest action."""
         return self.probabilities_at(batch, rows).argmax(axis=1)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # matplotlib is slow to load, so it waits until there is some
     from matplotlib.figure import Figure
 
 FIGURE_MARK = "hearts compare"
+ANY = -math.inf, math.inf
 # No dates, so the same results give the same file.
 _METADATA: dict[str, dict[str, Any]] = {
     "pdf": {"Creator": FIGURE_MARK, "CreationDate": None},
@@ -79,16 +80,16 @@ def line_style(place: int) -> dict[str, Any]:
     }
 
 
-def draw_lines(panel: "Axes", lines: Sequence[Line], x_label: str, y_label: str, percent: bool) -> None:
-    """A band of percentages ends at 0 and 100."""
-    end = max(x for line in lines for x in line.x) or 1
+def draw_lines(panel: "Axes", lines: Sequence[Line], x_label: str, y_label: str, possible: tuple[float, float]) -> None:
+    """The bands end with the `possible` values."""
+    end = max((x for line in lines for x in line.x), default=0) or 1
     for place, line in enumerate(lines):
         x, style = np.array(line.x or [0, end]), line_style(place)
         mean, ci95 = np.broadcast_to(line.mean, x.shape), np.array(line.ci95)
         # Staggered, so that curves which coincide still show their markers.
         spots = np.interp((np.arange(4) + (place + 1) / len(lines)) / 4, [0, 1], x[[0, -1]])
         marked = sorted({int(np.abs(x - spot).argmin()) for spot in spots}) if line.x else [1]
-        band = np.clip([mean - ci95, mean + ci95], *((0, 100) if percent else (-math.inf, math.inf)))
+        band = np.clip([mean - ci95, mean + ci95], *possible)
         panel.fill_between(x, band[0], band[1], color=style["color"], alpha=0.13, linewidth=0)
         panel.plot(x, mean, markevery=None if line.tips else marked, **style)
     panel.set(xlim=(0, 1.02 * end), xlabel=x_label, ylabel=y_label)
@@ -122,11 +123,11 @@ def figure_bytes(figure: "Figure", kind: str, style: dict[Any, Any] | None = Non
         return file.getvalue()
 
 
-def line_chart(lines: Sequence[Line], x_label: str, y_label: str, percent: bool = False) -> Element:
+def line_chart(lines: Sequence[Line], x_label: str, y_label: str, possible: tuple[float, float] = ANY) -> Element:
     """As SVG for a page, where the browser sets the text, and so has the letters that matplotlib's font lacks."""
     with new_figure(*_ON_A_PAGE) as figure, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw_lines(panel := figure.subplots(), lines, x_label, y_label, percent)
+        draw_lines(panel := figure.subplots(), lines, x_label, y_label, possible)
         add_legend(figure, lines)  # First, or its copies of the lines would be taken for them.
         for place, drawn in enumerate(panel.lines):
             drawn.set_gid(f"line-{place}")

@@ -8,15 +8,22 @@ from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
 from hearts_agents.search.elimination import PRIOR_WEIGHT, Ranking, chances_at, rank
-from hearts_agents.search.play_outs import beliefs_at, check_for_play_outs, choices_at, in_the_pass, shared_out
+from hearts_agents.search.play_outs import (
+    beliefs_at,
+    check_for_play_outs,
+    choices_at,
+    in_the_pass,
+    share_played,
+    shared_out,
+)
 from hearts_env import BatchEnv, Rules
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import whole_number
 
-DEFAULT_BUDGET, MAX_BUDGET = 400, 100_000
-PLAY_OUTS_AT_ONCE = 50_000  # The budgets of the games that are searched together.
+DEFAULT_BUDGET, MAX_BUDGET = 700, 100_000
+PLAY_OUTS_AT_ONCE = 80_000  # The budgets of the games that are searched together.
 # By the share of the cards played, the share of the budget to spend. The middle tricks gain most for their time.
-STAGES, SHARES = [0.25, 0.35, 0.65, 0.8], [0.25, 1, 1, 0.25]
+STAGES, SHARES = [0.25, 0.35, 0.65, 0.8], [0.5, 1, 1, 0.5]
 PASS_BUDGET, LIKELY = 2000, 0.005  # A network's pass is seldom bettered: only from this budget, and among likely cards.
 
 
@@ -93,8 +100,7 @@ class Search(Player):
         if self.policy.has_critic(rules):
             least = np.minimum(chances.max(axis=1), LIKELY if self.budget >= PASS_BUDGET else 1)
             wanted &= ~passing[:, None] | (chances >= least[:, None])
-            played = (moves - batch.transcripts(rows).picks(rules)) / (rules.players * rules.hand_size)
-            budgets = (budgets * np.interp(played, STAGES, SHARES)).astype(np.int64)
+            budgets = (budgets * np.interp(share_played(batch, rows), STAGES, SHARES)).astype(np.int64)
         places = batch.hands_played(rows) << 8 | moves
         seeds = [
             stream << 32 | place

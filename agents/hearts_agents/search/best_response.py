@@ -11,7 +11,7 @@ from hearts_env import BatchEnv, Rules
 from hearts_env.cards import ACTIONS
 from hearts_env.rewards import margins
 
-BUDGET = 800
+BUDGET = 1200
 LAST_TRICKS, OVERSAMPLING = 3, 6  # Six times as many draws as there are deals miss one deal in 400.
 UNKNOWN = -1
 
@@ -79,10 +79,6 @@ def _possible_deals(batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
     return np.where(plain & (held <= LAST_TRICKS), np.ceil(ways), np.inf)
 
 
-def _as_played(policy: Player, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
-    return policy.probabilities_at(batch, rows) if policy.draws_moves else np.eye(ACTIONS)[policy.act_at(batch, rows)]
-
-
 def _likelihoods(policy: Player, worlds: BatchEnv) -> np.ndarray:
     """Of all the other seats' moves, in games that are equally far on."""
     played, seats, weights = worlds.transcripts(), worlds.turns(), np.ones(worlds.games)
@@ -90,7 +86,7 @@ def _likelihoods(policy: Player, worlds: BatchEnv) -> np.ndarray:
     for cards in played.actions.T[: worlds.move_counts()[0]]:
         rows = np.flatnonzero(weights)
         others = rows[again.turns(rows) != seats[rows]]
-        weights[others] *= _as_played(policy, again, others)[np.arange(len(others)), cards[others]]
+        weights[others] *= policy.policy_at(again, others)[np.arange(len(others)), cards[others]]
         again.move(cards[rows], rows)
     return weights
 
@@ -106,7 +102,7 @@ def _solved(policy: Player, batch: BatchEnv, seats: np.ndarray, weights: np.ndar
         ScriptedAgent("random", 0).play_on(batch, rows)
         return forced, weights * margins(batch.scores(), rules)[rows, seats]
     chances = batch.action_masks().astype(float)
-    chances[~own] = _as_played(policy, batch, rows[~own])
+    chances[~own] = policy.policy_at(batch, rows[~own])
     games, actions = map(np.ascontiguousarray, chances.nonzero())
     after = batch.take(games)
     after.move(actions)

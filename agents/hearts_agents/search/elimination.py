@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,13 @@ from hearts_env import BatchEnv
 from hearts_env.cards import ACTIONS
 
 PRIOR_WEIGHT, LEAST_CHANCE = 0.05, 1e-4  # Points for each unit of the policy's log-probability, and the floor of that.
-CLEARLY_BEHIND = 1.5  # Standard errors.
-NEGLIGIBLE = 0.05  # Points. A choice that cannot be better by more is not worth another round.
+CLEARLY_BEHIND = 2.0, 1.5  # Standard errors, after the first round and after the others.
+NEGLIGIBLE = 8.0  # Points, over the root of the budget. A choice that cannot be better by more drops out too.
 FEWEST_DEALS, MOST_DEALS = 12, 2048  # In a round, where the budget allows.
-TEMPER = 0.6  # The belief has drawn on the same plays. Untempered, a few deals would get all the weight.
+CRITIC_UNTIL = (
+    0.5  # Of the cards played. Later a whole play-out costs little more, and it finds what the critic missed.
+)
+TEMPER = 0.5  # The belief has drawn on the same plays. Untempered, a few deals would get all the weight.
 MARGIN_SHARE = 0.2  # In a whole game, so that the margin still counts once the game is decided.
 POINTS_FOR_LOG_ODDS = 15.0  # In a close game to 100, that makes a point worth about 1% of the win.
 LEAST_DOUBT = 0.02  # So that one lucky play-out in a decided game is not worth any number of points.
@@ -57,31 +60,30 @@ def rank(
     unit = (batch.rules.moon_points or 26) / (26 * batch.rules.decks)
     results = weights = np.zeros(0)
     for number in itertools.count():
-        size = np.clip(budgets[games] // 32, FEWEST_DEALS, FEWEST_DEALS * 8) * 2**number * (2 if number else 3) // 3
+        size = np.clip(budgets[games] // 64, FEWEST_DEALS, FEWEST_DEALS * 8) * 2**number * (2 if number else 3) // 3
         deals = np.minimum(np.minimum(size, MOST_DEALS), left[games] // alive[games].sum(axis=1)).clip(min=number == 0)
         going = (alive[games].sum(axis=1) > 1) & (deals >= (FEWEST_DEALS // 2 if number else 0))
         games, deals = games[going], deals[going]
         if not len(games):
             break
-        left[games] -= deals * alive[games].sum(axis=1)
-        drawn = deals * (2 if infer and number else 1)
+        racing, drawn = alive[games], deals * (2 if infer and number else 1)
+        left[games] -= deals * racing.sum(axis=1)
         own_seeds = [seeds[game] << 16 | number for game in games]
         own_beliefs = None if beliefs is None else beliefs[games]
         worlds = play_outs.sample_deals(batch, rows[games], drawn.max(), policy, own_beliefs, own_seeds)
         weighed = (np.arange(drawn.max()) < drawn[:, None]).astype(float)
         if infer and number:
             weighed = _resampled(worlds, weighed, deals, policy)
-        leaf = (
-            play_outs.by_critic(policy, max(1 + (number > 0), 2 * number - 4))
-            if critic
-            else play_outs.played_out(policy)
-        )
-        found = play_outs.outcomes(worlds, ((weighed > 0)[:, :, None] & alive[games, None]).reshape(-1, ACTIONS), leaf)
+        depth = max(1 + (number > 0), 2 * number - 4)
+        leaf = play_outs.by_critic(policy, depth, CRITIC_UNTIL) if critic else play_outs.played_out(policy)
+        found = play_outs.outcomes(worlds, ((weighed > 0)[:, :, None] & racing[:, None]).reshape(-1, ACTIONS), leaf)
         found = found.reshape(len(found), *weighed.shape, ACTIONS)
-        if number > (critic or infer):
-            found, weighed = np.concatenate([results[:, going], found], axis=2), np.hstack([weights[going], weighed])
-        results, weights, racing = found, weighed, alive[games]
-        means, lags, close = compare(results, weights, np.where(racing, prior[games], -np.inf), unit)
+        if number:  # Each deal of the sieve counts as an average one of the second round.
+            earlier = weights[going] * ((weighed.sum(axis=1) / drawn)[:, None] if number == 1 else 1)
+            found, weighed = np.concatenate([results[:, going], found], axis=2), np.hstack([earlier, weighed])
+        results, weights = found, weighed
+        limits = CLEARLY_BEHIND[number > 0], NEGLIGIBLE / np.sqrt(budgets[games, None] + 1)
+        means, lags, close = compare(results, weights, np.where(racing, prior[games], -np.inf), unit, *limits)
         leading[games] = means[np.arange(len(games)), lags.argmin(axis=1)]
         gaps[games] = np.where(racing, leading[games, None] - means, gaps[games])
         behind[games], alive[games] = np.where(racing, lags, behind[games]), close
@@ -98,9 +100,9 @@ def _resampled(worlds: BatchEnv, drawn: np.ndarray, kept: np.ndarray, policy: Pl
 
 
 def compare(
-    results: np.ndarray, weights: np.ndarray, prior: np.ndarray, unit: float
+    results: np.ndarray, weights: np.ndarray, prior: np.ndarray, unit: float, sigmas: float, negligible: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each choice's mean margin, how far it is behind, and whether that is within the noise."""
+    """Each choice's mean margin, how far it is behind, and whether it may yet be the best by more than `negligible`."""
     weights, racing = weights / weights.sum(axis=1, keepdims=True), prior > -np.inf
 
     def mean(by_deal: np.ndarray) -> np.ndarray:
@@ -114,9 +116,5 @@ def compare(
     gaps = np.take_along_axis(worth, scores.argmax(axis=1)[:, None, None], axis=2) - worth
     behind, effective = scores.max(axis=1, keepdims=True) - scores, 1 / np.square(weights).sum(axis=1, keepdims=True)
     errors = np.sqrt(mean(np.square(gaps - mean(gaps)[:, None])) / np.maximum(effective - 1, 1))
-    # Fewer than two deals show nothing of the spread.
-    return (
-        mean(results[0]),
-        behind,
-        racing & ((behind == 0) | (behind + NEGLIGIBLE <= CLEARLY_BEHIND * errors) | (effective < 2)),
-    )
+    close = (behind == 0) | (behind + negligible < sigmas * errors)
+    return mean(results[0]), behind, racing & (close | (effective < 2))  # Fewer deals show nothing of the spread.

@@ -14,6 +14,7 @@ from hearts_agents.scripted import ScriptedAgent
 from hearts_agents.search.winning import win_chances
 from hearts_env import BatchEnv, HeartsError
 from hearts_env.cards import ACTIONS
+from hearts_env.kernels.rules.table import MAX_CARDS
 from hearts_env.rewards import margins
 
 # From games in which the seats have just made their choices, to `[games, columns]`. The first is the seat's margin.
@@ -41,6 +42,12 @@ def shared_out(by_choice: np.ndarray, batch: BatchEnv, rows: np.ndarray) -> np.n
 
 def in_the_pass(batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
     return batch.move_counts(rows) < batch.transcripts(rows).picks(batch.rules)
+
+
+def share_played(batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+    """Of the cards; negative in the pass."""
+    rules = batch.rules
+    return (batch.move_counts(rows) - batch.transcripts(rows).picks(rules)) / (rules.players * rules.hand_size)
 
 
 def beliefs_at(batch: BatchEnv, rows: np.ndarray, policy: Player) -> np.ndarray | None:
@@ -71,7 +78,8 @@ def sample_deals(
 def log_likelihoods(worlds: BatchEnv, rows: np.ndarray, policy: Player) -> np.ndarray:
     """Of the other seats' plays so far, in each of these deals."""
     played, seats, moves = worlds.transcripts(rows), worlds.turns(rows), worlds.move_counts(rows)
-    at = np.minimum(played.picks(worlds.rules), moves)
+    skipped = worlds.rules.players * (worlds.rules.hand_size // 10)  # The first trick of a long hand shows little.
+    at = np.minimum(played.picks(worlds.rules) + skipped, moves)
     again = BatchEnv.replay(played, worlds.rules, worlds.episode, seed=0, moves=at)
     fits = np.zeros((len(SLIPS), len(rows), worlds.rules.players))
     while len(behind := np.flatnonzero(at < moves)):
@@ -114,11 +122,14 @@ def played_out(policy: Player) -> Leaf:
     return leaf
 
 
-def by_critic(policy: Player, choices: int = 1) -> Leaf:
-    """The policy plays on until the seat has had a real choice so many times, and its critic values the last."""
+def by_critic(policy: Player, choices: int = 1, until: float = 1.0) -> Leaf:
+    """The policy plays on until the seat has had a real choice so many times, and its critic values the last.
+
+    A game that is beyond the share `until` of its cards is played out instead.
+    """
 
     def leaf(forks: BatchEnv, seats: np.ndarray) -> np.ndarray:
-        rows, left = forks.playing(), np.full(forks.games, choices)
+        rows, left = forks.playing(), np.where(share_played(forks, forks.rows) > until, MAX_CARDS, choices)
         while len(rows):
             interrupts.check()
             own = rows[forks.turns(rows) == seats[rows]]

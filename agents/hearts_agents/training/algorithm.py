@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import torch
 from torch import Tensor, nn
 
 from hearts_agents.neural.network import Learns, Network
@@ -64,3 +65,10 @@ class Algorithm(nn.Module):
         It may return more numbers to plot.
         """
         return None
+
+
+@torch.no_grad()
+def move_towards(trailing: nn.Module, leading: nn.Module, share: float) -> None:
+    """Polyak averaging."""
+    for old, new in zip(trailing.state_dict().values(), leading.state_dict().values(), strict=True):
+        old.copy_(old.lerp(new, share) if old.is_floating_point() else new)

@@ -1,6 +1,7 @@
 """A comparison of methods: in the terminal, as a page, and as a figure for a paper."""
 
 import itertools
+import math
 import statistics
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,10 +19,10 @@ from hearts_agents.evaluation.display.wording import (
     score_with_interval,
     setting,
 )
-from hearts_agents.evaluation.stats.comparison import Axis, ComparisonData, Method
+from hearts_agents.evaluation.stats.comparison import NOBODY, Axis, ComparisonData, Method, Score
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.report.elements import key_to_names, notes, page, table, tag
-from hearts_agents.report.figures import Line, add_legend, draw_lines, line_chart, line_style, new_figure
+from hearts_agents.report.figures import ANY, Line, add_legend, draw_lines, line_chart, line_style, new_figure
 from hearts_agents.report.terminal import figures_table
 from hearts_agents.report.wording import counted
 
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MEASURE_NAMES = {"margin": "margin (points a hand)", "game_win_rate": "games won (%)"}
+MEASURE_NAMES = {"margin": "margin (points a hand)", "game_win_rate": "games won (%)", "nash_conv": "NashConv (points)"}
+_RANGES = {"margin": ANY, "game_win_rate": (0, 100), "nash_conv": (0, math.inf)}
 _LONE_RUN = "*"
 _PANEL = (2.75, 2.3)  # Inches. Two fill a page's 5.5.
 
@@ -68,6 +70,19 @@ def _sheets(found: ComparisonData) -> Iterator[Sheet]:
         yield _scores(found, measure)
         if len(found.methods) > 1:
             yield _differences(found, measure)
+    if exact := _scored(found, "nash_conv", NOBODY):
+        rows = [[_label(method), score_with_interval("nash_conv", own.mean, own.ci95)] for method, own in exact]
+        note = "What the seats together gain by best responses: 0 is an equilibrium. It is exact for each run."
+        yield Sheet("Exploitability", ["method", "NashConv"], rows, note)
+
+
+def _scored(found: ComparisonData, measure: Measure, opponent: str) -> list[tuple[Method, Score]]:
+    scores = {own.method: own for own in found.scores if (own.measure, own.opponent) == (measure, opponent)}
+    return [(method, scores[method.name]) for method in found.methods if method.name in scores]
+
+
+def _title(opponent: str) -> str:
+    return "against best responses" if opponent == NOBODY else f"against {opponent}"
 
 
 def _label(method: Method) -> str:
@@ -159,36 +174,42 @@ def _curves(found: ComparisonData, axis: Axis) -> Iterator[Element]:
     yield tag("h2", "Learning curves")
     yield tag("p", "The mean over runs, with its 95% interval at each point. A method with no curve is a level line.")
     charts = tag("div", class_="figures")
-    for measure, opponent in itertools.product(found.measures, found.opponents):
+    for measure, opponent in found.panels:
         lines = _lines(found, opponent, measure, axis, with_tips=True)
-        chart = line_chart(lines, f"{axis} of training", MEASURE_NAMES[measure], measure != "margin")
-        charts.append(tag("figure", tag("figcaption", f"against {opponent}"), chart))
+        chart = line_chart(lines, f"{axis} of training", MEASURE_NAMES[measure], _RANGES[measure])
+        charts.append(tag("figure", tag("figcaption", _title(opponent)), chart))
     yield charts
 
 
 def comparison_figure(found: ComparisonData, axis: Axis) -> "Figure":
     """A column for each opponent and a row for each measure: learning curves if there are any, or else the scores."""
     found, _ = _renamed(found)
-    rows, columns = len(found.measures), len(found.opponents)
+    rows = len(found.measures)
+    columns = len(found.panels) // rows  # NashConv comes only with one row.
     curved = any(curve.axis == axis for curve in found.curves)
     beside = f"with {found.partner}\n" if found.partner else ""
     with new_figure(max(_PANEL[0] * columns, 3.3), _PANEL[1] * rows + 0.25) as figure:
-        panels = figure.subplots(rows, columns, sharey="row", squeeze=False).ravel()
-        for panel, (measure, opponent) in zip(panels, itertools.product(found.measures, found.opponents), strict=True):
-            panel.set_title(f"{beside}against {opponent}")
+        panels = figure.subplots(rows, columns, squeeze=False).ravel()
+        for panel, (measure, opponent) in zip(panels, found.panels, strict=True):
+            panel.set_title(beside + _title(opponent))
+            if opponent in found.opponents[1:]:
+                panel.sharey(panels[found.panels.index((measure, found.opponents[0]))])
+                panel.tick_params(labelleft=False)
             if curved:
-                lines = _lines(found, opponent, measure, axis)
-                y_label = MEASURE_NAMES[measure] if opponent == found.opponents[0] else ""
-                draw_lines(panel, lines, f"{axis} of training", y_label, measure != "margin")
+                y_label = "" if opponent in found.opponents[1:] else MEASURE_NAMES[measure]
+                draw_lines(
+                    panel, _lines(found, opponent, measure, axis), f"{axis} of training", y_label, _RANGES[measure]
+                )
             else:
                 _draw_scores(panel, found, opponent, measure)
         if curved:
-            add_legend(figure, lines)
+            add_legend(figure, _lines(found, found.opponents[0], found.measures[0], axis))
     return figure
 
 
 def _lines(found: ComparisonData, opponent: str, measure: Measure, axis: Axis, with_tips: bool = False) -> list[Line]:
     curves, scale, lines = found.curves_of(opponent, measure, axis), SCALES[measure], []
+    scores = {method.name: score for method, score in _scored(found, measure, opponent)}
     for method in found.methods:
         if curve := curves.get(method.name):
             points = zip(curve.x, curve.mean, curve.ci95, strict=True) if with_tips else ()
@@ -196,16 +217,17 @@ def _lines(found: ComparisonData, opponent: str, measure: Measure, axis: Axis, w
             mean, ci95 = ([scale * each for each in figures] for figures in (curve.mean, curve.ci95))
             lines.append(Line(_label(method), curve.x, mean, ci95, tips))
         else:
-            score, final = found.score(method.name, opponent, measure), " (final)" if method.runs[0].checkpoint else ""
-            lines.append(Line(_label(method) + final, (), [scale * score.mean], [scale * score.ci95]))
+            score, final = scores.get(method.name), " (final)" if method.runs[0].checkpoint else ""
+            level = (score.mean, score.ci95) if score else (math.nan, math.nan)  # So that the others keep their styles.
+            lines.append(Line(_label(method) + final, (), [scale * level[0]], [scale * level[1]]))
     return lines
 
 
 def _draw_scores(panel: "Axes", found: ComparisonData, opponent: str, measure: Measure) -> None:
     """Each method's interval, above a tick for each of its runs."""
     scale = SCALES[measure]
-    for place, method in enumerate(found.methods):
-        score, style = found.score(method.name, opponent, measure), line_style(place)
+    for method, score in _scored(found, measure, opponent):
+        style = line_style(place := found.methods.index(method))
         style["linestyle"] = "none"
         panel.errorbar(scale * score.mean, place, xerr=scale * score.ci95, capsize=2, **style)
         by_run = [scale * each for each in score.by_run]

@@ -15,7 +15,7 @@ from hearts_env import Rules
 from hearts_env.rules import PRESETS
 
 NO_INTERVAL = "One deal gives no interval: play at least two."
-SCALES = {"margin": 1, "game_win_rate": 100}  # Shares are shown in percent.
+SCALES = {"margin": 1, "game_win_rate": 100, "nash_conv": 1}  # Shares are shown in percent.
 UNITS = {"margin": "points a hand", "game_win_rate": "percentage points of games won"}
 Found = TypeVar("Found", bound=Setting)
 _NAME_FIELDS = ("name", "agent", "partner", "opponent", "opponents", "method", "other", "not_told_from")
@@ -44,6 +44,8 @@ def renamed(found: Found, names: Iterable[str | None]) -> tuple[Found, list[str]
 
 
 def score_with_interval(measure: Measure, score: float, ci95: float | None) -> str:
+    if measure == "nash_conv":
+        return f"{score:.3f}" + (f" ± {ci95:.3f}" if ci95 else "")
     return with_interval(score, ci95) if measure == "margin" else share_with_interval(score, ci95)
 
 

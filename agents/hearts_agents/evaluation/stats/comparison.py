@@ -10,6 +10,7 @@ from hearts_env import HeartsError
 from hearts_env.errors import suggestion
 
 Axis = Literal["hands", "seconds"]
+NOBODY = ""  # The opponent of a NashConv.
 Row = TypeVar("Row")
 
 
@@ -88,11 +89,17 @@ class ComparisonData(Setting):
     @property
     def measures(self) -> list[Measure]:
         """In whole games, the games won come first."""
-        return list(dict.fromkeys(score.measure for score in self.scores))
+        return list(dict.fromkeys(score.measure for score in self.scores if score.opponent != NOBODY))
+
+    @property
+    def panels(self) -> list[tuple[Measure, str]]:
+        """Each measure with each of its opponents."""
+        return list(dict.fromkeys((score.measure, score.opponent) for score in self.scores))
 
     def score(self, method: str, opponent: str | None = None, measure: Measure = "margin") -> Score:
-        """A method's score, by default against the first opponent. `measure` may also be `"game_win_rate"`."""
-        return _find(self.scores, method=method, opponent=opponent or self.opponents[0], measure=measure)
+        """A method's score, by default against the first opponent, or its `"game_win_rate"` or `"nash_conv"`."""
+        opponent = NOBODY if measure == "nash_conv" else opponent or self.opponents[0]
+        return _find(self.scores, method=method, measure=measure, opponent=opponent)
 
     def difference(
         self, method: str, other: str, opponent: str | None = None, measure: Measure = "margin"

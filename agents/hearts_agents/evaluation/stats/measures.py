@@ -9,7 +9,7 @@ from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.tally import Tally
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
 
-Measure = Literal["margin", "game_win_rate"]
+Measure = Literal["margin", "game_win_rate", "nash_conv"]
 
 
 def measures_of(deals: Deals) -> list[Measure]:
