@@ -97,7 +97,7 @@ class Reviewer:
         seeds, chances = [seed_of(turn.view, self._seed) for turn in real], chances_at(batch, batch.rows, self.policy)
         beliefs = beliefs_at(batch, batch.rows, self.policy)
         found = rank(batch, batch.rows, self.policy, chances, beliefs, wanted, budgets, seeds, infer=False)
-        return found.behind.argmin(axis=1).tolist()
+        return found.logits.argmax(axis=1).tolist()
 
     def _value(self, turn: Turn, best: int) -> MoveReview:
         view, batch = turn.view, position(turn.view)

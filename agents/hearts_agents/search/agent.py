@@ -7,7 +7,7 @@ import numpy as np
 from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
-from hearts_agents.search.elimination import PRIOR_WEIGHT, Ranking, chances_at, rank
+from hearts_agents.search.elimination import Ranking, chances_at, rank
 from hearts_agents.search.play_outs import (
     beliefs_at,
     check_for_play_outs,
@@ -31,7 +31,8 @@ class Search(Player):
     """What `load("search")` gives. It plays for the margin in a single hand, and to win in a whole game.
 
     `budget` is the most play-outs for one decision, though each choice that is compared gets at least one. Its
-    `probabilities` are the improved policy: that of `policy`, times the exponential of each choice's value over 0.05.
+    `probabilities` are the improved policy: that of `policy`, times the exponential of each choice's value over 0.1.
+    That divisor falls with the root of a budget above 625.
     """
 
     stochastic, draws_moves = True, False
@@ -65,15 +66,12 @@ class Search(Player):
         return values
 
     def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
-        return self._ranked(batch, rows).behind.argmin(axis=1)
+        return self._ranked(batch, rows).logits.argmax(axis=1)
 
     best_at = act_at
 
     def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
-        groups, weights = (
-            batch.action_groups(rows),
-            np.exp(-self._ranked(batch, rows).behind / PRIOR_WEIGHT / temperature),
-        )
+        groups, weights = batch.action_groups(rows), np.exp(self._ranked(batch, rows).logits / temperature)
         equals = (groups[:, :, None] == groups[:, None]).sum(axis=2)
         return np.nan_to_num(shared_out(weights / weights.sum(axis=1, keepdims=True), batch, rows)) / equals
 
@@ -82,7 +80,7 @@ class Search(Player):
         size = max(PLAY_OUTS_AT_ONCE // self.budget, 1) if self.thread_safe else 1  # A user's fault needs its game.
         for part in (slice(first, first + size) for first in range(0, len(rows), size)):
             try:
-                found.values[part], found.behind[part] = self._search(batch, rows[part])
+                found.values[part], found.logits[part] = self._search(batch, rows[part])
             except AgentError as error:
                 cause = error.__cause__ or error
                 what = f"{self.name} failed in its policy: {type(cause).__name__}: {cause}"

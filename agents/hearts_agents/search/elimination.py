@@ -11,9 +11,11 @@ from hearts_agents.search import play_outs
 from hearts_env import BatchEnv
 from hearts_env.cards import ACTIONS
 
-PRIOR_WEIGHT, LEAST_CHANCE = 0.05, 1e-4  # Points for each unit of the policy's log-probability, and the floor of that.
-CLEARLY_BEHIND = 2.0, 1.5  # Standard errors, after the first round and after the others.
-NEGLIGIBLE = 8.0  # Points, over the root of the budget. A choice that cannot be better by more drops out too.
+# These two are in points, over the root of the budget, since the noise of the values falls with that.
+PRIOR_WEIGHT = 2.5  # For each unit of the policy's log-probability.
+NEGLIGIBLE = 8.0  # A choice that cannot be better by more drops out.
+LEAST_BUDGET, LEAST_CHANCE = 625, 1e-4  # Less of either moves the prior no further.
+CLEARLY_BEHIND = 2.0, 1.2  # Standard errors, after the first round and after the others.
 FEWEST_DEALS, MOST_DEALS = 12, 2048  # In a round, where the budget allows.
 CRITIC_UNTIL = (
     0.5  # Of the cards played. Later a whole play-out costs little more, and it finds what the critic missed.
@@ -28,7 +30,7 @@ class Ranking(NamedTuple):
     """Each is `[games, 54]`, by choice."""
 
     values: np.ndarray  # Margins, or NaN. One that dropped out is as far from the leader's as it was then.
-    behind: np.ndarray  # In points of `standard`, with the prior and any chance of winning; infinite if not wanted.
+    logits: np.ndarray  # Of the improved policy: 0 for the best choice, and minus infinity for one that is not wanted.
 
 
 def chances_at(batch: BatchEnv, rows: np.ndarray, policy: Player) -> np.ndarray:
@@ -53,7 +55,8 @@ def rank(
 
     The first round is a cheap sieve, which weighs no deal and asks any critic at once. Later ones look ever further.
     """
-    prior = np.where(wanted, PRIOR_WEIGHT * np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
+    noise = np.maximum(budgets, LEAST_BUDGET)[:, None] ** -0.5
+    prior = np.where(wanted, PRIOR_WEIGHT * noise * np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
     behind, gaps, leading = prior.max(axis=1, keepdims=True) - prior, np.zeros(prior.shape), np.full(len(rows), np.nan)
     alive, left, games = wanted.copy(), budgets.copy(), np.flatnonzero(wanted.sum(axis=1) > 1)
     critic = batch.episode == "hand" and policy.has_critic(batch.rules)
@@ -82,12 +85,12 @@ def rank(
             earlier = weights[going] * ((weighed.sum(axis=1) / drawn)[:, None] if number == 1 else 1)
             found, weighed = np.concatenate([results[:, going], found], axis=2), np.hstack([earlier, weighed])
         results, weights = found, weighed
-        limits = CLEARLY_BEHIND[number > 0], NEGLIGIBLE / np.sqrt(budgets[games, None] + 1)
+        limits = CLEARLY_BEHIND[number > 0], NEGLIGIBLE * noise[games]
         means, lags, close = compare(results, weights, np.where(racing, prior[games], -np.inf), unit, *limits)
         leading[games] = means[np.arange(len(games)), lags.argmin(axis=1)]
         gaps[games] = np.where(racing, leading[games, None] - means, gaps[games])
         behind[games], alive[games] = np.where(racing, lags, behind[games]), close
-    return Ranking(np.where(wanted, leading[:, None] - gaps, np.nan), behind)
+    return Ranking(np.where(wanted, leading[:, None] - gaps, np.nan), -behind / (PRIOR_WEIGHT * noise))
 
 
 def _resampled(worlds: BatchEnv, drawn: np.ndarray, kept: np.ndarray, policy: Player) -> np.ndarray:
