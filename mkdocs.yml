@@ -25,6 +25,7 @@ nav:
   - Evaluation:
       - evaluation.md
       - compare.md
+      - exploitability.md
       - partnerships.md
       - analysis.md
   - Reference:
@@ -38,6 +39,7 @@ nav:
       - reference/algorithms.md
       - reference/evaluation.md
       - reference/analysis.md
+      - reference/exploitability.md
       - reference/records.md
   - Project:
       - speed.md

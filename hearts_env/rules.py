@@ -58,6 +58,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "mini": _SMALL | {"players": 3, "removed": _all_but("2C 3C 4C 2H 3H 4H JS QS KS"), "opening_lead": "dealer_left"},
     "mini_four": _SMALL | {"removed": _all_but("2C 3C 4C 5C 2H 3H 4H 5H JS QS KS AS")},
 }
+SMALL_PRESETS = ("mini", "mini_four")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ import hearts_agents
 import hearts_env
 from adapters.seat_helpers import make_vec
 from env.playing import HOUSE_RULES, VARIANTS, moon_choice, random_house_rules, team_totals
+from exploitability.small_games import TINY as TINY_GAMES
 from hearts_agents import BatchAgent
 from hearts_agents.scripted import STYLES
 from hearts_env import BatchEnv, View, action_groups, encode, observation_layout, seat_credit
@@ -73,7 +74,8 @@ def test_every_player_and_observation_in_every_phase(name):
         step = batch.step(batch.sample_actions())
     views["done", False] = batch.view(0)
     if name in NAMED:
-        assert {"pass", "play", *["moon"] * (batch.rules.moon == "choose")} <= {phase for phase, _ in views}
+        phases = {"play", *["pass"] * any(batch.rules.pass_offsets), *["moon"] * (batch.rules.moon == "choose")}
+        assert phases <= {phase for phase, _ in views}
 
     for view in views.values():
         worlds = BatchEnv.from_view(view, 2, seed=0)
@@ -105,6 +107,11 @@ def test_training_on_any_rules(tmp_path):
     hearts_agents.train(**settings, out=tmp_path, quiet=True)
     batch = near_the_end(VARIANTS["standard"])
     assert BatchAgent(tmp_path).play_out(batch).any()
+
+
+@pytest.mark.parametrize("rules", TINY_GAMES.values())
+def test_solving_a_small_game(rules):
+    assert hearts_agents.exploitability(hearts_agents.solve(rules, 2)).nash_conv >= 0
 
 
 def test_those_have_run_every_kernel():

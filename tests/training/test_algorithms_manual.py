@@ -29,7 +29,7 @@ PROMISED = {
     "rewards returns terminal next next_rows advantages take mean",
     "Turns": "observations masks states inputs draws values logits",
     "Rollout": "part draws context hands workers",
-    "ReplayBuffer": "add sample capacity reservoir contents restore",
+    "ReplayBuffer": "add sample capacity reservoir least_chance contents restore",
 }
 
 

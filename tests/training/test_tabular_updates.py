@@ -48,7 +48,9 @@ def test_mmd_takes_the_papers_closed_form_step(magnet_rate):
     config = checked_config({"entropy": alpha, "keep_fraction": 1, "clip": 10})
     mmd = MMD(Table(magnet.log().tolist()), config, kl_weight=1 / eta, magnet_rate=magnet_rate)
     mmd.network.table.data[0], states = policy.log(), torch.zeros(3, dtype=torch.long)
-    batch = SimpleNamespace(inputs=(states,), observations=states, masks=None, actions=torch.arange(3))
+    batch = SimpleNamespace(
+        inputs=(states,), observations=states, masks=torch.ones(3, 3, dtype=torch.bool), actions=torch.arange(3)
+    )
     batch.logits, batch.log_probabilities = policy.log().expand(3, 3), policy.log()
     batch.advantages, batch.mean = (
         lambda _: q,

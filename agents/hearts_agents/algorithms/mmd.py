@@ -12,6 +12,7 @@ from hearts_agents.algorithms.ppo import PPO
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Metrics, move_towards
 from hearts_agents.training.rollout.batch import Batch
+from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.settings.config import Config
 from hearts_env.errors import number
 
@@ -22,17 +23,34 @@ class MMD(PPO):
     The magnet's temperature is the entropy bonus, which falls linearly, while `kl_weight` stays the same. The magnet is
     the uniform policy unless `magnet_rate` is above 0. Then it is a copy of the network, whose weights move that share
     of the way to the learner's after each batch; for a table of logits, that is the paper's moving magnet.
+
+    With `epsilon`, that share of the learner's moves are uniform, so that it also learns where its policy never leads.
+    The ratio corrects for its own such move, if `clip` is wide, but not for the other seats'.
     """
 
     learns = "mixed_policy"
 
-    def __init__(self, network: Network, config: Config, kl_weight: float = 0.05, magnet_rate: float = 0.0) -> None:
+    def __init__(
+        self,
+        network: Network,
+        config: Config,
+        kl_weight: float = 0.05,
+        magnet_rate: float = 0.0,
+        epsilon: float = 0.0,
+    ) -> None:
         super().__init__(network, config)
         self.kl_weight, self.magnet_rate = (
             number("kl_weight", kl_weight, 0, 100),
             number("magnet_rate", magnet_rate, 0, 1),
         )
+        self.epsilon = number("epsilon", epsilon, 0, 1)
         self.magnet = copy.deepcopy(network).requires_grad_(False) if magnet_rate else None
+
+    def act(self, turns: Turns) -> Tensor:
+        if not self.epsilon:
+            return super().act(turns)
+        policy, masks = super().act(turns).softmax(1), turns.masks
+        return ((1 - self.epsilon) * policy + self.epsilon * masks / masks.sum(1, keepdim=True)).clamp(min=1e-30).log()
 
     def regulariser(self, batch: Batch, log_policy: Tensor) -> tuple[Tensor, Metrics]:
         pull, metrics = super().regulariser(batch, log_policy)

@@ -38,10 +38,12 @@ class NFSP(DQN):
         reservoir_hands: int = 50_000,
         tau: float = 1.0,
         double: bool = False,
+        reservoir_chance: float = 0.0,
     ) -> None:
         super().__init__(network, config, epsilon, replay_hands, tau, double)
         self.eta, self.best_response = number("eta", eta, 0, 1), copy.deepcopy(network)
-        self.reservoir = ReplayBuffer(reservoir_hands, reservoir=True)
+        least_chance = number("reservoir_chance", reservoir_chance, 0, 1)
+        self.reservoir = ReplayBuffer(reservoir_hands, reservoir=True, least_chance=least_chance)
 
     @property
     def q_network(self) -> Network:

@@ -8,9 +8,9 @@ import numpy as np
 
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import HEARTS, QUEEN_OF_SPADES, parse_cards
-from hearts_env.rules import PRESETS
+from hearts_env.rules import PRESETS, SMALL_PRESETS
 
-PRESET_SHARE, FULL_SIZE_PRESETS = 0.3, 11  # Always the same ones, so that seeded draws repeat.
+PRESET_SHARE = 0.3
 PLAYERS = {3: 0.18, 4: 0.26, 5: 0.17, 6: 0.13, 7: 0.07, 8: 0.08, 9: 0.04, 10: 0.07}
 LEAST_AT_STAKE = 8  # Rewards are scaled by the moon, so a tiny one beside a large bonus would swamp the critic.
 TRIES = 1000
@@ -20,7 +20,7 @@ def draw_rules(rng: np.random.Generator, fixed: Mapping[str, Any], preset_share:
     """With the `fixed` fields as they are given."""
     for _ in range(TRIES):
         if rng.random() < preset_share:
-            fields = PRESETS[str(rng.choice(list(PRESETS)[:FULL_SIZE_PRESETS]))]
+            fields = PRESETS[str(rng.choice([name for name in PRESETS if name not in SMALL_PRESETS]))]
         else:
             table = _table(rng, fixed)
             fields = table | _play(rng, table["players"], table["decks"]) | _scoring(rng)

@@ -8,7 +8,7 @@ from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.hands import NONE, Hands
 from hearts_agents.training.rollout.positions import Context
 from hearts_env import HeartsError
-from hearts_env.errors import switch, whole_number
+from hearts_env.errors import number, switch, whole_number
 
 MAX_HANDS = 1_000_000
 
@@ -16,16 +16,21 @@ MAX_HANDS = 1_000_000
 class ReplayBuffer(nn.Module):
     """The decisions of at most so many hands: the newest or, with `reservoir`, a uniform sample of all so far.
 
+    A reservoir takes each new hand with at least `least_chance`, which makes it forget old ones exponentially.
+
     An algorithm that holds one has it saved and resumed. Each worker fills, and draws from, its own share.
 
     `hands`, up to 1,000,000, becomes its `capacity`. A hand is stored as its deal and its moves, which take 1.2 kB on
     `standard` whatever the observation. `contents` and `restore` are the trainer's own, and may change.
     """
 
-    def __init__(self, hands: int, *, reservoir: bool = False) -> None:
+    least_chance = 0.0  # Of one that was pickled without.
+
+    def __init__(self, hands: int, *, reservoir: bool = False, least_chance: float = 0.0) -> None:
         super().__init__()
         self.capacity = whole_number("a replay buffer's hands", hands, 1, MAX_HANDS)
         self.reservoir = switch("reservoir", reservoir)
+        self.least_chance = number("least_chance", least_chance, 0, 1)
         self._context: Context | None = None
         self._store: Hands | None = None
         self._offered = 0  # Hands, kept or not.
@@ -79,7 +84,8 @@ class ReplayBuffer(nn.Module):
         room, numbers = self._store.size, self._offered + np.arange(hands.size)
         places = numbers % room
         if self.reservoir and (late := numbers >= room).any():
-            places[late] = torch.rand(int(late.sum()), dtype=torch.float64).numpy() * (numbers[late] + 1)
+            among = np.minimum(numbers[late] + 1, room / self.least_chance if self.least_chance else np.inf)
+            places[late] = torch.rand(int(late.sum()), dtype=torch.float64).numpy() * among
         changed = np.unique(places[places < room])
         self._decisions -= int((self._store.choices[changed] != NONE).sum())
         for column, new in zip(self._store, hands, strict=True):

@@ -21,6 +21,7 @@ from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, 
 from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, is_a_runs_own, read_config, rules_as_settings
 from hearts_agents.training.state import TrainerState
 from hearts_env import HeartsError
+from hearts_env.rules import SMALL_PRESETS
 
 MAX_DEFAULT_THREADS = 4  # Beyond this, each worker's part of a minibatch is too small; use torchrun.
 # What may change when a run is resumed: how it is run and watched, not what it learns from.
@@ -92,9 +93,15 @@ def _refuse_changes(
 
 
 def _defaults(settings: dict[str, Any], code: Code, ranks: Ranks) -> dict[str, Any]:
-    """Those that depend on the algorithm or the machine."""
+    """Those that depend on the algorithm, the size of the game or the machine."""
     asked = checked_config(settings)
     tuned = read_config(BUILT_IN_FOLDER / f"{asked.algorithm}.toml") if asked.algorithm in ALGORITHMS else {}
+    if (
+        asked.rules in SMALL_PRESETS
+        and tuned
+        and (small := BUILT_IN_FOLDER / "mini" / f"{asked.algorithm}.toml").exists()
+    ):
+        tuned |= read_config(small)
     options = default_options(code.algorithm(asked)) | tuned.get("algorithm_options", {})
     threads = min(max(cores() // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)
     length = {} if "hands" in settings else {"minutes": DEFAULT_MINUTES}
