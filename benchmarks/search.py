@@ -10,7 +10,7 @@ import numpy as np
 from hearts_agents import evaluate
 from hearts_agents.report.figures import figure_bytes, line_style, new_figure
 
-DEALS = {100: 2000, 700: 2000, 2500: 1000, 10_000: 1000}  # By budget.
+DEALS = {100: 2000, 700: 2000, 6000: 1000}  # By budget.
 
 
 def alone(spec, deals, seed):

@@ -7,7 +7,7 @@ import numpy as np
 from hearts_agents.players.adapter import AgentPlayer
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.scripted.certain_losses import without_certain_losses
-from hearts_agents.search.elimination import Ranking, chances_at, rank
+from hearts_agents.search.elimination import USUAL_BUDGET, Ranking, chances_at, rank
 from hearts_agents.search.play_outs import (
     beliefs_at,
     check_for_play_outs,
@@ -20,7 +20,7 @@ from hearts_env import BatchEnv, Rules
 from hearts_env.cards import ACTIONS
 from hearts_env.errors import whole_number
 
-DEFAULT_BUDGET, MAX_BUDGET = 700, 100_000
+DEFAULT_BUDGET, MAX_BUDGET = USUAL_BUDGET, 100_000
 PLAY_OUTS_AT_ONCE = 80_000  # The budgets of the games that are searched together.
 # By the share of the cards played, the share of the budget to spend. The middle tricks gain most for their time.
 STAGES, SHARES = [0.25, 0.35, 0.65, 0.8], [0.5, 1, 1, 0.5]

@@ -15,7 +15,8 @@ from hearts_env.cards import ACTIONS
 PRIOR_WEIGHT = 2.5  # For each unit of the policy's log-probability.
 NEGLIGIBLE = 8.0  # A choice that cannot be better by more drops out.
 LEAST_BUDGET, LEAST_CHANCE = 625, 1e-4  # Less of either moves the prior no further.
-CLEARLY_BEHIND = 2.0, 1.2  # Standard errors, after the first round and after the others.
+USUAL_BUDGET = 700
+CLEARLY_BEHIND = 2.0, 1.2  # Standard errors, after the first round and after the others. A larger budget asks for more.
 FEWEST_DEALS, MOST_DEALS = 12, 2048  # In a round, where the budget allows.
 CRITIC_UNTIL = (
     0.5  # Of the cards played. Later a whole play-out costs little more, and it finds what the critic missed.
@@ -56,6 +57,7 @@ def rank(
     The first round is a cheap sieve, which weighs no deal and asks any critic at once. Later ones look ever further.
     """
     noise = np.maximum(budgets, LEAST_BUDGET)[:, None] ** -0.5
+    patience = np.maximum(budgets / USUAL_BUDGET, 1)[:, None] ** 0.25
     prior = np.where(wanted, PRIOR_WEIGHT * noise * np.log(np.maximum(chances, LEAST_CHANCE)), -np.inf)
     behind, gaps, leading = prior.max(axis=1, keepdims=True) - prior, np.zeros(prior.shape), np.full(len(rows), np.nan)
     alive, left, games = wanted.copy(), budgets.copy(), np.flatnonzero(wanted.sum(axis=1) > 1)
@@ -63,8 +65,8 @@ def rank(
     unit = (batch.rules.moon_points or 26) / (26 * batch.rules.decks)
     results = weights = np.zeros(0)
     for number in itertools.count():
-        size = np.clip(budgets[games] // 64, FEWEST_DEALS, FEWEST_DEALS * 8) * 2**number * (2 if number else 3) // 3
-        deals = np.minimum(np.minimum(size, MOST_DEALS), left[games] // alive[games].sum(axis=1)).clip(min=number == 0)
+        size = min(FEWEST_DEALS * 2**number * (2 if number else 3) // 3, MOST_DEALS)
+        deals = np.minimum(size, left[games] // alive[games].sum(axis=1)).clip(min=number == 0)
         going = (alive[games].sum(axis=1) > 1) & (deals >= (FEWEST_DEALS // 2 if number else 0))
         games, deals = games[going], deals[going]
         if not len(games):
@@ -85,7 +87,7 @@ def rank(
             earlier = weights[going] * ((weighed.sum(axis=1) / drawn)[:, None] if number == 1 else 1)
             found, weighed = np.concatenate([results[:, going], found], axis=2), np.hstack([earlier, weighed])
         results, weights = found, weighed
-        limits = CLEARLY_BEHIND[number > 0], NEGLIGIBLE * noise[games]
+        limits = CLEARLY_BEHIND[number > 0] * patience[games], NEGLIGIBLE * noise[games]
         means, lags, close = compare(results, weights, np.where(racing, prior[games], -np.inf), unit, *limits)
         leading[games] = means[np.arange(len(games)), lags.argmin(axis=1)]
         gaps[games] = np.where(racing, leading[games, None] - means, gaps[games])
@@ -103,7 +105,7 @@ def _resampled(worlds: BatchEnv, drawn: np.ndarray, kept: np.ndarray, policy: Pl
 
 
 def compare(
-    results: np.ndarray, weights: np.ndarray, prior: np.ndarray, unit: float, sigmas: float, negligible: Any
+    results: np.ndarray, weights: np.ndarray, prior: np.ndarray, unit: float, sigmas: Any, negligible: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each choice's mean margin, how far it is behind, and whether it may yet be the best by more than `negligible`."""
     weights, racing = weights / weights.sum(axis=1, keepdims=True), prior > -np.inf
