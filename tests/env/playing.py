@@ -8,13 +8,15 @@ import numpy as np
 from env.reference import CODES
 from hearts_env import BatchEnv, Game, Rules
 from hearts_env.cards import parse_cards
-from hearts_env.rules import PRESETS
+from hearts_env.rules import PRESETS, SMALL_PRESETS
 
 VARIANTS = {name: Rules.preset(name) for name in PRESETS} | {
     f"cancellation_{players}": Rules.preset("cancellation", players=players) for players in (7, 10)
 }
 RELEASED_VARIANTS = {
-    name: rules for name, rules in VARIANTS.items() if name not in ("five_player_kitty", "partnership", "spot")
+    name: rules
+    for name, rules in VARIANTS.items()
+    if name not in ("five_player_kitty", "partnership", "spot", *SMALL_PRESETS)
 }
 HOUSE_RULES = {  # Each alone. The lists are long, so that a few hands meet their rare cases.
     "leftovers": Rules(removed=["2D", "3D"], leftovers="first_trick"),

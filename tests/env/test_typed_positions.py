@@ -57,7 +57,9 @@ def test_the_pass_and_the_leftovers_may_be_left_out(rules):
 @pytest.mark.parametrize("rules", VARIANTS)
 def test_with_two_cards_swapped_it_is_refused_by_name_unless_a_deal_fits(rules):
     rng, refused = random.Random(0), 0
-    for view in positions(rules, 7, every=3):
+    for view in (
+        view for seed in range(104 // len(rules.deck) - 1 or 1) for view in positions(rules, 7 + seed, every=3)
+    ):
         one, other = rng.sample(sorted(set(rules.deck)), 2)
         swap = {one: other, other: one}
         fields = {

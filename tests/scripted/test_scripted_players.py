@@ -15,10 +15,10 @@ from hearts_agents.scripted import STYLES
 from hearts_agents.seating.lineup import Lineup
 from hearts_env import Game, HeartsError, Rules
 from hearts_env.kernels.rules.table import CHOOSING_MOON, NOBODY, PASSING, PLAYING, RUNNING
-from hearts_env.rules import PRESETS
+from hearts_env.rules import PRESETS, SMALL_PRESETS
 from scripted.positions import dealt, turns, with_other_hidden_cards
 
-WITHOUT_TEAMS = [name for name in PRESETS if not Rules.preset(name).teams]
+WITHOUT_TEAMS = [name for name in PRESETS if not Rules.preset(name).teams and name not in SMALL_PRESETS]
 ODD_RULES = [
     Rules(card_points=dict.fromkeys([*range(26, 39), 49], 0)),
     Rules(card_points=dict.fromkeys(range(52), 100)),

@@ -107,7 +107,7 @@ def test_only_what_the_user_wrote_is_refused(tmp_path, capfd):
     assert main(["train", str(tmp_path / "mine.toml"), *flags(hands=8, out=tmp_path / "run")]) == 2
     assert "clip = 0.1 can have no effect, since DQN never reads it" in capfd.readouterr().err
     run = hearts_agents.train("exploit", **SHORT, exploit="ducker", algorithm="dqn", hands=8, out=tmp_path / "run")
-    assert settings_of(run)["entropy"] == 0.02  # The built-in config's, which is idle.
+    assert settings_of(run)["entropy"] == 0.3  # The built-in config's, which is idle.
     assert same_weights(run, hearts_agents.train(run / "config.toml", out=tmp_path / "again"))
 
 
