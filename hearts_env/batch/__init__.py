@@ -166,7 +166,7 @@ class BatchEnv(Tables):
     def replay(
         cls,
         transcripts: Transcripts,
-        rules: RulesSpec = "standard",
+        rules: RulesSpec,
         episode: Episode = "hand",
         reward: Reward = "margin",
         observation: Observation = "summary",
@@ -178,10 +178,17 @@ class BatchEnv(Tables):
         """A game for each of `hands`, which are rows of the transcripts, after so many `moves`; by default all of both.
 
         A hand may be repeated, and `moves` may be one number. Nothing is paid for the moves, and no game restarts.
+        Transcripts hold no settings, so give the batch's again. Nor do they hold the scores of the hand before.
         """
+        if not isinstance(transcripts, Transcripts):
+            raise HeartsError(
+                f"replay needs what transcripts() gives, not {type(transcripts).__name__}; hands= picks some"
+            )
         written = transcripts.checked(rules := as_rules(rules))
         hands = read_games(slice(None) if hands is None else hands, len(written.decks))
         most = written.actions.shape[1]
+        if np.shape(moves) not in ((), hands.shape):
+            raise HeartsError(f"moves must be one number, or one for each of {len(hands)} hands")
         moves = np.array(np.broadcast_to(most if moves is None else moves, hands.shape))
         if moves.dtype != WHOLE or not batching.within(moves, most + 1)[0]:
             raise HeartsError(f"moves must be whole numbers from 0 to {most}")

@@ -31,7 +31,7 @@ def read_actions(actions: Any, games: int) -> np.ndarray:
         actions = np.asarray(actions)
     except (TypeError, ValueError, RuntimeError) as error:  # Ragged, or a tensor on another device.
         raise IllegalActionError(f"actions must be an array of {games} whole numbers: {error}") from None
-    if actions.shape not in ((games,), (games, 1)) or actions.dtype.kind not in "iu":
+    if actions.shape not in ((games,), (games, 1)) or (actions.dtype.kind not in "iu" and games):
         raise IllegalActionError(
             f"expected {games} whole numbers, one action for each game, not {actions.dtype} of shape {actions.shape}"
         )

@@ -125,3 +125,11 @@ def test_the_command_finds_what_the_function_does(capsys):
     assert json.loads(capsys.readouterr().out) == expected.to_dict()
     assert main(["analyse", "--hand", HAND, "--plays", "0:2C 3C 9C AC"]) == 2
     assert capsys.readouterr().err.startswith("hearts analyse: 3♣ is in the hand and also played by player_1")
+
+
+def test_in_a_game_that_is_all_but_lost_no_choice_is_clearly_worse():
+    hand, totals = "KS 7S 4D 9D JD 2H 5H 9H QH 3C 8C TC", [22, 95, 10, 30]
+    found = analyse(View.parse(hand, plays="0:2C AC 9C KC", totals=totals), policy="heuristic", deals=300)
+    best, *others = found.choices
+    assert all(choice.unclear for choice in others if choice.win_chance != best.win_chance)
+    assert "chance of winning that cannot be told" in " ".join(str(found).split())

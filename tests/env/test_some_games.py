@@ -92,7 +92,7 @@ def test_an_impossible_transcript_is_refused(column, value):
     played = spread("standard").transcripts()
     getattr(played, column)[5] = value
     with pytest.raises(HeartsError, match="transcript 5 has an impossible deal or an illegal move"):
-        BatchEnv.replay(played)
+        BatchEnv.replay(played, "standard")
     with pytest.raises(HeartsError, match="decks must be int8, of the shape that these rules give"):
         BatchEnv.replay(played, "three_player")
 
@@ -120,3 +120,15 @@ def test_determinize_refuses_what_does_not_fit():
     ]:
         with pytest.raises(HeartsError, match=reason):
             batch.determinize(*arguments)
+
+
+def test_replay_never_guesses_the_rules_and_names_a_mistake():
+    batch = BatchEnv(4, "spot", seed=0)
+    batch.reset()
+    batch.step([], games=[])
+    with pytest.raises(TypeError, match="rules"):
+        BatchEnv.replay(batch.transcripts())
+    with pytest.raises(HeartsError, match="one for each of 4 hands"):
+        BatchEnv.replay(batch.transcripts(), "spot", moves=[1, 2])
+    with pytest.raises(HeartsError, match="not BatchEnv"):
+        BatchEnv.replay(batch, "spot")

@@ -190,3 +190,23 @@ def test_a_new_module_is_a_spec_and_a_script_has_no_network():
         BatchAgent(Net(7, 4))
     with pytest.raises(HeartsError, match="has no network"):
         load_network("heuristic")
+
+
+@pytest.mark.parametrize(
+    ("lineup", "cause"),
+    [
+        ({"random": 1, "ducker": 1, "shooter": 1, "heuristic": 1}, "a dict is one mixture"),
+        (["mixture+heuristic=0.7,ducker"] * 4, "a weight, or none"),
+        (["heuristic=0.7,ducker=0.3"] * 4, r"as in mixture\+"),
+    ],
+)
+def test_a_slip_with_a_mixture_is_named(lineup, cause):
+    with pytest.raises(HeartsError, match=cause):
+        hearts_agents.play(lineup, deals=1)
+
+
+def test_a_network_that_has_diverged_gets_no_score():
+    network = hearts_agents.CardNetwork()
+    network.scorer.logit.weight.data.fill_(float("nan"))
+    with pytest.raises(HeartsError, match="not finite"):
+        hearts_agents.evaluate(network, "random", deals=1)

@@ -156,3 +156,15 @@ def test_it_offers_values_and_a_policy_that_do_not_depend_on_the_other_games(spe
         by_choice = np.bincount(groups[groups >= 0], policy[place, groups >= 0])
         assert by_choice[actions[place]] == pytest.approx(by_choice.max())
         np.testing.assert_allclose(search.probabilities_at(batch, rows[[place]])[0], policy[place], atol=1e-4)
+
+
+def test_its_move_is_that_of_the_probabilities_which_it_has_just_given():
+    batch, search = BatchEnv(16, seed=0), hearts_agents.BatchAgent("search@60+heuristic", seed=0)
+    batch.reset()
+    for _ in range(30):
+        batch.step(batch.sample_actions())
+    policy, again, moves = search.probabilities(batch), search.probabilities(batch), search.act(batch)
+    assert (policy == again).all()
+    by_choice = (policy[:, None] * (batch.action_groups()[:, None] == np.arange(54)[:, None])).sum(axis=2)
+    assert by_choice[batch.rows, moves] == pytest.approx(by_choice.max(axis=1))
+    assert (search.probabilities(batch) != policy).any()

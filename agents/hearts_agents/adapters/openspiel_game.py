@@ -161,6 +161,8 @@ class AgentPolicy(Policy):
     """
 
     def __init__(self, game: HeartsGame, agent: AgentSpec, *, network: Classes = None) -> None:
+        if not isinstance(game, HeartsGame):
+            raise HeartsError("AgentPolicy needs a game from load_game; in OpenSpiel's own hearts, use AgentBot")
         super().__init__(game, list(range(game.num_players())))
         (player := load_player(agent, 0, network)).check_rules(game.rules)
         self._members = members_within(player)

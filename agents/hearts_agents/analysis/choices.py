@@ -7,7 +7,6 @@ from xml.etree.ElementTree import tostring
 from rich.console import Group
 from rich.text import Text
 
-from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.report.charts import Point, interval_bar
 from hearts_agents.report.elements import tag
 from hearts_agents.report.terminal import figures_table, plain_text
@@ -28,6 +27,7 @@ class Choice:
     behind_ci95: float
     win_chance: float | None  # Of the game; None without totals.
     win_chance_ci95: float | None
+    unclear: bool = False  # It cannot be told from the best choice; with totals, by the chance of winning.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
@@ -79,7 +79,7 @@ class Analysis:
     def _rows(self) -> list[list[str]]:
         rows = [["choice", "margin ± 95%", "against the best"]]
         for choice in self.choices:
-            unclear = "" if stands_out(choice.behind, choice.behind_ci95) or not choice.behind_ci95 else "? "
+            unclear = "? " * choice.unclear
             gap = "" if choice is self.choices[0] else unclear + with_interval(0 - choice.behind, choice.behind_ci95)
             rows.append([action_names(choice.actions), with_interval(choice.margin, choice.ci95), gap])
             if choice.win_chance is not None:
@@ -91,8 +91,9 @@ class Analysis:
 
     def _note(self) -> str:
         others, own = ("other teams'", "team's") if self.view.rules.teams else ("others'", "seat's")
+        decides = "margin" if self.choices[0].win_chance is None else "chance of winning"
         return (
             f"The margin is the {others} mean points in this hand minus this {own}: more is better. "
-            "? has a margin that cannot be told from the best choice's. "
+            f"? has a {decides} that cannot be told from the best choice's. "
             f"Each choice was played out by {printable(self.policy)} in the same {self.deals:,} possible deals."
         )

@@ -54,10 +54,14 @@ def analyse(
     inexact = view.phase != "moon"  # Then no card is left.
     ci95, behind_ci95 = ci95s(by_deal[0], bounds) * inexact, ci95s(gaps, bounds) * inexact
     behind_ci95[order[0]] = 0
+    unclear = (abs(gaps.mean(axis=0)) <= behind_ci95) & (behind_ci95 > 0)
     wins: list[tuple[float | None, float | None]] = [(None, None)] * len(choices)
     if batch.episode == "game":
         spread = ci95s(by_deal[1], SHARES) * (inexact | (np.ptp(by_deal[1], axis=0) > 0))
         wins = list(zip(means[1].tolist(), spread.tolist(), strict=True))
+        lost = by_deal[1][:, order[:1]] - by_deal[1]
+        doubt = ci95s(lost, SHARES.of_gaps) * (spread + spread[order[0]] > 0)
+        unclear = np.where(lost.any(axis=0), lost.mean(axis=0) < doubt, unclear)
 
     def choice(each: int) -> Choice:
         return Choice(
@@ -68,6 +72,7 @@ def analyse(
             behind_ci95=float(behind_ci95[each]),
             win_chance=wins[each][0],
             win_chance_ci95=wins[each][1],
+            unclear=bool(unclear[each]),
         )
 
     return Analysis(view=view, choices=tuple(map(choice, order)), policy=player.name, deals=deals)

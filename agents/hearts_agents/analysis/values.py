@@ -25,7 +25,7 @@ class ActionValues(NamedTuple):
     """Each is `[games, 54]` float32, for the seat to act, and NaN for an illegal action. Equal cards share a value."""
 
     values: np.ndarray  # The margin for this hand.
-    ci95: np.ndarray  # The half-width of its 95% interval, over the deals; NaN from one deal.
+    ci95: np.ndarray  # The half-width of its 95% interval, which allows for an unseen rare deal; NaN from one.
     win_chances: np.ndarray | None = None  # Of the game. Only for whole games that are played out.
     win_ci95: np.ndarray | None = None
 
@@ -111,7 +111,8 @@ def _leaf(leaf: Any, policy: Player) -> play_outs.Leaf:
         values = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer, float)
         if values.shape != seats.shape or not np.isfinite(values).all():
             raise HeartsError(
-                f"leaf must return a finite number for each of {len(seats)} games, not {list(values.shape)}"
+                f"leaf must return a finite number for each of {len(seats)} games, and gave {list(values.shape)}, "
+                f"of which {np.isfinite(values).sum()} are finite"
             )
         return values[:, None]
 

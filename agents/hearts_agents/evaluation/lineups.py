@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,8 @@ def play(
 
     The keywords are those of `evaluate`.
     """
+    if isinstance(lineup, Mapping | Set):
+        raise HeartsError("a line-up is a list, in the order of play; a dict is one mixture, and a set has no order")
     players = [load_named(spec, network) for spec in listed_specs(lineup)]
     chosen = trained_rules(players) if rules is None else as_rules(rules)
     if len(players) != chosen.players:

@@ -93,7 +93,7 @@ class NeuralAgent(Player):
     def best_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         network, rate = self._player(batch.rules)
         choices = Choices.at(batch, rows, network)
-        actions = choices.best(choices.logits(rate))
+        actions = choices.best(self._logits(choices, rate))
         if self._moon_chooser and batch.episode == "game":
             moons = batch.action_masks(rows)[:, ADD_MOON]
             actions[moons] = self._moon_chooser.act_at(batch, rows[moons])
@@ -104,11 +104,17 @@ class NeuralAgent(Player):
             return super().probabilities_at(batch, rows)
         network, rate = self._player(batch.rules)
         choices = Choices.at(batch, rows, network)
-        probabilities = choices.probabilities(choices.logits(rate), temperature)
+        probabilities = choices.probabilities(self._logits(choices, rate), temperature)
         if self._moon_chooser and batch.episode == "game":
             moons = batch.action_masks(rows)[:, ADD_MOON]
             probabilities[moons] = self._moon_chooser.probabilities_at(batch, rows[moons])
         return probabilities
+
+    def _logits(self, choices: Choices, rate: LogitsFn) -> np.ndarray:
+        logits = choices.logits(rate)
+        if not logits.max(initial=0) < np.inf:  # Or a network that has diverged would pass for a weak player.
+            raise HeartsError(f"{self.name} gave logits that are not finite")
+        return logits
 
     def has_critic(self, rules: Rules) -> bool:
         return self.value_scale is not None

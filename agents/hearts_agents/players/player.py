@@ -47,6 +47,7 @@ class Player(ABC):
     classes: Any = None
     thread_safe = True
     stochastic = False  # Whether it draws on those streams.
+    searches = False  # Whether its probabilities depend on those streams too.
     has_memory = False  # Whether it keeps anything for each seat through an episode, and so needs `fresh` and `start`.
     tables_at_once = 1536  # In a chunk of an evaluation.
 

@@ -22,6 +22,10 @@ class Reweighted(Player):
     def has_memory(self) -> bool:  # type: ignore[override]
         return self.policy.has_memory
 
+    @property
+    def searches(self) -> bool:  # type: ignore[override]
+        return self.policy.searches
+
     def fresh(self, seeds: np.random.Generator) -> Self:
         twin = copy.copy(self)
         twin.policy = self.policy.fresh(seeds)

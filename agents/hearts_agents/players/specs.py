@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import reprlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
@@ -42,7 +43,9 @@ def members_of(spec: object) -> list[tuple[Any, float]]:
     if isinstance(spec, Mapping):
         pairs = list(spec.items())
     elif isinstance(spec, str) and spec.lower().startswith(MIXTURE):
-        parts = (part.strip().rpartition("=") for part in spec[len(MIXTURE) :].split(","))
+        parts = [part.strip().rpartition("=") for part in spec[len(MIXTURE) :].removesuffix(",").split(",")]
+        if len({equals for _, equals, _ in parts}) > 1:
+            raise HeartsError(f"give every member of {spec} a weight, or none")
         pairs = [(member, weight) if equals else (weight, 1) for member, equals, weight in parts]
     else:
         return []
@@ -54,11 +57,13 @@ def members_of(spec: object) -> list[tuple[Any, float]]:
 
 def _weight(member: AgentSpec, weight: Any) -> float:
     try:
-        if float(weight) >= 0:
+        if 0 <= float(weight) < math.inf:
             return float(weight)
     except (TypeError, ValueError):
         pass
-    raise HeartsError(f"in a mixture, the weight of {spec_name(member)} must be a number from 0 up, not {weight!r}")
+    raise HeartsError(
+        f"in a mixture, the weight of {spec_name(member)} must be a number from 0 up, not {reprlib.repr(weight)}"
+    )
 
 
 def classes_named(spec: object) -> list[str]:
@@ -70,7 +75,7 @@ def classes_named(spec: object) -> list[str]:
 
 
 def spec_name(spec: AgentSpec) -> str:
-    """What to call an agent in tables and errors. For a mixture of specs that are text, it is a spec too."""
+    """What to call an agent in tables and errors."""
     if isinstance(spec, Mapping):
         return MIXTURE + ",".join(f"{spec_name(member)}={weight}" for member, weight in spec.items())
     return os.fspath(spec) if isinstance(spec, str | os.PathLike) else getattr(spec, "name", type(spec).__name__)

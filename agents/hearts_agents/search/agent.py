@@ -35,7 +35,7 @@ class Search(Player):
     That divisor falls with the root of a budget above 625.
     """
 
-    stochastic, draws_moves = True, False
+    stochastic, draws_moves, searches = True, False, True
     knows_policy = False  # Whether the other seats are sure to play it.
 
     def __init__(self, policy: Player, policy_name: str, budget: int = DEFAULT_BUDGET, seed: int | None = None) -> None:
@@ -58,7 +58,10 @@ class Search(Player):
         return int(np.clip(PLAY_OUTS_AT_ONCE // self.budget, 6, 128))
 
     def action_values(self, batch: BatchEnv, games: Any = None) -> np.ndarray:
-        """`[games, 54]`: the margin that it expects of each action for the seat to act, or NaN if it compared none."""
+        """`[games, 54]`: the margin that it expects of each action for the seat to act, or NaN if it compared none.
+
+        After a `BatchAgent`'s `probabilities` or `act`, they are those of the same search.
+        """
         rows = batch.numbers(games)
         self.check_rules(batch.rules)
         values, playing = np.full((len(rows), ACTIONS), np.nan), np.isin(rows, batch.playing(rows))

@@ -41,7 +41,11 @@ class BatchAgent:
 
     def probabilities(self, batch: BatchEnv, games: Any = None) -> np.ndarray:
         """`[games, 54]`. Equal cards share their probability; `batch.action_groups()` says which they are."""
-        return self._for_each(batch, games, "probabilities_at", (ACTIONS,), np.float64)
+        state = self._rng.state
+        found = self._for_each(batch, games, "probabilities_at", (ACTIONS,), np.float64)
+        if self._agent.searches:  # So that the next `act` is the same search's.
+            self._rng.state = state
+        return found
 
     def values(self, batch: BatchEnv, games: Any = None) -> np.ndarray:
         """The margin, in points, that the critic expects of this hand for the seat to act. It sees all hands."""

@@ -4,6 +4,7 @@ import copy
 import functools
 import inspect
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -75,6 +76,7 @@ def _made_of(policy: Player, prefix: Prefix, seed: int | None) -> Player:
         return Search(policy, prefix.policy, int(prefix.setting or DEFAULT_BUDGET), seed)
     if prefix.kind == "greedy":
         return Greedy(policy, prefix.policy, seed)
+    assert prefix.kind == "sampled"
     try:
         temperature = float(prefix.setting or 1)
     except ValueError:
@@ -105,7 +107,9 @@ def _load_agent(spec: Any, seed: int | None, network: Classes) -> Agent:
         from hearts_agents.neural.agent import NeuralAgent
 
         return NeuralAgent.from_path(user_path(text), seed=seed, network=network)
-    if advice := _MISSPELT.get(tidy_name(text).partition("@")[0].rstrip("+")):
+    if advice := _MISSPELT.get(
+        "mixture" if re.search(r"=[0-9.]+$", text) else tidy_name(text).partition("@")[0].rstrip("+")
+    ):
         raise HeartsError(f"{advice}, not {text!r}")
     names = [name.replace("_", "-") for name in BUILT_IN]
     raise HeartsError(f"{text!r} is no built-in agent, checkpoint, run folder or class; {suggestion(text, names)}")

@@ -73,6 +73,7 @@ def _sheets(found: ComparisonData) -> Iterator[Sheet]:
     if exact := _scored(found, "nash_conv", NOBODY):
         rows = [[_label(method), score_with_interval("nash_conv", own.mean, own.ci95)] for method, own in exact]
         note = "What the seats together gain by best responses: 0 is an equilibrium. It is exact for each run."
+        note += " PPO, DQN and DMC play their best move, unless sampled+ goes before their runs."
         yield Sheet("Exploitability", ["method", "NashConv"], rows, note)
 
 
