@@ -18,7 +18,7 @@ from hearts_agents.table.review import Review
 from hearts_agents.table.session import Company, Session
 from hearts_agents.table.tricks import cards_taken, queen_takers, worth
 from hearts_agents.table.variants import DESCRIPTIONS
-from hearts_env import Game, Rules, card_name, parse_card
+from hearts_env import Game, Rules, action_groups, card_name, parse_card
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.records import RecordWriter, read_games
 from hearts_env.rules import PRESETS
@@ -108,14 +108,17 @@ def test_the_list_filters_and_sorts_by_seat(match):
 @pytest.mark.slow
 def test_the_analysis_is_that_of_the_library(match):
     saved = next(read_games(match))
+    views = enumerate(game.view(game.turn) for game, _ in saved.moves())
+    move, view = next((move, view) for move, view in views if view.plays and len(action_groups(view)) > 1)
     with serving(replay_app(Review(match, ["ducker"]))) as client:
-        found = settled(lambda: client.get("games/1/hands/1/analysis?seat=2&move=1"), lambda answer: answer["position"])
-        lost = sum(move.lost for move in review_hand(saved.hands[0], saved.rules, seats=[2]))
+        found = settled(
+            lambda: client.get(f"games/1/hands/1/analysis?seat=2&move={move}"), lambda answer: answer["position"]
+        )
+        lost = sum(each.lost for each in review_hand(saved.hands[0], saved.rules, seats=[2]))
         assert found["verdicts"][2]["lost"] == pytest.approx(lost)
         assert listed(client, f"lost={lost - 1e-6}&sort=lost")["rows"][0]["verdict"] == found["verdicts"][2]
         assert not listed(client, "lost=1000")["rows"]
-    game = [game for game, _ in saved.moves()][1]
-    assert found["position"]["choices"][0]["margin"] == analyse(game.view(0)).choices[0].margin
+    assert found["position"]["choices"][0]["margin"] == analyse(view).choices[0].margin
 
 
 def test_no_answer_waits_for_the_analysis_and_a_failure_is_told(match, monkeypatch):
