@@ -101,7 +101,8 @@ def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
     resize(page, PHONE)
     page.locator("#scores-dialog").get_by_role("button", name="Review").click()
     page.wait_for_selector("#mistakes button:has-text('of the game')")
-    assert apart(*boxes(page, "#mistakes .chip:text-is('subtract')"), *boxes(page, "#mistakes b"))
+    (chip,) = boxes(page, "#mistakes .chip:text-is('subtract')")
+    assert all(apart(chip, loss) for loss in boxes(page, "#mistakes b"))
 
 
 def test_spots_scores_fit_their_places(visit, tmp_path):

@@ -1,17 +1,17 @@
 """Replaying, in a real browser."""
 
-import functools
 import itertools
 import threading
 
 import pytest
 
 from env.playing import play_on
-from hearts_agents.analysis import analyse, review_hand
+from hearts_agents.analysis import review_hand
 from hearts_agents.table import analyst
 from hearts_agents.table.apps import replay_app
 from hearts_agents.table.review import Review
 from hearts_env import Game, Rules
+from hearts_env.cards import action_code
 from hearts_env.records import RecordWriter, read_games
 from table.guests import record_match
 from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, press, resize, warning
@@ -141,32 +141,19 @@ def test_mistakes_are_marked_and_jumped_to(visit, match):
     page.wait_for_selector("#verdict .mistake")
 
 
-def test_the_verdict_says_where_the_table_of_choices_disagrees(visit, match, monkeypatch):
-    hasty = functools.partial(review_hand, policy="heuristic")
-    careful = functools.partial(analyse, policy="heuristic", deals=500)
-    monkeypatch.setattr(analyst, "review_hand", lambda *given, seats, effort: hasty(*given, seats=seats, effort=0.1))
-    monkeypatch.setattr(analyst, "analyse", careful)
-    review, disputes = Review(match, ["ducker", "heuristic"]), {}
-    moves = (
-        (game, move)
-        for game, saved in enumerate(read_games(match), 1)
-        for move in hasty(saved.hands[0], saved.rules, effort=0.1)
-        if move.trick
-    )
-    while len(disputes) < 2:
-        game, move = next(moves)
-        choices = {
-            card: each for each in careful(review.game(game).view(1, move.move)).choices for card in each.actions
-        }
-        played = choices[move.action]
-        if move.mistake and (gap := choices[move.best[0]].margin - played.margin) < move.lost / 2 and gap > 0.1:
-            disputes["marked"] = game, move.move, f"The deals below make it {gap:.1f}."
-        elif not move.mistake and played.behind > max(1, played.behind_ci95):
-            disputes["missed"] = game, move.move, f"ahead, by {played.behind:.1f} ± {played.behind_ci95:.1f}."
-    for game, move, words in disputes.values():
-        page = visit(replay_app(review, game, move=move))
+def test_a_verdict_gives_the_loss_that_the_table_under_it_shows(visit, tmp_path):
+    game, path = play_on(Game(seed=0, pass_offset=1)), tmp_path / "games.jsonl"
+    RecordWriter(path).write(game.rules, "hand", game.history)
+    mistakes = [move for move in review_hand(game.history[0], game.rules) if move.mistake]
+    for passing in (True, False):
+        move = max((move for move in mistakes if (move.kind == "pass") == passing), key=lambda move: move.lost)
+        page = visit(replay_app(Review(str(path), ["ducker"]), 1, move=move.move))
+        assert f"by {move.lost:.1f} ±" in page.wait_for_selector("#verdict-text .mistake").inner_text()
         page.wait_for_selector("#choice-rows .best")
-        assert page.wait_for_selector("#verdict-text:has-text('deals below')").inner_text().endswith(words)
+        rows = f"[data-action='{action_code(move.best[0])}']", ".played"
+        cells = (page.inner_text(f"#choice-rows tr{row} .margin") for row in rows)
+        better, played = (float(cell.split()[0].replace("−", "-")) for cell in cells)
+        assert better - played == pytest.approx(move.lost, abs=0.11)
 
 
 @pytest.mark.parametrize("players", [3, 4, 8, 10])

@@ -34,13 +34,14 @@ export function lossOf({ lost, ci95, win_chance_lost: winChance = null }) {
   return winChance === null ? `${tenths(lost)} ± ${tenths(ci95)}` : `${percent(winChance)} of the game`;
 }
 
-function verdictOn(hand, move, { verdicts }) {
+function verdictOn(hand, move, { verdicts, position }) {
   if (move === hand.actions.length) return hand.summary ?? "";
   if (hand.choices[move].length === 1) return "No choice to make.";
   const verdict = verdicts[hand.frames[move].turn];
   if (!verdict?.moves) return verdict?.failure ?? "Analysing…";
   const review = verdict.moves.find((each) => each.move === move);
-  if (!review.mistake) return review.best.includes(review.action) ? "No better move was found." : "No clear mistake.";
+  const tops = [review.best, position?.choices?.[0].actions ?? []].every((best) => best.includes(review.action));
+  if (!review.mistake) return tops ? "No better move was found." : "No clear mistake.";
   return make("b", "mistake", `A mistake: ${anyOf(review.best)} is better, by ${lossOf(review)}.`);
 }
 
