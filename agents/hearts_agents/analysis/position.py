@@ -18,7 +18,7 @@ from hearts_env.errors import whole_number
 from hearts_env.inputs.openings import streams
 from hearts_env.render.position import status
 
-MOVES = 12_000  # What the play-outs of one choice add up to, unless the deals are given.
+MOVES = 7000  # What the play-outs of one choice add up to, unless the deals are given.
 FEWEST_DEALS, MOST_DEALS = 32, 1000
 SCRIPT_SPEED = 8  # A scripted policy gets so many times the deals that a network does, in about the same time.
 
@@ -90,6 +90,7 @@ def seed_of(view: View, seed: int | None) -> int:
 def usual_deals(view: View, policy: Player, effort: float = 1) -> int:
     rules = view.rules
     moves_left = rules.players * (rules.hand_size + rules.pass_count * (view.phase == "pass")) - len(view.plays)
+    effort *= 1 + (view.episode == "game" or any(view.totals))  # A small chance of winning takes more deals to show.
     deals = effort * speed_of(policy) * np.clip(MOVES // max(moves_left, 1), FEWEST_DEALS, MOST_DEALS)
     return int(np.clip(deals, 2, MAX_DEALS))
 
