@@ -40,5 +40,6 @@ if __name__ == "__main__":
             panel.annotate(f"@{budget}", (time, margin), (5, -10), textcoords="offset points")
         panel.set(xscale="log", xlabel="time for a move, in moves of expert-v2", ylabel="gain (points a hand)")
         panel.set(xlim=(times[0] / 1.5, times[-1] * 2), ylim=(0, None))
+        panel.xaxis.set_major_formatter("{x:,.0f}")
         panel.grid(axis="y")
         Path(__file__).parents[1].joinpath("docs", "search.png").write_bytes(figure_bytes(figure, "png"))
