@@ -15,6 +15,7 @@ from hearts_env.rules import Rules
 from hearts_env.tables import action_groups, encode
 from hearts_env.view import View
 
+__version__ = "0.2.0"
 __all__ = [
     "BatchEnv",
     "Game",

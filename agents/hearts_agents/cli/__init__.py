@@ -24,7 +24,7 @@ USAGE = "\n".join(
     [
         "usage: hearts COMMAND [ARGUMENTS]\n",
         *(f"  {name:<16}{purpose}" for name, purpose in COMMANDS.items()),
-        "\n`hearts COMMAND --help` lists a command's arguments.",
+        "\n`hearts COMMAND --help` lists a command's arguments, and `hearts --version` gives the version.",
     ]
 )
 
@@ -69,9 +69,9 @@ def _explain(word: str) -> int:
         print(USAGE)
         return 0
     if word == "--version":
-        from importlib.metadata import version
+        from hearts_env import __version__
 
-        print(version("hearts-env"))
+        print(__version__)
         return 0
     print(f"hearts: there is no command {word!r}\n\n{USAGE}", file=sys.stderr)
     return 2
