@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 import hearts_agents
-from hearts_agents.training.parallel.ranks import Ranks
+from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.training.settings.code import Code
 from hearts_agents.training.settings.config import checked_config
 from hearts_agents.training.trainer import open_trainer

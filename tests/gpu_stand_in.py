@@ -9,7 +9,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from hearts_agents.training.parallel.ranks import Ranks
+from hearts_agents.runtime.ranks import Ranks
 
 torch.utils.backend_registration._setup_privateuseone_for_python_backend("pretend")
 DEVICE, CPU, aten = torch.device("pretend", 0), torch.device("cpu"), torch.ops.aten

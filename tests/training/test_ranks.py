@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from hearts_agents.neural.checkpoint import run_checkpoints
-from hearts_agents.training.parallel.ranks import Ranks
+from hearts_agents.runtime.ranks import Ranks
 from hearts_env import HeartsError
 from training_kit import OWN_NETWORK, ROOT, finish, flags, same_weights, start, wait_until
 
@@ -124,7 +124,7 @@ def test_ranks_with_nowhere_to_meet_are_sent_to_torchrun(monkeypatch):
 
 
 def test_a_rank_does_not_wait_long_for_one_that_never_comes(monkeypatch):
-    monkeypatch.setattr("hearts_agents.training.parallel.ranks.MEETING_SECONDS", 1)
+    monkeypatch.setattr("hearts_agents.runtime.ranks.MEETING_SECONDS", 1)
     for name, value in {"WORLD_SIZE": 2, "RANK": 0, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port()}.items():
         monkeypatch.setenv(name, str(value))
     with pytest.raises(HeartsError, match=r"did not meet at 127\.0\.0\.1 .*1/2 .*--local-addr"), Ranks().joined():

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from hearts_agents.bench.race import Work
 from hearts_agents.neural.choices import CHUNK
-from hearts_agents.training.parallel.ranks import Ranks
+from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.training.settings.code import Code, as_text
 from hearts_agents.training.settings.config import checked_config
 from hearts_agents.training.trainer import Trainer, open_trainer

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from hearts_agents.neural import checks
 from hearts_agents.neural.checkpoint import Header, build_network, points_per_value, rebuilt_network, set_weights
+from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.training.building import build_algorithm
-from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.parallel.workers import Workers, can_fork, share
 from hearts_agents.training.replica import Gradient, Replica
 from hearts_agents.training.rollout.batch import shares

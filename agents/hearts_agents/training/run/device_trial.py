@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import torch
 
 from hearts_agents.runtime.progress import Display
-from hearts_agents.training.parallel.ranks import Ranks
+from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.training.parallel.workers import can_fork, in_a_fork
 from hearts_agents.training.rollout.opponents import SavedOpponent
 from hearts_agents.training.settings.code import Code

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.runtime.progress import Display
+from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.runtime.signals import Stop, Stopped, stop_requests
 from hearts_agents.runtime.streams import failed_prints_dropped
 from hearts_agents.training.building import unread_settings
-from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.rollout.opponents import SavedOpponent, checkpoint_specs, recover_recipe
 from hearts_agents.training.run.device_trial import faster_device
 from hearts_agents.training.run.folder import STATE, RunFolder

@@ -12,9 +12,9 @@ from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file
 from hearts_agents.players.specs import classes_named
 from hearts_agents.runtime.cores import cores
 from hearts_agents.runtime.importing import Classes, user_path
+from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.seating.loading import weights_of
 from hearts_agents.training.building import default_options
-from hearts_agents.training.parallel.ranks import Ranks
 from hearts_agents.training.run.folder import CONFIG, RunFolder
 from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config

@@ -40,7 +40,8 @@ class Ranks:
         return self.rank == 0
 
     @contextlib.contextmanager
-    def joined(self) -> Iterator[None]:
+    def joined(self, patience: timedelta | None = None) -> Iterator[None]:
+        """`patience` is how long a rank waits for one that is alive and busy; half an hour unless given."""
         if self.count == 1:
             yield
             return
@@ -48,7 +49,7 @@ class Ranks:
             raise HeartsError(f"WORLD_SIZE is {self.count}, but this torch was built without torch.distributed")
         with _peers_alive():
             store = self._meet()
-            dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.count)
+            dist.init_process_group("gloo", store=store, rank=self.rank, world_size=self.count, timeout=patience)
         try:
             yield
         finally:
