@@ -141,7 +141,8 @@ class OwnNetwork(Network):
 
     def _as_trained(self, batch: Tensor) -> Tensor:
         totals = self.layout.slices["totals"]
-        if not self.reads_totals and (not batch.is_cpu or batch[..., totals].any()):  # A GPU would wait to look.
+        may_look = batch.is_cpu and not torch.compiler.is_exporting()  # A GPU would wait to look.
+        if not self.reads_totals and (not may_look or batch[..., totals].any()):
             batch = batch.clone()
             batch[..., totals] = 0
         dtypes = {weights.dtype for weights in self.parameters() if weights.is_floating_point()}
