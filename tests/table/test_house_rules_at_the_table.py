@@ -13,7 +13,6 @@ from hearts_agents.table.host import Host
 from hearts_agents.table.news import hand_summary, result
 from hearts_agents.table.retry import Retry
 from hearts_agents.table.review import GameReview, Review
-from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.session import Company, Session
 from hearts_agents.table.terminal import plain_console, score_sheet
 from hearts_agents.table.variants import DESCRIPTIONS, menu, variant_name
@@ -21,6 +20,7 @@ from hearts_env import Game, HeartsError, Rules, card_name
 from hearts_env.cards import card_code
 from hearts_env.records import RecordWriter, read_games
 from hearts_env.rules import PRESETS
+from hearts_env.text.rule_book import card_values, rules_in_words
 from table.guests import SCRIPTED, play_until, serving, settled
 
 NAMES = ["You", "Ann", "Bo", "Cy"]

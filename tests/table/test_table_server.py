@@ -14,11 +14,11 @@ from hearts_agents import load
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.host import Host
 from hearts_agents.table.review import GameReview, Review
-from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.server import listen
 from hearts_agents.table.session import Company, Session
 from hearts_env import HeartsError, Rules, card_name, parse_card
 from hearts_env.records import read_games
+from hearts_env.text.rule_book import card_values, rules_in_words
 from table.guests import SCRIPTED, guest, play_until, serving, to_the_moon_choice
 
 FIXTURE = str(Path(__file__).parents[1] / "records" / "version-1.jsonl")

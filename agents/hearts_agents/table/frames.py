@@ -8,7 +8,6 @@ from hearts_agents.report.names import short_names
 from hearts_agents.report.wording import printable
 from hearts_agents.table.advice import Advice
 from hearts_agents.table.news import facts, moon_shot, partners, pass_rule, side, trick_news
-from hearts_agents.table.rule_book import card_values, rules_in_words
 from hearts_agents.table.tricks import Trick, is_a_sun, landings, leftovers_of, pass_limits, whole_tricks, worth
 from hearts_agents.table.variants import switched_on, variant_name
 from hearts_env import Game, HeartsError, Rules, View, card_name, parse_card
@@ -16,6 +15,7 @@ from hearts_env.cards import action_code, card_code
 from hearts_env.history import FinishedHand
 from hearts_env.records.notation import MOON_CHOICES
 from hearts_env.render.position import read_position, team_letter
+from hearts_env.text.rule_book import card_values, rules_in_words
 from hearts_env.view import Episode
 
 Json = dict[str, Any]

@@ -8,7 +8,6 @@ from hearts_agents.table.tricks import (
     Trick,
     big_cards,
     first_taker,
-    hearts_cost_their_rank,
     is_a_sun,
     landings,
     leftovers_of,
@@ -22,21 +21,10 @@ from hearts_env import Rules, View, card_name
 from hearts_env.cards import ADD_MOON, QUEEN_OF_SPADES
 from hearts_env.history import FinishedHand
 from hearts_env.render.position import team_letter
+from hearts_env.text.rule_book import hearts_cost_their_rank
+from hearts_env.text.wording import counted, in_a_list, signed
 
 YOU = "You"
-
-
-def signed(number: int) -> str:
-    return str(number).replace("-", "−")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{signed(number)} {noun}{'s' * (abs(number) != 1)}"
-
-
-def in_a_list(words: Iterable[str], last_joint: str = "and") -> str:
-    *others, last = words
-    return f"{', '.join(others)} {last_joint} {last}" if others else last
 
 
 def side(rules: Rules, names: Sequence[str], seat: int) -> str:

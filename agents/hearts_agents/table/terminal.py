@@ -14,12 +14,12 @@ from hearts_agents.table.frames import Json, action_name
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import partners, pass_rule
 from hearts_agents.table.review import GameReview
-from hearts_agents.table.rule_book import card_values, house_rules
 from hearts_agents.table.session import PERSON
 from hearts_env import HeartsError
 from hearts_env.cards import card_code, parse_cards
 from hearts_env.records import RecordWriter
 from hearts_env.records.notation import MOON_CHOICES
+from hearts_env.text.rule_book import card_values, house_rules
 
 USUAL_FILE = "hearts.jsonl"
 HELP = f"Type cards as QS, 10h or 2♣. Also: hint, last, scores, rules, save [FILE, or {USUAL_FILE}], help, quit."

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hearts_env import Rules, View
-from hearts_env.cards import HEARTS, QUEEN_OF_SPADES
+from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.history import FinishedHand
+from hearts_env.text.rule_book import ALL_HEARTS, hearts_cost_their_rank
 
 Plays = Sequence[tuple[int, int]]
-ALL_HEARTS = range(13 * HEARTS, 13 * HEARTS + 13)
 
 
 class Trick(NamedTuple):
@@ -40,10 +40,6 @@ def first_taker(tricks: Iterable[Trick]) -> int | None:
 
 def worth(rules: Rules, cards: Iterable[int]) -> int:
     return sum(rules.points[card] for card in cards)
-
-
-def hearts_cost_their_rank(rules: Rules) -> bool:
-    return all(rules.points[card] == card % 13 + 2 for card in ALL_HEARTS)
 
 
 def big_cards(rules: Rules, tricks: Iterable[Trick]) -> dict[int, list[int]]:

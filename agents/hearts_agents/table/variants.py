@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Collection
 from typing import Any, Literal, get_args
 
-from hearts_agents.table.rule_book import card_values, house_rules
 from hearts_env import Rules
 from hearts_env.render.position import rules_name
 from hearts_env.rules import MAX_PLAYERS, PRESETS
+from hearts_env.text.rule_book import card_values, house_rules
 
 # All that a page may name. Any other agent comes from the command line.
 BuiltIn = Literal["random", "ducker", "shooter", "heuristic", "heuristic-v2", "expert", "search"]

@@ -1,8 +1,14 @@
-"""The rules in words, for Help and the New dialog."""
+"""The rules in words, for people and for language models."""
 
-from hearts_agents.table.news import counted, in_a_list, signed
-from hearts_agents.table.tricks import ALL_HEARTS, hearts_cost_their_rank
-from hearts_env import Rules, card_name
+from hearts_env.cards import HEARTS, card_name
+from hearts_env.rules import Rules
+from hearts_env.text.wording import counted, in_a_list, signed
+
+ALL_HEARTS = range(13 * HEARTS, 13 * HEARTS + 13)
+
+
+def hearts_cost_their_rank(rules: Rules) -> bool:
+    return all(rules.points[card] == card % 13 + 2 for card in ALL_HEARTS)
 
 
 def card_values(rules: Rules) -> str:
@@ -41,7 +47,7 @@ def house_rules(rules: Rules) -> dict[str, str]:
 
 
 def rules_in_words(rules: Rules) -> list[str]:
-    """For Help, beside `card_values`."""
+    """To go beside `card_values`."""
     top = "highest card" if rules.decks == 1 else "highest uncancelled card"
     club = "the lowest club that was dealt" if rules.leftover_count else card_name(min(rules.deck))
     openings = {

@@ -1,0 +1,1 @@
+"""Hearts in words: the rules, what a seat knows, and the move that a reply names."""
