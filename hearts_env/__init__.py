@@ -13,6 +13,7 @@ from hearts_env.layout import observation_layout
 from hearts_env.parallel import HeartsParallelEnv as parallel_env
 from hearts_env.rules import Rules
 from hearts_env.tables import action_groups, encode
+from hearts_env.text_wrapper import TextWrapper
 from hearts_env.view import View
 
 __version__ = "0.2.0"
@@ -23,6 +24,7 @@ __all__ = [
     "IllegalActionError",
     "Rules",
     "Step",
+    "TextWrapper",
     "View",
     "action_groups",
     "card_name",

@@ -11,6 +11,8 @@ from hearts_env.render.position import status
 from hearts_env.render.svg import render_svg
 from hearts_env.render.text import render_text
 from hearts_env.rules import RulesSpec, as_rules
+from hearts_env.text.describing import describe
+from hearts_env.text.replies import read_reply
 
 __all__ = ["Episode", "Phase", "View"]
 
@@ -64,6 +66,19 @@ class View(Knowledge):
             as_rules(rules), hand, seat, plays, pass_offset, passed, received, leftovers, totals, dealer
         )
         return cls(**vars(known))
+
+    def to_text(self) -> str:
+        """The rules, the history and the legal moves in plain words. Two views with the same text are equal."""
+        return describe(self)
+
+    def parse_action(self, reply: str) -> int:
+        """The legal action on which a reply decides, in words, symbols, Markdown or JSON, after any reasoning.
+
+        It raises `IllegalActionError`, with a reason that a model can act on, if the reply decides on no move, on
+        several or on an illegal one. A bare number is refused, since it may be a rank or a place in a list. A reply may
+        have 1,000,000 characters, and mention 2,000 moves outside `<think>` tags.
+        """
+        return read_reply(self, reply)
 
     def __repr__(self) -> str:
         hand = " ".join(map(card_name, self.hand)) or "no cards"

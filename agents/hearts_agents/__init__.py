@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from hearts_agents.exploiting import exploitability
     from hearts_agents.neural.card_network import CardNetwork
     from hearts_agents.neural.modules import save_checkpoint
-    from hearts_agents.players.player import Agent
+    from hearts_agents.players.player import Agent, Forfeit
+    from hearts_agents.players.text import TextAgent
     from hearts_agents.seating.batch_agent import BatchAgent
     from hearts_agents.seating.generating import generate
     from hearts_agents.seating.loading import load, load_network
@@ -41,9 +42,11 @@ __all__ = [
     "Batch",
     "BatchAgent",
     "CardNetwork",
+    "Forfeit",
     "PlayedHands",
     "ReplayBuffer",
     "Rollout",
+    "TextAgent",
     "Turns",
     "action_values",
     "analyse",
@@ -65,6 +68,8 @@ _HOMES = {
     "Agent": "players.player",
     "BatchAgent": "seating.batch_agent",
     "CardNetwork": "neural.card_network",
+    "Forfeit": "players.player",
+    "TextAgent": "players.text",
     "action_values": "analysis",
     "analyse": "analysis",
     "compare": "evaluation",

@@ -7,10 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from hearts_agents.players.player import Agent, AgentError, Player
+from hearts_agents.players.player import Agent, AgentError, Forfeit, Player
+from hearts_agents.players.text import TextAgent
 from hearts_env import BatchEnv, IllegalActionError, Rules, View
 from hearts_env.cards import ACTIONS
 from hearts_env.inputs.actions import read_action, why_illegal
+
+NOBODY = -1
+TEXT_TABLES = 384  # Fewer than a quick player's, so that a line-up gathers a model's tables before it asks.
+
+
+class RefereedBatch(BatchEnv):
+    """Games in which an agent may forfeit. In a fork of them, as in any other batch, that is an error."""
+
+    forfeiters: np.ndarray | None = None  # In each game, the seat that has forfeited it, or NOBODY.
+
+
+def forfeiters_in(batch: BatchEnv) -> np.ndarray | None:
+    return batch.forfeiters if isinstance(batch, RefereedBatch) else None
 
 
 class AgentPlayer(Player):
@@ -25,6 +39,14 @@ class AgentPlayer(Player):
         super().__init__(0)
         self.agent, self.name, self._another = agent, name, another
         self.rules = rules if isinstance(rules := getattr(agent, "rules", None), Rules) else None
+        if isinstance(agent, TextAgent):
+            self._another = None  # Making it anew would load its model for each seat.
+            self.tables_at_once = TEXT_TABLES
+
+    @property
+    def asks_many(self) -> bool:
+        """Whether one call answers for many tables."""
+        return hasattr(self.agent, "act_together" if self.has_memory else "act_batch")
 
     @property
     def has_memory(self) -> bool:  # type: ignore[override]
@@ -53,15 +75,11 @@ class AgentPlayer(Player):
         return self.agent.act(view)
 
     def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
-        views = [(row, batch.view(row)) for row in rows.tolist()]
-        if views and hasattr(self.agent, "act_batch") and not self.has_memory:
-            try:
-                answers = list(zip(views, self.agent.act_batch([view for _, view in views]), strict=True))
-            except (Exception, SystemExit) as error:
-                raise self._failure(_first_to_raise(self.agent, dict(views)), error) from error
-        else:
-            answers = [(asked, self._ask("act", *asked)) for asked in views]
-        return np.array([self._checked(*asked, answer) for asked, answer in answers], np.int64)
+        asked = [(row, batch.view(row)) for row in rows.tolist()]
+        answers = self._ask_many(asked) if asked and self.asks_many else [self._ask("act", *each) for each in asked]
+        return np.array(
+            [self._checked(batch, *each, answer) for each, answer in zip(asked, answers, strict=True)], np.int64
+        )
 
     def probabilities_at(self, batch: BatchEnv, rows: np.ndarray, temperature: float = 1.0) -> np.ndarray:
         if not hasattr(self.agent, "probabilities"):
@@ -83,13 +101,35 @@ class AgentPlayer(Player):
         except (Exception, SystemExit) as error:
             raise self._failure(row, error) from error
 
+    def _instance(self, row: int, view: View) -> Agent:
+        return self.agent if self.instances is None else self.instances[row, view.seat]
+
     def _ask(self, method: str, row: int, view: View) -> object:
         try:
-            return getattr(self.agent if self.instances is None else self.instances[row, view.seat], method)(view)
+            return getattr(self._instance(row, view), method)(view)
+        except Forfeit as forfeit:
+            return forfeit
         except (Exception, SystemExit) as error:
             raise self._failure(row, error) from error
 
-    def _checked(self, row: int, view: View, answer: object) -> int:
+    def _ask_many(self, asked: list[tuple[int, View]]) -> list[object]:
+        agent: Any = self.agent
+        views = [view for _, view in asked]
+        try:
+            instances = [self._instance(*each) for each in asked]
+            answers = agent.act_together(instances, views) if self.has_memory else agent.act_batch(views)
+            return [answer for _, answer in zip(views, answers, strict=True)]
+        except (Exception, SystemExit) as error:
+            # To ask again for each table would spoil a memory, or cost a model's time.
+            may_ask_again = not self.has_memory and not isinstance(agent, TextAgent)
+            raise self._failure(_first_to_raise(agent, dict(asked)) if may_ask_again else asked[0][0], error) from error
+
+    def _checked(self, batch: BatchEnv, row: int, view: View, answer: object) -> int:
+        if isinstance(answer, Forfeit):
+            if (forfeiters := forfeiters_in(batch)) is None:
+                raise AgentError(f"{self.name} forfeits, which only an evaluation can score: {answer}", row)
+            forfeiters[row] = view.seat
+            return view.legal_actions[0]  # It counts for nothing.
         try:
             action = read_action(answer)
             if action not in view.legal_actions:

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from hearts_agents.runtime import interrupts
-from hearts_env import BatchEnv, HeartsError, Rules, View
+from hearts_env import BatchEnv, HeartsError, IllegalActionError, Rules, View
 from hearts_env.cards import ACTIONS, ADD_MOON, SUBTRACT_MOON, player_name
 from hearts_env.inputs.openings import streams
 from hearts_env.moved import renamed
@@ -18,12 +18,20 @@ class Agent(Protocol):
 
     - `reset()`, called before each episode. Such an agent has a memory, so each seat gets an instance of its own.
     - `act_batch(views)`, which returns an action for each view, and is used where many games run at once.
+    - `act_together(instances, views)`, which does the same for an agent with `reset()`, given each view's instance.
     - `probabilities(view)`, which returns 54 numbers that add up to 1. Without it, its move has probability 1.
 
     `act` is called even when a move is forced, and from one thread only.
     """
 
     def act(self, view: View) -> int: ...
+
+
+class Forfeit(IllegalActionError):
+    """An agent gives up: `act` raises this, or `act_batch` returns it in an action's place.
+
+    An evaluation scores it as the environments score a forfeit. Anywhere else it stops the run.
+    """
 
 
 class AgentError(HeartsError):

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hearts_agents.players.adapter import AgentPlayer
+from hearts_agents.players.adapter import NOBODY, AgentPlayer, forfeiters_in
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec, spec_name
+from hearts_agents.players.text import TextAgent
 from hearts_agents.runtime import interrupts
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
@@ -68,7 +69,7 @@ class Lineup:
             self.players[index].start(self.batch, rows[places], seats)
 
     def advance(self, rows: np.ndarray) -> None:
-        """Play until each table's hand is scored or the turn is the caller's."""
+        """Play until each table's hand is scored or forfeited, or the turn is the caller's."""
         if self._all_scripted:
             play_scripted(self.batch, rows, self.seating, self._styles)
             return
@@ -88,15 +89,19 @@ class Lineup:
             if self.players[index].tables_at_once == quickest:  # A search waits, to do all its tables together.
                 theirs = rows[to_act == index]
                 batch.move(self.actions(index, theirs), theirs)
-        return rows[to_act == CALLER], rows[to_act != CALLER]
+        callers, others = rows[to_act == CALLER], rows[to_act != CALLER]
+        forfeiters = forfeiters_in(batch)
+        return callers, others if forfeiters is None else others[forfeiters[others] == NOBODY]
 
     def actions(self, index: int, rows: np.ndarray) -> np.ndarray:
         return self.players[index].act_at(self.batch, rows)
 
 
 def _style(player: Player) -> int:
-    """A user's agent is asked even when its move is forced."""
+    """A user's agent is asked even when its move is forced, but a language model is not."""
     if isinstance(player, ScriptedAgent):
         return player.style
+    if isinstance(player, AgentPlayer) and isinstance(player.agent, TextAgent):
+        return FORCED_ONLY
     is_users = isinstance(player, AgentPlayer) or (player.has_memory and not player.thread_safe)
     return UNSCRIPTED if is_users else FORCED_ONLY
