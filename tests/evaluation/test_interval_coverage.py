@@ -13,6 +13,7 @@ from scipy import stats
 from hearts_agents.evaluation import compare, evaluate, tournament
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.field import load_named
+from hearts_agents.evaluation.matches.ledger import Ledger
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.schedule import play_matches
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
@@ -28,8 +29,8 @@ TRIALS = 3000  # A true 95% is then five standard errors above 93%.
 def played(agent, opponent, rules="standard", seating=None, episode="hand"):
     deals = Deals.checked(Rules.preset(rules), episode, seating, 0, 3000 if episode == "hand" else 600)
     match = Match.of(load_named(agent), load_named(opponent), deals)
-    play_matches([match], threads=1)
-    return match.tally, deals
+    play_matches(ledger := Ledger([match]), threads=1)
+    return ledger.finished()[match].tally, deals
 
 
 def samples(population, size, trials=TRIALS):

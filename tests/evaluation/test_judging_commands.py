@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -112,21 +113,37 @@ def test_a_tournament_writes_json_csv_and_html_that_agree(hearts, tmp_path):
     assert f">{margin:+.2f}<" in page.read_text(encoding="utf-8")
 
 
-def test_ctrl_c_stops_every_thread(tmp_path):
+def test_ctrl_c_stops_every_thread_and_reports_what_is_finished(tmp_path):
     games = tmp_path / "games.jsonl"
-    command = [sys.executable, SCRIPT, "random", "--deals", "1000000", "--threads", "3", "--record", games]
+    command = [
+        sys.executable,
+        SCRIPT,
+        "random",
+        "--against",
+        "ducker",
+        "--deals",
+        "1000000",
+        "--threads",
+        "3",
+        "--record",
+        games,
+        "--json",
+    ]
 
     def heed_ctrl_c():  # A test run that was started in the background would pass on that it is ignored.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
         try:
-            while process.poll() is None and not (games.exists() and games.stat().st_size):
+            while process.poll() is None and not (games.exists() and games.read_bytes().count(b"\n") > 256 * 6):
                 time.sleep(0.05)
             process.send_signal(signal.SIGINT)
-            _, err = process.communicate(timeout=60)
+            out, err = process.communicate(timeout=60)
         finally:
             process.kill()
     assert process.returncode == 130
     assert "Traceback" not in err
     assert next(read_games(games)).done
+    found = json.loads(out)
+    assert found["partial"]
+    assert found["results"] == evaluate("random", "ducker", deals=found["deals"]).to_dict()["results"]

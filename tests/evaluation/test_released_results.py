@@ -61,9 +61,11 @@ def test_the_same_calls_find_the_same_today(monkeypatch):
     loaded = pickle.loads(PICKLED)
     games = evaluate("heuristic", "ducker", games=3).results[0].to_dict()
     assert without_intervals(games) == pytest.approx(without_intervals(loaded["games"].results[0].to_dict()))
-    found = tournament(["tests/training/format_1/run", "heuristic", "random"], deals=6)
-    assert without_intervals(as_json(found)) == without_intervals(SHOWN["tournament"]["dict"])
-    assert list(as_json(found)) == list(SHOWN["tournament"]["dict"])
+    found = as_json(tournament(["tests/training/format_1/run", "heuristic", "random"], deals=6))
+    for added in ("partial", "weights", "hearts_version"):
+        del found[added]
+    assert without_intervals(found) == without_intervals(SHOWN["tournament"]["dict"])
+    assert list(found) == list(SHOWN["tournament"]["dict"])
 
 
 def test_a_standing_loads_in_a_program_that_has_imported_nothing():

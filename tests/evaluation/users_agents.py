@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import threading
 import time
 
@@ -74,3 +75,34 @@ class FussyInBatches(Fussy):
 class Cheat(Fussy):
     def fail(self, view):
         return 0
+
+
+class Tires(Lowest):
+    """Counts its moves, and raises once it has made `most`."""
+
+    moves, most, error = 0, float("inf"), RuntimeError
+
+    def act(self, view):
+        if self.moves >= self.most:
+            raise self.error("tired")
+        self.moves += 1
+        return super().act(view)
+
+
+class TiresInBatches(Tires):
+    def act_batch(self, views):
+        return [self.act(view) for view in views]
+
+
+class Stalls(Seeded):
+    """After the number of moves in `STALL`, it says so, and is deaf to signals."""
+
+    moves = 0
+
+    def act(self, view):
+        Stalls.moves += 1
+        if str(Stalls.moves) == os.environ.get("STALL"):
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+            print("stalled", flush=True)
+            threading.Event().wait()
+        return super().act(view)

@@ -11,7 +11,7 @@ from hearts_agents.report.charts import Point, interval_bar
 from hearts_agents.report.elements import tag
 from hearts_agents.report.terminal import figures_table, plain_text
 from hearts_agents.report.wording import printable, share_with_interval, with_interval
-from hearts_env import View
+from hearts_env import View, __version__
 from hearts_env.cards import action_code, action_names
 from hearts_env.render.svg import render_svg
 
@@ -38,6 +38,7 @@ class Analysis:
     choices: tuple[Choice, ...]  # Best first.
     policy: str
     deals: int
+    hearts_version: str = __version__
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
@@ -45,8 +46,8 @@ class Analysis:
             vars(choice) | {"actions": list(choice.actions), "cards": [*map(action_code, choice.actions)]}
             for choice in self.choices
         ]
-        view = self.view
-        return {"seat": view.seat, "phase": view.phase, "policy": self.policy, "deals": self.deals, "choices": choices}
+        plain = {"seat": self.view.seat, "phase": self.view.phase, "policy": self.policy, "deals": self.deals}
+        return plain | {"choices": choices, "hearts_version": self.hearts_version}
 
     def __repr__(self) -> str:
         return plain_text(self)

@@ -12,6 +12,7 @@ from hearts_agents.analysis.moves import MoveReview
 from hearts_agents.report.names import short_names
 from hearts_agents.report.terminal import figures_table, plain_text
 from hearts_agents.report.wording import counted, printable, with_interval
+from hearts_env import __version__
 from hearts_env.cards import action_code, action_names
 
 KINDS, CAUSES = ("pass", "lead", "follow", "discard"), ("queen", "moons", "other")
@@ -67,6 +68,7 @@ class Review:
     hands: int
     policies: list[str]  # More than one only if the file mixes variants.
     players: list[PlayerReview]  # Whoever lost least is first.
+    hearts_version: str = __version__
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""

@@ -18,7 +18,7 @@ from rich.table import Column, Table
 from hearts_agents.bench.suites import SUITES, Comparison
 from hearts_agents.cli.flags import parse
 from hearts_agents.cli.process import keep_freed_memory
-from hearts_env import HeartsError
+from hearts_env import HeartsError, __version__
 from hearts_env.errors import one_of
 
 
@@ -55,11 +55,8 @@ def main(arguments: list[str]) -> None:
         found += SUITES[name](flags.seconds)
     machine = f"{_processor()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     if flags.json:
-        print(
-            json.dumps(
-                {"machine": machine, "results": [row._asdict() | {"ratio": row.ratio} for row in found]}, indent=2
-            )
-        )
+        results = [row._asdict() | {"ratio": row.ratio} for row in found]
+        print(json.dumps({"machine": machine, "hearts_version": __version__, "results": results}, indent=2))
         return
     numbers = (Column(title, justify="right") for title in ("per second", "rival", "ratio"))
     table = Table("work", "against", *numbers, box=box.SIMPLE_HEAD, caption=machine)

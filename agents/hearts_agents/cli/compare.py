@@ -10,12 +10,12 @@ import tyro
 
 from hearts_agents.cli.flags import Agent, Agents, File, Number, joined, parse, shown_as
 from hearts_agents.cli.judging import MatchFlags, playing
-from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, play_groups
+from hearts_agents.evaluation.comparing import CHECKPOINTS, OPPONENT, finals, plan_comparison
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner
 from hearts_agents.evaluation.matches.methods import cautions, load_groups
 from hearts_agents.evaluation.stats.comparison import Axis
 from hearts_agents.report.figures import figure_bytes, figure_format
-from hearts_agents.report.outputs import check_apart, check_report
+from hearts_agents.report.outputs import check_report
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
@@ -43,7 +43,7 @@ class Flags(MatchFlags):
 
 def main(arguments: list[str]) -> None:
     flags = parse(Flags, "compare", arguments)
-    check_apart({"--record": flags.record, "--html": flags.html, "--plot": flags.plot})
+    flags.check_files(html=flags.html, plot=flags.plot)
     kind = "" if flags.plot is None else figure_format(flags.plot)
     usual = CHECKPOINTS if flags.json or flags.html or flags.plot else 1  # The table alone shows no curves.
     with playing():  # An agent may print as it loads.
@@ -57,10 +57,11 @@ def main(arguments: list[str]) -> None:
             check_report(user_path(name), figure)
     for caution in cautions(groups):
         print(f"hearts compare: warning: {printable(caution)}", file=sys.stderr)
-    with playing(unit=f"{played.unit}s") as progress:
-        found = play_groups(groups, opponents, partner, played, flags.record, flags.threads, progress)
-    page = (flags.html, lambda: found.to_html(flags.axis))
-    flags.report(found, page, (flags.plot, lambda: figure_bytes(found.figure(flags.axis), kind)))
+    flags.judge(
+        plan_comparison(groups, opponents, partner, played),
+        html=lambda found: found.to_html(flags.axis),
+        plot=lambda found: figure_bytes(found.figure(flags.axis), kind),
+    )
 
 
 def read_methods(words: Sequence[str]) -> dict[str, list[str]]:

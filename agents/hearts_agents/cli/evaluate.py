@@ -1,15 +1,16 @@
 """`hearts evaluate`."""
 
 import dataclasses
+from typing import Any
 
 import tyro
 
 from hearts_agents.cli.flags import Agent, Agents, Name, joined, parse, read_rules
-from hearts_agents.cli.judging import Findings, MatchFlags, playing
-from hearts_agents.evaluation import evaluate, play
-from hearts_agents.evaluation.benchmarks import find_benchmark
+from hearts_agents.cli.judging import MatchFlags, playing
+from hearts_agents.evaluation.evaluating import plan_evaluation
+from hearts_agents.evaluation.lineups import plan_lineup
+from hearts_agents.evaluation.matches.contest import Contest
 from hearts_agents.evaluation.matches.field import load_named, load_partner, trained_rules
-from hearts_agents.report.outputs import check_apart
 from hearts_env import HeartsError, Rules
 
 
@@ -31,7 +32,7 @@ class Flags(MatchFlags):
 
 def main(arguments: list[str]) -> None:
     flags = parse(Flags, "evaluate", arguments)
-    check_apart({"--record": flags.record})
+    flags.check_files()
     lineup = joined(flags.lineup)
     for name in ("agent", "against", "partner", "benchmark", "seating"):
         if flags.lineup and getattr(flags, name):
@@ -43,12 +44,12 @@ def main(arguments: list[str]) -> None:
         players = [load_named(spec, flags.network) for spec in specs]
         return trained_rules(players, load_partner(flags.partner, flags.network))
 
-    whole_games = find_benchmark(flags.benchmark).episode == "game" if flags.benchmark else flags.games is not None
-    with playing(unit="games" if whole_games else "deals") as progress:
-        settings = flags.passed_on(rules=read_rules(flags.rules, flags.set, trained), progress=progress)
+    with playing():  # An agent may print as it loads.
+        asked = {name: getattr(flags, name) for name in ("deals", "games", "first_deal", "network")}
+        asked["rules"] = read_rules(flags.rules, flags.set, trained)
         if lineup:
-            found: Findings = play(lineup, seed=flags.seed or 0, **settings)
+            contest: Contest[Any] = plan_lineup(lineup, seed=flags.seed or 0, **asked)
         else:
-            settings |= {name: getattr(flags, name) for name in ("partner", "seed", "seating", "benchmark")}
-            found = evaluate(specs[0], joined(flags.against) if flags.against else None, **settings)
-    flags.report(found)
+            asked |= {name: getattr(flags, name) for name in ("partner", "seed", "seating", "benchmark")}
+            contest = plan_evaluation(specs[0], joined(flags.against) if flags.against else None, **asked)
+    flags.judge(contest)

@@ -6,23 +6,36 @@ import functools
 import json
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Collection, Iterator
-from typing import Annotated, Any, Protocol
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar, cast
 
+import tyro
 from rich.console import Console, RenderableType
 
 from hearts_agents.cli.flags import Agent, Changes, File, Name, Networks, Number, Switch, read_rules, shown_as
-from hearts_agents.evaluation.display.wording import NO_INTERVAL
+from hearts_agents.cli.interrupts import watch
+from hearts_agents.evaluation.display.wording import caveats
+from hearts_agents.evaluation.matches.contest import Contest
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.field import trained_rules
+from hearts_agents.evaluation.stats.margins import Setting
 from hearts_agents.players.player import Player
-from hearts_agents.report.outputs import write_report
+from hearts_agents.report.outputs import check_apart, write_report
 from hearts_agents.report.wording import printable
 from hearts_agents.runtime.importing import user_path
 from hearts_agents.runtime.progress import Display
+from hearts_agents.runtime.signals import stop_signals
 from hearts_env import HeartsError
 from hearts_env.records import CutShortWarning
+
+if TYPE_CHECKING:
+    from hearts_agents.runtime.ranks import Ranks
+
+Found = TypeVar("Found", bound=Setting)
+REPORT_SECONDS = 20  # How long a report may hold up Ctrl-C.
 
 
 class Findings(Protocol):
@@ -51,6 +64,8 @@ class MatchFlags:
     """The class of a checkpoint's own network, as module:Class or file.py:Class; may be repeated."""
     record: File = None
     """Add every game played to this JSON Lines file."""
+    journal: Annotated[tuple[str, ...], tyro.conf.UseAppendAction, shown_as("FILE")] = ()
+    """Keep each finished deal in this file, and go on from those that it has. Repeat the flag to pool several."""
     threads: Number = None
     """All cores unless given."""
     json: Switch = False
@@ -61,29 +76,77 @@ class MatchFlags:
         rules = read_rules(self.rules, self.set, trained) or trained()
         return Deals.asked_for(rules, self.deals, self.games, self.seating, self.seed or 0, self.first_deal)
 
-    def passed_on(self, **more: Any) -> dict[str, Any]:
-        names = ("deals", "games", "first_deal", "network", "record", "threads")
-        return {name: getattr(self, name) for name in names} | more
+    def check_files(self, **reports: str | None) -> None:
+        named = {"record": self.record, "journal": next(iter(self.journal), None)} | reports
+        check_apart({f"--{flag}": name for flag, name in named.items()})
 
-    def report(self, found: Findings, *reports: tuple[str | None, Callable[[], str | bytes]]) -> None:
+    def judge(self, contest: Contest[Found], **reports: Callable[[Found], str | bytes]) -> None:
+        """Play, and report all that is finished however the play ends. Each report goes to the file of its flag."""
+        reported, turn, screen = False, threading.RLock(), contextlib.ExitStack()
+
+        def report(found: Found | None) -> None:
+            nonlocal reported
+            watch.hold()
+            with turn:
+                first, reported = not reported, True
+                screen.close()
+                if first and found and writes:
+                    self._report(found, reports)
+
+        def parting() -> int:
+            """An agent may be deaf to the interrupt, and a report may be stuck in a pipe."""
+            if turn.acquire(timeout=REPORT_SECONDS) and not reported:
+                with contextlib.suppress(OSError):
+                    report(contest.so_far())
+            return watch.report()
+
+        with _ranks() as ranks:
+            writes = ranks is None or ranks.writes
+            watch.catch(stop_signals())
+            watch.parting = parting
+            progress = screen.enter_context(playing(unit=f"{contest.deals.unit}s"))
+            try:
+                found = contest.play(self.threads, progress if writes else None, self.record, self.journal, ranks)
+            except BaseException as error:
+                report(getattr(error, "partial", None))
+                raise
+            report(found)
+
+    def _report(self, found: Found, reports: dict[str, Callable[[Found], str | bytes]]) -> None:
         """Write each report that was given a file, and show the results. One that fails does not stop the rest."""
         written, failures = [], []
         try:
-            for name, content in reports:
-                if name is not None:
+            for flag, content in reports.items():
+                if (name := getattr(self, flag)) is not None:
                     try:
-                        write_report(user_path(name), content())
+                        write_report(user_path(name), content(found))
                         written.append(user_path(name))
                     except HeartsError as error:
                         failures.append(str(error))
             for path in written:  # Last, since nobody may be reading.
                 print(f"Wrote {path}", file=sys.stderr)
         finally:
-            if self.json and found.to_dict()["deals"] == 1:
-                print(NO_INTERVAL, file=sys.stderr)
-            show(found, self.json)
-        if failures:
+            for caveat in caveats(found, 0) if self.json else ():
+                print(caveat, file=sys.stderr)
+            show(cast(Findings, found), self.json)
+            sys.stdout.flush()
+        if found.partial:  # What stopped it is the error to end with.
+            advice = "The same command goes on from here." if self.journal else "With --journal FILE, a run can go on."
+            print(*failures, advice, sep="\n", file=sys.stderr)
+        elif failures:
             raise HeartsError("; ".join(failures))
+
+
+@contextlib.contextmanager
+def _ranks() -> Iterator["Ranks | None"]:
+    """Only a command joins them: a program under torchrun may well evaluate on one rank alone."""
+    if os.environ.get("WORLD_SIZE", "1") == "1":
+        yield None
+        return
+    from hearts_agents.runtime.ranks import Ranks  # It loads torch.
+
+    with (ranks := Ranks()).joined(patience=timedelta(days=7)):
+        yield ranks
 
 
 @dataclasses.dataclass(kw_only=True)

@@ -7,8 +7,9 @@ import tyro
 
 from hearts_agents.cli.flags import Agent, File, Number, Switch, parse
 from hearts_agents.cli.judging import MatchFlags, playing
-from hearts_agents.evaluation.round_robin import load_field, play_round_robin
-from hearts_agents.report.outputs import check_apart, check_report
+from hearts_agents.evaluation.results import Tournament
+from hearts_agents.evaluation.round_robin import load_field, plan_round_robin
+from hearts_agents.report.outputs import check_report
 from hearts_agents.runtime.importing import user_path
 
 
@@ -32,13 +33,11 @@ class Flags(MatchFlags):
 
 def main(arguments: list[str]) -> None:
     flags = parse(Flags, "tournament", arguments)
-    check_apart({"--record": flags.record, "--csv": flags.csv, "--html": flags.html})
+    flags.check_files(csv=flags.csv, html=flags.html)
     with playing():  # An agent may print as it loads.
         field, rival = load_field(flags.agents, flags.checkpoints, flags.cross_play, flags.against, flags.network)
     played = flags.chosen_deals(field)
     for name in (flags.csv, flags.html):  # Refuse a path now, and not after the tournament.
         if name is not None:
             check_report(user_path(name))
-    with playing(unit=f"{played.unit}s") as progress:
-        found = play_round_robin(field, rival, played, flags.record, flags.threads, progress)
-    flags.report(found, (flags.csv, found.to_csv), (flags.html, found.to_html))
+    flags.judge(plan_round_robin(field, rival, played), csv=Tournament.to_csv, html=Tournament.to_html)

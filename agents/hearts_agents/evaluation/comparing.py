@@ -5,21 +5,23 @@ import itertools
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from scipy.special import stdtrit
 
+from hearts_agents.evaluation.matches.contest import Contest
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals
 from hearts_agents.evaluation.matches.field import load_opponents, load_partner, name_apart, trained_rules
+from hearts_agents.evaluation.matches.journal import Journals
+from hearts_agents.evaluation.matches.ledger import Finished
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.methods import Group, Groups, Run, cautions, load_groups
-from hearts_agents.evaluation.matches.schedule import Progress, play_matches
+from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.results import Comparison
 from hearts_agents.evaluation.stats.across_seeds import aligned, estimate_difference, estimate_mean, share_of_pairs_won
 from hearts_agents.evaluation.stats.comparison import NOBODY, Axis, Curve, Difference, JudgedRun, Method, Score
 from hearts_agents.evaluation.stats.intervals import TAIL, Bounds
-from hearts_agents.evaluation.stats.margins import setting_of
 from hearts_agents.evaluation.stats.measures import Measure, bounds_of, by_deal, measures_of
 from hearts_agents.exact.solving import nash_conv
 from hearts_agents.exact.tree import is_small
@@ -31,6 +33,7 @@ from hearts_env.rules import RulesSpec, as_rules
 
 CHECKPOINTS = 10  # As many as a run keeps by default.
 OPPONENT = "heuristic"
+LEAST_DEALS = 2
 
 
 def compare(
@@ -47,6 +50,7 @@ def compare(
     checkpoints: int = CHECKPOINTS,
     network: Classes = None,
     record: str | os.PathLike[str] | None = None,
+    journal: Journals = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -65,26 +69,25 @@ def compare(
     played = Deals.asked_for(chosen or trained_rules(finals(groups), beside), deals, games, seating, seed, first_deal)
     for caution in cautions(groups):
         warnings.warn(caution, stacklevel=2)
-    return play_groups(groups, opponents, beside, played, record, threads, progress)
+    return plan_comparison(groups, opponents, beside, played).play(threads, progress, record, journal)
 
 
 def finals(groups: Sequence[Group]) -> list[Player]:
     return [run.final for group in groups for run in group.runs]
 
 
-def play_groups(
-    groups: Sequence[Group],
-    opponents: Sequence[Player],
-    partner: Player | None,
-    played: Deals,
-    record: str | os.PathLike[str] | None,
-    threads: int | None,
-    progress: Progress | None,
-) -> Comparison:
+def plan_comparison(
+    groups: Sequence[Group], opponents: Sequence[Player], partner: Player | None, played: Deals
+) -> Contest[Comparison]:
     """`compare`, for agents that are loaded already."""
     _check_size(len(opponents) * sum(len(run.checkpoints) for group in groups for run in group.runs), played)
     name_apart(opponents)
-    noted = cautions(groups)
+    known = {
+        "opponents": [opponent.name for opponent in opponents],
+        "methods": [Method(name=g.name, runs=list(map(_judged, g.runs)), covers_seeds=g.covers_seeds) for g in groups],
+        "warnings": cautions(groups),
+        "partner": partner.name if partner else None,
+    }
     matches = {
         (opponent.name, group.name): [
             [Match.of(each, opponent, played, partner) for each in run.checkpoints] for run in group.runs
@@ -92,15 +95,21 @@ def play_groups(
         for opponent in opponents
         for group in groups
     }
-    play_matches([match for runs in matches.values() for run in runs for match in run], threads, progress, record)
+    every = [match for runs in matches.values() for run in runs for match in run]
+    return Contest(every, lambda done, setting: _comparison(groups, matches, done, setting | known), LEAST_DEALS)
 
+
+def _comparison(
+    groups: Sequence[Group], matches: dict[tuple[str, str], list[list[Match]]], done: Finished, known: dict[str, Any]
+) -> Comparison:
+    played = next(iter(done.values())).deals
     scores: list[Score] = []
     differences: list[Difference] = []
     curves: list[Curve] = []
-    for measure, opponent in itertools.product(measures_of(played), (each.name for each in opponents)):
+    for measure, opponent in itertools.product(measures_of(played), known["opponents"]):
         newest, own_bounds = {}, {}
         for group in groups:
-            own = matches[opponent, group.name]
+            own = [[done[match] for match in run] for run in matches[opponent, group.name]]
             runs = [np.array([by_deal(measure, match.tally, match.deals) for match in run]) for run in own]
             bounds = own_bounds[group.name] = bounds_of(measure, [run[-1].tally for run in own], own[0][0].deals)
             newest[group.name] = np.array([run[-1] for run in runs])
@@ -108,7 +117,7 @@ def play_groups(
             scores.append(score(newest[group.name]))
             curves += _curves(group, runs, score)
         differences += _differences(newest, opponent, measure, own_bounds)
-    if played.episode == "hand" and is_small(played.rules):
+    if played.episode == "hand" and is_small(played.rules) and not known["partial"]:
         # A search, or a user's agent, would take too long to ask in every information state.
         quick = [g for g in groups if all(run.final.tables_at_once == Player.tables_at_once for run in g.runs)]
         for group in (group for group in quick if all(run.final.thread_safe for run in group.runs)):
@@ -116,20 +125,11 @@ def play_groups(
             score = functools.partial(_exact_score, group.name)
             scores.append(score(np.array([run[-1] for run in runs])))
             curves += _curves(group, runs, score)
-    return Comparison(
-        **setting_of(played),
-        opponents=[opponent.name for opponent in opponents],
-        methods=[Method(name=g.name, runs=list(map(_judged, g.runs)), covers_seeds=g.covers_seeds) for g in groups],
-        scores=scores,
-        differences=differences,
-        curves=curves,
-        warnings=noted,
-        partner=partner.name if partner else None,
-    )
+    return Comparison(**known, scores=scores, differences=differences, curves=curves)
 
 
 def _check_size(matches: int, played: Deals) -> None:
-    if len(played) < 2:
+    if len(played) < LEAST_DEALS:
         raise HeartsError(f"a comparison needs at least two {played.unit}s for its intervals")
     if matches * len(played) > MAX_MARGINS:
         raise HeartsError(

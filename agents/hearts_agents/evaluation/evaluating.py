@@ -1,16 +1,21 @@
 """One agent against others."""
 
+import functools
 import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from hearts_agents.evaluation.benchmarks import Benchmark, find_benchmark
+from hearts_agents.evaluation.matches.contest import Contest
 from hearts_agents.evaluation.matches.deals import Deals
 from hearts_agents.evaluation.matches.field import load_named, load_opponents, load_partner, trained_rules
+from hearts_agents.evaluation.matches.journal import Journals
+from hearts_agents.evaluation.matches.ledger import Finished
 from hearts_agents.evaluation.matches.match import Match, time_in_kernel
-from hearts_agents.evaluation.matches.schedule import Progress, play_matches
+from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.matches.tally import Habits
 from hearts_agents.evaluation.results import Evaluation
-from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result, setting_of
+from hearts_agents.evaluation.stats.margins import BenchmarkScore, GamesScore, Result
 from hearts_agents.evaluation.stats.measures import mean_over
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
@@ -37,6 +42,7 @@ def evaluate(
     benchmark: str | None = None,
     network: Classes = None,
     record: str | os.PathLike[str] | None = None,
+    journal: Journals = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -49,7 +55,28 @@ def evaluate(
 
     With teams the agent fills one, and the opponent the others. Given a `partner`, the agent takes each seat of its
     team in turn, and the partner has the rest.
+
+    `journal` is a file that keeps each finished deal, so that the same call goes on from there. Of a list, all are
+    read and the first is written. Whatever stops the play, `KeyboardInterrupt` too, has the result so far as its
+    attribute `partial`, or None there if no deal was finished.
     """
+    asked = (partner, rules, deals, games, seed, seating, first_deal, benchmark, network)
+    return plan_evaluation(agent, against, *asked).play(threads, progress, record, journal)
+
+
+def plan_evaluation(
+    agent: AgentSpec,
+    against: AgentSpec | Iterable[AgentSpec] | None,
+    partner: AgentSpec | None,
+    rules: RulesSpec | None,
+    deals: int | None,
+    games: int | None,
+    seed: int | None,
+    seating: str | None,
+    first_deal: int,
+    benchmark: str | None,
+    network: Classes,
+) -> Contest[Evaluation]:
     fixed = None if benchmark is None else find_benchmark(benchmark)
     if fixed:
         _refuse_changes(fixed, against=against, partner=partner, rules=rules, seed=seed, seating=seating)
@@ -62,14 +89,20 @@ def evaluate(
         chosen = chosen or trained_rules([player], beside)
         played = Deals.asked_for(chosen, deals, games, seating, 0 if seed is None else seed, first_deal)
     matches = [Match.of(player, opponent, played, beside) for opponent in opponents]
-    play_matches(matches, threads, progress, record)
+    return Contest(matches, functools.partial(_evaluation, fixed, _time_if_scripted(player, played)))
+
+
+def _evaluation(fixed: Benchmark | None, in_kernel: float, done: Finished, setting: dict[str, Any]) -> Evaluation:
+    matches = list(done.values())
+    agent, _, *partner = (player.name for player in matches[0].players)
+    habits = Habits.total([match.tally.habits for match in matches])
     return Evaluation(
-        agent=player.name,
-        **setting_of(played),
-        seconds_per_move=_seconds_per_move(player, matches),
+        agent=agent,
+        **setting,
+        seconds_per_move=in_kernel or float(habits.seconds[0] / max(habits.moves[0], 1)),
         benchmark=_score(fixed, matches) if fixed else None,
         results=[Result.of(m.players[1].name, m.tally, m.deals, m.against_itself) for m in matches],
-        partner=beside.name if beside else None,
+        partner=partner[0] if partner else None,
     )
 
 
@@ -89,9 +122,8 @@ def _score(benchmark: Benchmark, matches: Sequence[Match]) -> BenchmarkScore:
     return GamesScore(name=name, margin=margin, ci95=ci95, partial=partial, game_win_rate=won, game_win_ci95=won_ci95)
 
 
-def _seconds_per_move(player: Player, matches: Sequence[Match]) -> float:
-    if isinstance(player, ScriptedAgent):
-        with Workers(1) as workers:  # It may have a kernel to compile.
-            return workers.call(lambda: time_in_kernel(player.style, matches[0].deals.rules))
-    habits = Habits.total([match.tally.habits for match in matches])
-    return float(habits.seconds[0] / max(habits.moves[0], 1))
+def _time_if_scripted(player: Player, played: Deals) -> float:
+    if not isinstance(player, ScriptedAgent):
+        return 0
+    with Workers(1) as workers:  # It may have a kernel to compile.
+        return workers.call(lambda: time_in_kernel(player.style, played.rules))

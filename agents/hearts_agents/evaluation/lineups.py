@@ -10,12 +10,15 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hearts_agents.evaluation.display import wording
+from hearts_agents.evaluation.matches.contest import Contest
 from hearts_agents.evaluation.matches.deals import Rotations
 from hearts_agents.evaluation.matches.field import listed_specs, load_named, trained_rules
+from hearts_agents.evaluation.matches.journal import Journals
+from hearts_agents.evaluation.matches.ledger import Finished
 from hearts_agents.evaluation.matches.match import Match
-from hearts_agents.evaluation.matches.schedule import Progress, play_matches
+from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.stats.intervals import SHARES, Bounds, mean_and_ci95
-from hearts_agents.evaluation.stats.margins import Setting, setting_of
+from hearts_agents.evaluation.stats.margins import Setting
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.report.terminal import figures_table
 from hearts_agents.report.wording import printable, share_with_interval, with_interval
@@ -67,6 +70,7 @@ def play(
     first_deal: int = 0,
     network: Classes = None,
     record: str | os.PathLike[str] | None = None,
+    journal: Journals = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> LineupResult:
@@ -74,6 +78,18 @@ def play(
 
     The keywords are those of `evaluate`.
     """
+    return plan_lineup(lineup, rules, deals, games, seed, first_deal, network).play(threads, progress, record, journal)
+
+
+def plan_lineup(
+    lineup: Iterable[AgentSpec],
+    rules: RulesSpec | None,
+    deals: int | None,
+    games: int | None,
+    seed: int,
+    first_deal: int,
+    network: Classes,
+) -> Contest[LineupResult]:
     if isinstance(lineup, Mapping | Set):
         raise HeartsError("a line-up is a list, in the order of play; a dict is one mixture, and a set has no order")
     players = [load_named(spec, network) for spec in listed_specs(lineup)]
@@ -81,18 +97,22 @@ def play(
     if len(players) != chosen.players:
         raise HeartsError(f"a line-up needs an agent for each of the {chosen.players} seats, and has {len(players)}")
     played = Rotations.asked_for(chosen, deals, games, None, seed, first_deal)
-    play_matches([match := Match(players, played)], threads, progress, record)
-    tally, seatings = match.tally, chosen.players
+    return Contest([Match(players, played)], _lineup_result)
+
+
+def _lineup_result(done: Finished, setting: dict[str, Any]) -> LineupResult:
+    (match,) = done.values()
+    tally, chosen, seatings = match.tally, match.deals.rules, len(match.players)
     sums = (tally.points.sum(axis=1, keepdims=True) - seatings * tally.points) / (seatings - chosen.team_size)
     bounds = Bounds.of_margins(chosen)._replace(hands=float(tally.hands.mean()) / seatings)
     margins, ci95 = np.array([mean_and_ci95(own, bounds, tally.hands) for own in sums.T], float).T
     won = won_ci95 = None
-    if played.episode == "game":
+    if match.deals.episode == "game":
         shares = tally.wins * chosen.team_size / seatings
         won, won_ci95 = np.array([mean_and_ci95(own, SHARES) for own in shares.T], float).T
     return LineupResult(
-        agents=[player.name for player in players],
-        **setting_of(played, seating="rotations"),
+        agents=[player.name for player in match.players],
+        **setting,
         margins=margins,
         ci95=ci95,
         game_win_rates=won,

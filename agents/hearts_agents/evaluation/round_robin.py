@@ -1,19 +1,24 @@
 """Every agent against every other."""
 
+import functools
 import itertools
 import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
+from hearts_agents.evaluation.matches.contest import Contest
 from hearts_agents.evaluation.matches.deals import MAX_MARGINS, Deals, equal_share, even_sides
 from hearts_agents.evaluation.matches.field import Field, gather, listed_specs, load_named, trained_rules
+from hearts_agents.evaluation.matches.journal import Journals
+from hearts_agents.evaluation.matches.ledger import Finished
 from hearts_agents.evaluation.matches.match import Match
-from hearts_agents.evaluation.matches.schedule import Progress, play_matches
+from hearts_agents.evaluation.matches.schedule import Progress
 from hearts_agents.evaluation.matches.tally import Habits, Tally
 from hearts_agents.evaluation.results import Tournament
 from hearts_agents.evaluation.stats.cross_play import CrossPlay
-from hearts_agents.evaluation.stats.margins import Result, setting_of
+from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import bounds_of, by_deal, mean_over, measures_of
 from hearts_agents.evaluation.stats.standings import Standing, fit_ratings
 from hearts_agents.players.player import Player
@@ -24,6 +29,7 @@ from hearts_env.cards import card_code
 from hearts_env.errors import switch
 from hearts_env.rules import RulesSpec, as_rules
 
+ByPair = dict[tuple[int, int], Match]
 CROSS_PLAY_OPPONENT = "heuristic"
 _AVERAGED = ("points_per_hand", "win_rate", "queens_taken", "moons_shot", "moons_conceded")
 
@@ -42,6 +48,7 @@ def tournament(
     against: AgentSpec | None = None,
     network: Classes = None,
     record: str | os.PathLike[str] | None = None,
+    journal: Journals = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Tournament:
@@ -56,7 +63,7 @@ def tournament(
     field, rival = load_field(listed_specs(agents), checkpoints, cross_play, against, network)
     rules = chosen or trained_rules(field)
     played = Deals.asked_for(rules, deals, games, seating, seed, first_deal)
-    return play_round_robin(field, rival, played, record, threads, progress)
+    return plan_round_robin(field, rival, played).play(threads, progress, record, journal)
 
 
 def load_field(
@@ -73,14 +80,7 @@ def load_field(
     return gather(specs, 1 if checkpoints is None else checkpoints, network), load_named(rivals[0], network)
 
 
-def play_round_robin(
-    field: Field,
-    rival: Player | None,
-    played: Deals,
-    record: str | os.PathLike[str] | None,
-    threads: int | None,
-    progress: Progress | None,
-) -> Tournament:
+def plan_round_robin(field: Field, rival: Player | None, played: Deals) -> Contest[Tournament]:
     """`tournament`, for agents that are loaded already. It reads no checkpoint again."""
     players = list(field)
     pairs = list(itertools.permutations(range(len(players)), 2))
@@ -90,7 +90,13 @@ def play_round_robin(
     even = even_sides(played.rules, played.seating)
     matches = {(a, b): Match.of(players[a], players[b], played) for a, b in pairs if a < b or not even}
     teams = _teams(players, rival, played) if rival else {}
-    play_matches([*matches.values(), *dict.fromkeys(teams.values())], threads, progress, record)
+    every = [*matches.values(), *dict.fromkeys(teams.values())]
+    return Contest(every, functools.partial(_tournament, field, matches, teams))
+
+
+def _tournament(field: Field, planned: ByPair, teams: ByPair, done: Finished, setting: dict[str, Any]) -> Tournament:
+    players, matches = list(field), {pair: done[match] for pair, match in planned.items()}
+    pairs, played = itertools.permutations(range(len(players)), 2), matches[0, 1].deals
     tallies = {(a, b): matches[a, b].tally if (a, b) in matches else matches[b, a].tally.turned() for a, b in pairs}
     measure = measures_of(played)[0]
     equal = 0 if measure == "margin" else equal_share(played.rules, played.seating)
@@ -121,18 +127,18 @@ def play_round_robin(
             )
         )
     return Tournament(
-        **setting_of(played),
+        **setting,
         misfit=fit.misfit,
         standings=standings,
         measure=measure,
-        cross_play=CrossPlay.of([[teams[a, b] for b in order] for a in order]) if teams else None,
+        cross_play=CrossPlay.of([[done[teams[a, b]] for b in order] for a in order]) if teams else None,
     )
 
 
-def _teams(players: Sequence[Player], rival: Player, played: Deals) -> dict[tuple[int, int], Match]:
+def _teams(players: Sequence[Player], rival: Player, played: Deals) -> ByPair:
     """Each agent with each partner, itself included, against the rival."""
     of_two = played.with_partner("cross-play").own_seats == 2  # Then A with B is B with A.
-    teams: dict[tuple[int, int], Match] = {}
+    teams: ByPair = {}
     for a, b in itertools.product(range(len(players)), repeat=2):
         partner = None if a == b else players[b]
         teams[a, b] = teams[b, a] if of_two and b < a else Match.of(players[a], rival, played, partner)

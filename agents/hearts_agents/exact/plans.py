@@ -33,6 +33,10 @@ class TabularPolicy(Player):
         )
         return cls(tree.rules, np.append(keys, ~np.uint64()), np.append(np.bincount(places, plan[played + 1]), 0), name)
 
+    @property
+    def table(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._keys, self._weights
+
     def check_rules(self, rules: Rules) -> None:
         if self.rules and (changes := rules.changes_from(self.rules)):
             raise HeartsError(f"{self.name} is a table for other rules: these differ in {', '.join(changes)}")

@@ -16,7 +16,7 @@ from hearts_agents.neural.network import Learns, Network
 from hearts_agents.neural.own_network import OwnNetwork, build_own_network, class_for
 from hearts_agents.neural.storage import check_format, read_json_header, read_tensors, write_tensors
 from hearts_agents.runtime.importing import Classes
-from hearts_env import HeartsError, Rules, observation_layout
+from hearts_env import HeartsError, Rules, __version__, observation_layout
 from hearts_env.layout import OBSERVATION_VERSION
 from hearts_env.view import Episode
 
@@ -91,7 +91,7 @@ def write_checkpoint(path: Path, header: Header, network: Network) -> None:
     if header.architecture.network and not rebuilt.is_stochastic:
         header = header.model_copy(update={"logits": checks.fingerprint(rebuilt)})
     path.parent.mkdir(parents=True, exist_ok=True)
-    stamp = {"kind": "checkpoint", "format_version": FORMAT_VERSION}
+    stamp = {"kind": "checkpoint", "format_version": FORMAT_VERSION, "hearts_version": __version__}
     write_tensors(path, stamp | header.model_dump(mode="json"), rebuilt.state_dict())
 
 

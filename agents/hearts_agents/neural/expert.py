@@ -56,7 +56,7 @@ class Expert(Player):
         self.version, self.name = EXPERTS[name], name.replace("_", "-")
 
     def check_rules(self, rules: Rules) -> None:
-        self._for_hands(rules)
+        self.network_player(rules)
 
     def act_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
         player, batch, rows = self._seated(batch, rows)
@@ -69,16 +69,16 @@ class Expert(Player):
         return player.probabilities_at(batch, rows, temperature)
 
     def values_at(self, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
-        return self._for_hands(batch.rules).values_at(batch, rows)
+        return self.network_player(batch.rules).values_at(batch, rows)
 
     def has_critic(self, rules: Rules) -> bool:
-        return self._for_hands(rules).has_critic(rules)
+        return self.network_player(rules).has_critic(rules)
 
     def beliefs_at(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> np.ndarray | None:
-        return self._for_hands(batch.rules).beliefs_at(batch, rows, seats)
+        return self.network_player(batch.rules).beliefs_at(batch, rows, seats)
 
-    def _for_hands(self, rules: Rules) -> "NeuralAgent":
-        return _loaded(shipped_model(rules, "hand", self.version))
+    def network_player(self, rules: Rules, episode: Episode = "hand") -> "NeuralAgent":
+        return _loaded(shipped_model(rules, episode, self.version))
 
     def _seated(self, batch: BatchEnv, rows: np.ndarray) -> tuple["NeuralAgent", BatchEnv, np.ndarray]:
         model = shipped_model(batch.rules, batch.episode, self.version)

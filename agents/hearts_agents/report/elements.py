@@ -1,6 +1,6 @@
 """A page is built as a tree of elements, so a name can only ever be text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import resources
 from xml.etree.ElementTree import Element, tostring
 
@@ -39,6 +39,15 @@ def notes(lines: Sequence[str]) -> list[Element]:
 
 def key_to_names(lines: Sequence[str]) -> list[Element]:
     return [tag("h2", "Full names"), tag("ul", *(tag("li", line) for line in lines))] if lines else []
+
+
+def made_with(version: str | None, weights: Mapping[str, str | None] | None) -> list[Element]:
+    """What to cite. A result that an earlier release pickled does not say."""
+    if version is None:
+        return []
+    digests = [tag("li", f"{name}: ", tag("code", digest)) for name, digest in (weights or {}).items() if digest]
+    listed = tag("details", tag("summary", "The SHA-256 of each agent's weights"), tag("ul", *digests))
+    return [tag("footer", tag("p", f"Made with hearts-env {version}."), *([listed] if digests else []))]
 
 
 def page(title: str, *parts: Element) -> str:

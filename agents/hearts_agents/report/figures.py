@@ -14,7 +14,7 @@ import numpy as np
 
 from hearts_agents.report.elements import tag
 from hearts_agents.report.wording import short_number
-from hearts_env import HeartsError
+from hearts_env import HeartsError, __version__
 
 if TYPE_CHECKING:  # matplotlib is slow to load, so it waits until there is something to draw.
     from matplotlib.axes import Axes
@@ -22,11 +22,12 @@ if TYPE_CHECKING:  # matplotlib is slow to load, so it waits until there is some
 
 FIGURE_MARK = "hearts compare"
 ANY = -math.inf, math.inf
+_MAKER = f"{FIGURE_MARK}, hearts-env {__version__}"
 # No dates, so the same results give the same file.
 _METADATA: dict[str, dict[str, Any]] = {
-    "pdf": {"Creator": FIGURE_MARK, "CreationDate": None},
-    "svg": {"Creator": FIGURE_MARK, "Date": None},
-    "png": {"Software": FIGURE_MARK},
+    "pdf": {"Creator": _MAKER, "CreationDate": None},
+    "svg": {"Creator": _MAKER, "Date": None},
+    "png": {"Software": _MAKER},
 }
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#56b4e9")  # Okabe and Ito's.
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)))

@@ -17,20 +17,22 @@ from hearts_agents.runtime.importing import user_path
 from hearts_env import HeartsError
 from hearts_env.records.notation import FORMAT, MAX_LINE
 
+JOURNAL_FORMAT = "hearts-journal"
 _FIGURE_STARTS = (b"\x89PNG", b"%PDF-1.4\n%\xac\xdc \xab\xba\n")
 _MAX_FIGURE_BYTES = 16 << 20
 _STREAMS = {1: "standard output", 2: "standard error"}
 _RUN_FILES = ("run.json", "config.toml")  # A run folder's other files are not text.
 
 
-def check_apart(outputs: Mapping[str, str | None]) -> None:
+def check_apart(outputs: Mapping[str, str | os.PathLike[str] | None]) -> None:
     """Refuse two flags that name one file, however it is spelled or linked."""
     paths = {flag: user_path(name) for flag, name in outputs.items() if name and name != os.devnull}
     for (flag, path), (other_flag, other) in itertools.combinations(paths.items(), 2):
         if _real(path) == _real(other) or _same_file(path, other):
             raise HeartsError(f"{flag} and {other_flag} both name {path}; give each a file of its own")
-    if (record := paths.get("--record")) and (stream := _stream_to(record)) and record.is_file():
-        raise HeartsError(f"--record and {_STREAMS[stream]} both go to {record}; give each a file of its own")
+    for flag in ("--record", "--journal"):
+        if (kept := paths.get(flag)) and (stream := _stream_to(kept)) and kept.is_file():
+            raise HeartsError(f"{flag} and {_STREAMS[stream]} both go to {kept}; give each a file of its own")
 
 
 def check_report(path: Path, figure: bool = False) -> None:
@@ -73,8 +75,8 @@ def write_report(path: Path, report: str | bytes) -> None:
 def _precious(path: Path) -> str | None:
     with path.open("rb") as file:
         text, _ = webencodings.decode(file.read(2 * MAX_LINE), "utf-8")
-    if re.search(rf'"format"\s*:\s*"{FORMAT}"', text):
-        return "saved games"
+    if found := re.search(rf'"format"\s*:\s*"({FORMAT}|{JOURNAL_FORMAT})"', text):
+        return "saved games" if found[1] == FORMAT else "a journal"
     if text.startswith("%PDF-"):
         return "a PDF document"
     if "\0" in text:

@@ -14,14 +14,16 @@ from hearts_agents.evaluation.display.wording import (
     SCALES,
     gap_with_interval,
     outnumbered,
+    partial,
     partnered,
+    played,
     renamed,
     score_with_interval,
     setting,
 )
 from hearts_agents.evaluation.stats.comparison import NOBODY, Axis, ComparisonData, Method, Score
 from hearts_agents.evaluation.stats.measures import Measure
-from hearts_agents.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.report.elements import key_to_names, made_with, notes, page, table, tag
 from hearts_agents.report.figures import ANY, Line, add_legend, draw_lines, line_chart, line_style, new_figure
 from hearts_agents.report.terminal import figures_table
 from hearts_agents.report.wording import counted
@@ -51,7 +53,7 @@ def _renamed(found: ComparisonData) -> tuple[ComparisonData, list[str]]:
 
 def comparison_tables(found: ComparisonData) -> Group:
     found, key = _renamed(found)
-    parts: list[RenderableType] = [Text(_summary(found))]
+    parts: list[RenderableType] = [Text(_summary(found)), *map(Text, partial(found))]
     for sheet in _sheets(found):
         table = figures_table(*map(Text, sheet.headings))
         for row in sheet.rows:
@@ -140,11 +142,12 @@ def comparison_page(found: ComparisonData, axis: Axis) -> str:
     return page(
         "Hearts comparison",
         tag("p", f"{_summary(found)}."),
-        *notes(found.warnings),
+        *notes([*partial(found), *found.warnings]),
         *(part for sheet in _sheets(found) for part in _table(sheet)),
         *_curves(found, axis),
         *_table(_runs(found)),
         *key_to_names(key),
+        *made_with(found.hearts_version, found.weights),
     )
 
 
@@ -203,6 +206,8 @@ def comparison_figure(found: ComparisonData, axis: Axis) -> "Figure":
                 )
             else:
                 _draw_scores(panel, found, opponent, measure)
+        if found.partial:
+            figure.supxlabel(f"partial: stopped after {played(found)}", fontsize="medium")
         if curved:
             add_legend(figure, _lines(found, found.opponents[0], found.measures[0], axis))
     return figure

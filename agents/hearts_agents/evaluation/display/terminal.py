@@ -59,6 +59,7 @@ def tournament_tables(tournament: TournamentData) -> Group:
         ratings.add_row(Text(f"{place:>2} {own.name}"), rating, *_habits(own))
     return Group(
         Text(f"Tournament: {wording.setting(t)}"),
+        *map(Text, wording.partial(t)),
         ratings,
         *_head_to_head(t),
         Text("\n".join(verdicts.verdicts(t))),

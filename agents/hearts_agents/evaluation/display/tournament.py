@@ -13,7 +13,7 @@ from hearts_agents.evaluation.stats.margins import Result
 from hearts_agents.evaluation.stats.measures import Measure
 from hearts_agents.evaluation.stats.standings import Standing, TournamentData
 from hearts_agents.report.charts import BLUE, RED, Point, interval_bar, pass_grid, tint
-from hearts_agents.report.elements import key_to_names, notes, page, table, tag
+from hearts_agents.report.elements import key_to_names, made_with, notes, page, table, tag
 from hearts_agents.report.figures import Line, line_chart
 from hearts_agents.report.wording import printable, share_with_interval, with_interval
 
@@ -25,6 +25,7 @@ def tournament_page(tournament: TournamentData) -> str:
     return page(
         "Hearts tournament",
         tag("p", f"{len(t.standings)} agents: {wording.setting(t)}."),
+        *notes(wording.partial(t)),
         *_ratings(t),
         *(part for measure in t.measures for part in _head_to_head(t, measure)),
         *([tag("p", wording.truncated(t.truncated_games))] if t.truncated_games else []),
@@ -32,6 +33,7 @@ def tournament_page(tournament: TournamentData) -> str:
         *_training(t),
         *_habits(t),
         *key_to_names(key),
+        *made_with(t.hearts_version, t.weights),
     )
 
 
@@ -196,6 +198,10 @@ def tournament_csv(tournament: TournamentData) -> str:
         # Head to head, an agent is its own partner.
         rows = [{"kind": "head_to_head", "agent": row["agent"], "partner": row["agent"]} | row for row in rows]
         rows += _cross_play_rows(tournament.cross_play)
+    if tournament.hearts_version:
+        made = {"partial": tournament.partial, "hearts_version": tournament.hearts_version}
+        weights = {_csv_name(name): digest for name, digest in (tournament.weights or {}).items()}
+        rows = [row | {"agent_weights": weights.get(str(row["agent"]))} | made for row in rows]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0] | rows[-1]), lineterminator="\n")
     writer.writeheader()

@@ -35,6 +35,8 @@ def renamed(found: Found, names: Iterable[str | None]) -> tuple[Found, list[str]
     def visit(value: Any, field: str = "") -> Any:
         if isinstance(value, list):
             return [visit(each, field) for each in value]
+        if field == "weights" and value:
+            return {visit(name, "name"): digest for name, digest in value.items()}
         if dataclasses.is_dataclass(value) and not isinstance(value, Rules):
             value = copy.copy(value)
             vars(value).update({name: visit(each, name) for name, each in vars(value).items()})
@@ -65,7 +67,16 @@ def habits(own: Result | Standing) -> list[str]:
 
 
 def caveats(found: Setting, truncated_games: int) -> list[str]:
-    return [NO_INTERVAL] * (found.deals == 1) + [truncated(truncated_games)] * bool(truncated_games)
+    return partial(found) + [NO_INTERVAL] * (found.deals == 1) + [truncated(truncated_games)] * bool(truncated_games)
+
+
+def partial(found: Setting) -> list[str]:
+    """A sentence, or none for a run that ended."""
+    return [f"This result is partial: the run stopped after {played(found)} of each match."] * found.partial
+
+
+def played(found: Setting) -> str:
+    return counted(found.deals, "game" if found.episode == "game" else "deal")
 
 
 def truncated(games: int) -> str:
@@ -73,9 +84,10 @@ def truncated(games: int) -> str:
 
 
 def setting(found: Setting) -> str:
-    played = counted(found.deals, "duplicate game" if found.episode == "game" else "duplicate deal")
+    amount = counted(found.deals, "duplicate game" if found.episode == "game" else "duplicate deal")
     start = f" from number {found.first_deal}" if found.first_deal else ""
-    return f"{variant(found.rules)}, {_sides(found.rules, found.seating)}, {played} of seed {found.seed}{start}"
+    cut = " (partial)" if found.partial else ""
+    return f"{variant(found.rules)}, {_sides(found.rules, found.seating)}, {amount} of seed {found.seed}{start}{cut}"
 
 
 def equals_get(found: Setting) -> str:

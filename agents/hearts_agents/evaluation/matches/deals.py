@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from functools import cached_property
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -61,6 +61,10 @@ class Deals:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def setting(self) -> dict[str, Any]:
+        """All that decides a deal but its number."""
+        return {name: getattr(self, name) for name in ("rules", "episode", "seating", "seed")}
+
     @property
     def unit(self) -> str:
         return "game" if self.episode == "game" else "deal"
@@ -93,6 +97,9 @@ class Deals:
 
 class Rotations(Deals):
     """Each place in a line-up is a side, and takes each seat in turn."""
+
+    def setting(self) -> dict[str, Any]:
+        return super().setting() | {"seating": "rotations"}
 
     @cached_property
     def seats(self) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,22 +13,27 @@ import numpy as np
 from hearts_agents.evaluation.matches.deals import AGENT, Deals
 from hearts_agents.evaluation.matches.pending_hands import PendingHands
 from hearts_agents.evaluation.matches.reproduce import in_its_deal
-from hearts_agents.evaluation.matches.tally import Habits, Tally
+from hearts_agents.evaluation.matches.tally import Tally, blank_counts, count_hands
 from hearts_agents.players.player import AgentError, Player
+from hearts_agents.players.specs import classes_named
 from hearts_agents.runtime import interrupts
+from hearts_agents.runtime.importing import import_class
 from hearts_agents.runtime.workers import Workers
 from hearts_agents.scripted import STYLES, ScriptedAgent
 from hearts_agents.seating.lineup import Lineup
 from hearts_env import BatchEnv, Rules
 
-# Tables in a chunk. They never depend on the threads or the clock, so a seeded agent of any kind repeats its play.
+# The most tables in a chunk. Chunks never depend on the threads or the clock, so a seeded agent repeats its play.
 TABLES_FOR_BATCHES = 384
-TABLES_FOR_VIEWS = 48
+TABLES_FOR_VIEWS = 60
 TABLES_FOR_MEMORY = 12
+# Where a player may be slow, little is lost with a chunk: after so many deals, the most deals in one.
+CHUNK_SIZES = {0: 1, 2: 2, 10: 5, 50: 10, 200: 20, 1000: 50}
 
 
 class _TimedLineup(Lineup):
-    habits: Habits
+    counts: np.ndarray
+    seatings: int
     aside: dict[int, Workers]  # Who moves on another thread, by index.
 
     def actions(self, index: int, rows: np.ndarray) -> np.ndarray:
@@ -39,25 +45,27 @@ class _TimedLineup(Lineup):
         began = time.perf_counter()
         actions = super().actions(index, rows)
         if index == AGENT:
-            self.habits.seconds[index] += time.perf_counter() - began
-            self.habits.moves[index] += len(rows)
+            each = (time.perf_counter() - began) / len(rows)
+            moves = np.bincount(rows // self.seatings, minlength=len(self.counts))
+            self.counts["moves"][:, index] += moves
+            self.counts["seconds"][:, index] += each * moves
         return actions
 
 
 @dataclasses.dataclass
 class Chunk:
-    numbers: range
-    tally: Tally
+    counts: np.ndarray
     pending: PendingHands | None
 
 
 class Match:
     def __init__(self, players: Sequence[Player], deals: Deals) -> None:
         self.players, self.deals = players, deals
-        self.tally = Tally.empty(len(deals), deals.sides.max() + 1)
+        self.tally = Tally.empty(deals)
         self.threaded = all(player.thread_safe for player in players)
-        at_once = min(_tables_at_once(player) for player in players)
-        self._size = min(len(deals), max(1, at_once // len(deals.sides)))
+        self._at_once = min(_tables_at_once(player) for player in players)
+        self._size = min(len(deals), max(1, self._at_once // len(deals.sides)))
+        self._seeded = [player for player in players if _takes_a_seed(player)]
         self._lineup: _TimedLineup | None = None
 
     @classmethod
@@ -68,19 +76,25 @@ class Match:
     def against_itself(self) -> bool:
         return all(player.spec == self.players[AGENT].spec for player in self.players)
 
-    def chunks(self) -> Iterator[range]:
-        return (self.deals.numbers[start : start + self._size] for start in range(0, len(self.deals), self._size))
+    def chunks(self, missing: np.ndarray) -> Iterator[range]:
+        """The numbers of the deals that are marked. A run that goes on has the chunks of one that never stopped."""
+        place, limits = 0, CHUNK_SIZES if self._at_once < Player.tables_at_once else {0: self._size}
+        while place < len(missing):
+            size = min(self._size, max(most for after, most in limits.items() if place >= after))
+            edges = place + np.flatnonzero(np.diff(missing[place : place + size], prepend=False, append=False))
+            yield from (self.deals.numbers[start:stop] for start, stop in edges.reshape(-1, 2).tolist())
+            place += size
 
     def play(self, numbers: range, workers: Workers, keep_in: Path | None = None) -> Chunk:
         """With `keep_in`, the chunk keeps its hands, in that folder if they are many."""
         deals, seatings = self.deals, len(self.deals.sides)
-        lineup = self._lineup or self._new_lineup()
-        if not self.threaded:  # A user's agent may be costly to make, so it stays until the last chunk.
-            self._lineup = lineup if numbers.stop < deals.numbers.stop else None
+        lineup = self._lineup or self._new_lineup(numbers.start)
+        if not (self.threaded or self._seeded):  # An agent with a memory has many instances, which may be costly.
+            self._lineup = lineup
         batch, rows = lineup.batch, np.arange(len(numbers) * seatings)
         pending = None if keep_in is None else PendingHands(len(rows), deals.rules, deals.episode, keep_in)
-        chunk = Chunk(numbers, Tally.empty(len(numbers), deals.sides.max() + 1), pending)
-        lineup.habits = chunk.tally.habits
+        chunk = Chunk(blank_counts(deals, numbers), pending)
+        lineup.counts, lineup.seatings = chunk.counts, seatings
         # A match with a user's agent is on the calling thread, where a built-in must not compile or search.
         lineup.aside = {
             index: workers for index, own in enumerate(self.players) if own.thread_safe and not self.threaded
@@ -93,7 +107,7 @@ class Match:
                 interrupts.check()
                 lineup.advance(rows)
                 played = batch.transcripts(rows)
-                chunk.tally.count(batch, rows, played, deals.sides[rows % seatings], rows // seatings)
+                count_hands(chunk.counts, batch, rows, played, deals)
                 if chunk.pending:
                     chunk.pending.add_round(rows, played)
                 rows = rows[~batch.done(rows)]
@@ -102,13 +116,14 @@ class Match:
             raise in_its_deal(error, batch, deals, numbers[error.row // seatings]) from error.__cause__
         return chunk
 
-    def _new_lineup(self) -> _TimedLineup:
+    def _new_lineup(self, first: int) -> _TimedLineup:
         batch = BatchEnv(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
-        # A user's agent is made afresh, so that one match does not depend on those before it.
-        specs = [each if each.thread_safe else each.spec for each in self.players]
-        return _TimedLineup(batch, specs, self.deals.seed, network=self.players[AGENT].classes)
+        # A class that takes a seed is made afresh, so that its draws do not depend on what was played before.
+        specs = [each.spec if each in self._seeded else each for each in self.players]
+        return _TimedLineup(batch, specs, first << 64 | self.deals.seed, network=self.players[AGENT].classes)
 
 
+@functools.lru_cache(maxsize=64)
 def load_kernels(rules: Rules) -> None:
     """Those that every match needs, whoever plays it."""
     batch = BatchEnv(1, rules, seed=0)
@@ -144,3 +159,7 @@ def _tables_at_once(player: Player) -> int:
         return TABLES_FOR_MEMORY
     asks_views = not (hasattr(player, "network") or hasattr(getattr(player, "agent", None), "act_batch"))
     return TABLES_FOR_VIEWS if asks_views else TABLES_FOR_BATCHES
+
+
+def _takes_a_seed(player: Player) -> bool:
+    return any("seed" in inspect.signature(import_class(named)).parameters for named in classes_named(player.spec))

@@ -4,12 +4,13 @@ A chunk's games are played side by side, a round of hands at a time, but are wri
 """
 
 import contextlib
+import io
 import itertools
 import tempfile
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -30,6 +31,13 @@ class PendingHands:
         self._round_sizes: list[int] = []
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(folder))  # noqa: SIM115
         self._close = weakref.finalize(self, _discard, self._file)  # A cancelled chunk is never read.
+
+    def __getstate__(self) -> dict[str, Any]:
+        """They travel to the rank that writes them."""
+        with self._errors_named():
+            self._file.seek(0)
+            file = io.BytesIO(self._file.read())
+        return vars(self) | {"_file": file, "_close": file.close}
 
     def add_round(self, rows: np.ndarray, played: Transcripts) -> None:
         """The hands of the games that are still going, in order."""

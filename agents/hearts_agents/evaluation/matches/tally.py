@@ -1,21 +1,26 @@
 """Counting what each side did in finished hands. A side is an agent with any partner, or its opponent."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
+from hearts_agents.evaluation.matches.deals import Deals
 from hearts_env import BatchEnv
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.history import Transcripts
+from hearts_env.rules import MAX_PLAYERS
+
+_PARTS = math.lcm(*range(1, MAX_PLAYERS + 1))  # A shared win is a whole number of these.
 
 
 @dataclasses.dataclass
 class Habits:
     """Sums over all hands, by side."""
 
-    wins: np.ndarray  # Hands with the lowest score; a tie is shared.
+    hand_wins: np.ndarray  # Hands with the lowest score; a tie is shared.
     queens: np.ndarray
     moons: np.ndarray
     held: np.ndarray  # [sides, 52]: how often each card was dealt in a hand with a pass.
@@ -23,18 +28,31 @@ class Habits:
     moves: np.ndarray  # Decisions that were timed, which are the agent's alone.
     seconds: np.ndarray
 
+    def __post_init__(self) -> None:
+        self.hand_wins = np.rint(self.hand_wins * _PARTS) / _PARTS  # So that the order of adding leaves no trace.
+
     @classmethod
-    def none(cls, sides: int) -> Self:
-        return cls(
-            **{
-                field.name: np.zeros((sides, 52) if field.name in ("held", "passed") else sides)
-                for field in dataclasses.fields(cls)
-            }
-        )
+    def of(cls, counts: np.ndarray) -> Self:
+        return cls(**{field.name: counts[field.name].sum(axis=0, dtype=float) for field in dataclasses.fields(cls)})
 
     @classmethod
     def total(cls, parts: Sequence[Self]) -> Self:
         return cls(**{name: np.sum([vars(part)[name] for part in parts], axis=0) for name in vars(parts[0])})
+
+
+def blank_counts(deals: Deals, numbers: Sequence[int]) -> np.ndarray:
+    """A record for each deal, summed over its seatings. A journal stores these fields by name."""
+    sides, hands = deals.sides.max() + 1, deals.rules.max_hands if deals.episode == "game" else 1
+    times = np.min_scalar_type(len(deals.sides) * hands * deals.rules.decks)
+    fields = [
+        *((name, np.int64, ()) for name in ("deal", "hands", "truncated")),
+        *((name, np.int64, (sides,)) for name in ("points", "queens", "moons", "moves")),
+        *((name, np.float64, (sides,)) for name in ("wins", "hand_wins", "seconds")),
+        *((name, times, (sides, 52)) for name in ("held", "passed")),
+    ]
+    counts = np.zeros(len(numbers), fields)
+    counts["deal"] = numbers
+    return counts
 
 
 @dataclasses.dataclass
@@ -48,52 +66,52 @@ class Tally:
     habits: Habits
 
     @classmethod
-    def empty(cls, deals: int, sides: int) -> Self:
-        by_side = np.zeros((deals, sides))
-        return cls(np.zeros(deals, np.int32), by_side.astype(np.int64), by_side, 0, Habits.none(sides))
+    def empty(cls, deals: Deals) -> Self:
+        by_side, habits = np.zeros((len(deals), deals.sides.max() + 1)), Habits.of(blank_counts(deals, []))
+        return cls(np.zeros(len(deals), np.int32), by_side.astype(np.int64), by_side, 0, habits)
 
-    def include(self, part: "Tally", start: int) -> None:
-        """Take in the tally of a run of deals."""
-        deals = slice(start, start + len(part.hands))
-        self.hands[deals], self.points[deals], self.wins[deals] = part.hands, part.points, part.wins
-        self.truncated += part.truncated
-        self.habits = Habits.total([self.habits, part.habits])
+    def plus(self, counts: np.ndarray, first: int) -> "Tally":
+        """With these deals too, where `first` is the number of the first entry. The two share their arrays."""
+        places = counts["deal"] - first
+        self.hands[places], self.points[places], self.wins[places] = counts["hands"], counts["points"], counts["wins"]
+        truncated, habits = self.truncated + int(counts["truncated"].sum()), [self.habits, Habits.of(counts)]
+        return Tally(self.hands, self.points, self.wins, truncated, Habits.total(habits))
+
+    def first(self, deals: int) -> "Tally":
+        """Without the entries that are still empty."""
+        return Tally(self.hands[:deals], self.points[:deals], self.wins[:deals], self.truncated, self.habits)
 
     def turned(self) -> "Tally":
         """The same deals, seen from the other side."""
         habits = Habits(**{name: counts[::-1] for name, counts in vars(self.habits).items()})
         return Tally(self.hands, self.points[:, ::-1], self.wins[:, ::-1], self.truncated, habits)
 
-    def count(
-        self, batch: BatchEnv, rows: np.ndarray, played: Transcripts, sides: np.ndarray, deals: np.ndarray
-    ) -> None:
-        """Add the finished hands of these games, given the side of each seat and the place of each game's deal."""
-        rules, scores, shooters, habits = batch.rules, batch.scores(rows), batch.shooters(rows), self.habits
-        on_side = sides[:, :, None] == np.arange(count := self.points.shape[1])
 
-        def by_side(by_seat: np.ndarray) -> np.ndarray:
-            return (by_seat[:, :, None] * on_side).sum(axis=1)
+def count_hands(counts: np.ndarray, batch: BatchEnv, rows: np.ndarray, played: Transcripts, deals: Deals) -> None:
+    """Add the finished hands of these games, in a batch that has each seating of each deal in turn."""
+    places, seatings = np.divmod(rows, len(deals.sides))
+    rules, scores, over = batch.rules, batch.scores(rows), batch.done(rows)
+    sides, count = deals.sides[seatings], counts["points"].shape[1]
+    slots = places[:, None] * count + sides
 
-        np.add.at(self.hands, deals, 1)
-        np.add.at(self.points, deals, by_side(scores))
-        over = batch.done(rows)
-        np.add.at(self.wins, deals[over], by_side(_shares_of_win(batch.totals(rows)))[over])
-        self.truncated += int(batch.truncated(rows).sum())
+    def add(name: str, by_seat: np.ndarray) -> None:
+        sums = np.bincount(slots.ravel(), by_seat.ravel(), counts[name].size)
+        counts[name] += sums.reshape(-1, count).astype(counts[name].dtype)
 
-        habits.wins += by_side(_shares_of_win(scores)).sum(axis=0)
-        habits.queens += by_side(batch.taken(QUEEN_OF_SPADES, rows)).sum(axis=0)
-        habits.moons += np.bincount(sides[shooters >= 0, shooters[shooters >= 0]], minlength=count)
-        passing = played.picks(rules) > 0
-        habits.held += _cards_by_side(played.decks[passing], sides[passing], rules.hand_size, count)
-        habits.passed += _cards_by_side(played.actions[passing], sides[passing], rules.pass_count, count)
+    counts["hands"] += np.bincount(places, minlength=len(counts))
+    counts["truncated"] += np.bincount(places[batch.truncated(rows)], minlength=len(counts))
+    add("points", scores)
+    add("wins", _shares_of_win(batch.totals(rows)) * over[:, None])
+    add("hand_wins", _shares_of_win(scores))
+    add("queens", batch.taken(QUEEN_OF_SPADES, rows))
+    add("moons", batch.shooters(rows)[:, None] == np.arange(rules.players))
+    passing = played.picks(rules) > 0
+    for name, cards, each in (("held", played.decks, rules.hand_size), ("passed", played.actions, rules.pass_count)):
+        owners = slots[passing].repeat(each, axis=1)[:, : cards.shape[1]]  # The cards are listed seat after seat.
+        times = np.bincount((52 * owners + cards[passing, : owners.shape[1]]).ravel(), minlength=counts[name].size)
+        counts[name] += times.reshape(-1, count, 52).astype(counts[name].dtype)
 
 
 def _shares_of_win(scores: np.ndarray) -> np.ndarray:
     lowest = scores == scores.min(axis=1, keepdims=True)
     return lowest / lowest.sum(axis=1, keepdims=True)
-
-
-def _cards_by_side(cards: np.ndarray, sides: np.ndarray, each: int, count: int) -> np.ndarray:
-    """Count cards that are listed seat after seat, `each` to a seat."""
-    owners = sides.repeat(each, axis=1)[:, : cards.shape[1]]
-    return np.bincount((52 * owners + cards[:, : owners.shape[1]]).ravel(), minlength=52 * count).reshape(count, 52)

@@ -24,16 +24,14 @@ class Setting:
     seed: int
     first_deal: int
     deals: int
+    # An older pickle has none of these.
+    partial: bool = False  # It stopped early, and `deals` are the first so many, which every match had finished.
+    weights: dict[str, str | None] | None = None  # By agent, the SHA-256 of its weights, if it has any.
+    hearts_version: str | None = None  # The release that made it.
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
         return vars(self) | {"preset": preset_name(self.rules), "rules": self.rules.to_dict()}
-
-
-def setting_of(played: Deals, **changes: Any) -> dict[str, Any]:
-    """The fields of a `Setting`."""
-    same = {name: getattr(played, name) for name in ("rules", "episode", "seating", "seed")}
-    return same | {"first_deal": played.numbers.start, "deals": len(played)} | changes
 
 
 class ByDeal:
@@ -98,7 +96,7 @@ class Result(ByDeal):
             hands=hands,
             points_per_hand=own,
             opponent_points_per_hand=others,
-            win_rate=float(habits.wins[0] / hands),
+            win_rate=float(habits.hand_wins[0] / hands),
             queens_taken=float(habits.queens[0] / hands / max(deals.rules.deck.count(QUEEN_OF_SPADES), 1)),
             moons_shot=float(habits.moons[0] / hands),
             moons_conceded=float(habits.moons[1] / hands),

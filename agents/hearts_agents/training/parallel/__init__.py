@@ -1,1 +1,1 @@
-"""Several cores, as worker processes, and several machines or GPUs, as ranks."""
+"""Several cores, as worker processes."""
