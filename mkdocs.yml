@@ -16,6 +16,8 @@ nav:
       - players.md
       - expert.md
       - networks.md
+      - text.md
+      - Export: export.md
       - table.md
   - Training:
       - Self-play: training.md

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hearts_agents.evaluation import compare, evaluate, play
     from hearts_agents.exact import solve
     from hearts_agents.exploiting import exploitability
+    from hearts_agents.exporting import export
     from hearts_agents.neural.card_network import CardNetwork
     from hearts_agents.neural.modules import save_checkpoint
     from hearts_agents.players.player import Agent, Forfeit
@@ -53,6 +54,7 @@ __all__ = [
     "compare",
     "evaluate",
     "exploitability",
+    "export",
     "generate",
     "load",
     "load_network",
@@ -75,6 +77,7 @@ _HOMES = {
     "compare": "evaluation",
     "evaluate": "evaluation",
     "exploitability": "exploiting",
+    "export": "exporting",
     "generate": "seating.generating",
     "load": "seating.loading",
     "load_network": "seating.loading",

@@ -22,7 +22,10 @@ def describe(view: Knowledge) -> str:
 def _rules(rules: Rules, episode: Episode) -> str:
     always_adds = episode == "hand" and rules.moon == "choose"
     *play, ending = rules_in_words(dataclasses.replace(rules, moon="add") if always_adds else rules)
-    changes = (f"{field.replace('_', ' ')}: {_plain(value)}" for field, value in rules.changes_from(Rules()).items())
+    changed = rules.changes_from(Rules())
+    if len(rules.removed) > 26:
+        changed["removed"] = f"all but {action_names(sorted(set(rules.deck)))}"
+    changes = (f"{field.replace('_', ' ')}: {_plain(value)}" for field, value in changed.items())
     teams = (f"Team {team_letter(rules, team[0])} is {in_a_list(map(player_name, team))}." for team in rules.team_seats)
     return "\n".join(
         [

@@ -105,6 +105,8 @@ def _statements(text: str) -> Iterator[Statement]:
 
 def _weight(before: str, after: str) -> int | None:
     """How firmly the move between these is stated, if at all."""
+    if re.fullmatch(r",? (?:10|[1-9jqka])\ufffd*", after):  # A list that was cut short.
+        return None
     tail = re.split(_REASON, after, maxsplit=1)[0]
     if re.search(f"{_HEDGE}|{_LATER}", tail) or re.match(
         r"[^\n.!]{0,30}?[,(] ?(?:or|if|unless|but|otherwise)\b", after

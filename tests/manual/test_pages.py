@@ -19,7 +19,7 @@ REFERENCE = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("docs
 # Their examples run beside the tests of their subjects, which have the files and libraries that they need.
 RUN_ELSEWHERE = {
     *("rules", "environment", "observations", "batches", "players", "networks", "expert", "saved-games"),
-    *("algorithms", "analysis", "compare", "extending", "integrations"),
+    *("algorithms", "analysis", "compare", "export", "extending", "integrations"),
 }
 
 

@@ -94,6 +94,8 @@ UNDECIDED = [
     "Answer: Q♠\nAnswer: K♠",
     "Answer: Q♠\nBut I will play the K♠.",
     "Answer: Q♠ or K♠",
+    "Answer: Q♠ 4",
+    "Answer: Q♠ K\ufffd",
     '{"action": "QS", "card": "KS"}',
     '{"cards": ["QS", "KS", "AS"]}',
     '{"action": ["QS", "KS"]}',

@@ -17,6 +17,7 @@ COMMANDS = {
     "replay": "step through a saved game",
     "analyse": "value each choice in a position",
     "review": "find where the players of saved games lost points",
+    "export": "write a policy as ONNX, or for torch.export",
     "bench": "measure speed beside OpenSpiel",
 }
 NOBODY_READS = 141  # As if ended by SIGPIPE.

@@ -35,10 +35,10 @@ class CardScorer(nn.Module):
             self.card.weight[:, :MOON_FACTS] = self.scaled_card.weight[:, :MOON_FACTS] = 0
 
     def forward(self, suits: Tensor, embedding: Tensor, cards: Tensor, card_suits: Tensor) -> Tensor:
-        if cards.is_cpu:  # Only about half of the suits have a choice in them. A GPU would wait to learn which.
+        if _may_look(cards):  # Only about half of the suits have a choice in them. A GPU would wait to learn which.
             asked, places = card_suits.unique_consecutive(return_inverse=True)
         else:
-            asked, places = torch.arange(len(suits), device=suits.device), card_suits
+            asked, places = torch.arange(suits.shape[0], device=suits.device), card_suits
         suits, owners = _take(suits, asked), asked // 4
 
         def effect(of_table: nn.Linear, of_suit: nn.Linear) -> Tensor:
@@ -156,12 +156,12 @@ class CardNetwork(Network):
         choices = rows[:, self.layout.slices["choices"]].unflatten(1, (-1, CHOICE_SIZE))
         numbers = rows[:, self.layout.slices["choice_numbers"]]
         numbers = (numbers if masks is None else numbers * masks.reshape(-1, ACTIONS).bool()).long()
-        sharing = widened(rows.new_zeros(len(rows), 1 + choices.shape[1]))
+        sharing = widened(rows.new_zeros(rows.shape[0], 1 + choices.shape[1]))
         sharing.scatter_add_(1, numbers, sharing.new_ones(numbers.shape))
-        if rows.is_cpu:
+        if _may_look(rows):
             owners, places = sharing[:, 1:].nonzero(as_tuple=True)
         else:
-            every = torch.arange(len(rows) * choices.shape[1], device=rows.device)
+            every = torch.arange(rows.shape[0] * choices.shape[1], device=rows.device)
             owners, places = every // choices.shape[1], every % choices.shape[1]
         cards = _choices_at(choices, owners, places)
         suit_numbers = torch.arange(4, dtype=cards.dtype, device=cards.device)
@@ -171,6 +171,11 @@ class CardNetwork(Network):
         if rows.is_cpu:
             return by_choice.gather(1, numbers)
         return by_choice[torch.arange(len(rows), device=rows.device)[:, None], numbers]  # As in `_take`.
+
+
+def _may_look(numbers: Tensor) -> bool:
+    """Whether a shape may depend on the numbers. An exported graph must fit any."""
+    return numbers.is_cpu and not torch.compiler.is_exporting()
 
 
 def _take(rows: Tensor, index: Tensor) -> Tensor:
@@ -183,7 +188,7 @@ def _choices_at(choices: Tensor, owners: Tensor, places: Tensor) -> Tensor:
 
     Only on a CPU, since another device may make that whole view dense first.
     """
-    if not choices.is_cpu or choices.requires_grad or choices.stride(2) != 1 or not len(owners):
+    if not _may_look(choices) or choices.requires_grad or choices.stride(2) != 1 or not len(owners):
         return choices[owners, places]
     rows = choices.as_strided(
         ((len(choices) - 1) * choices.stride(0) + choices[0].numel() - CHOICE_SIZE + 1, CHOICE_SIZE), (1, 1)

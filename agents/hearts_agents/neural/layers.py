@@ -27,7 +27,7 @@ class TableReader(nn.Module):
         suits = self.suit(suits.flatten(0, 1)).relu_()
         embedding = nn.functional.linear(table, self.table.weight[:, -table.shape[1] :], self.table.bias)
         return suits, embedding.addmm_(
-            suits.view(len(table), self.suits.in_features), self.suits.weight.T.to(suits)
+            suits.view(table.shape[0], self.suits.in_features), self.suits.weight.T.to(suits)
         ).relu_()
 
 
