@@ -12,6 +12,7 @@ import pytest
 from hearts_agents import evaluate
 from hearts_agents.cli import main
 from hearts_agents.cli.flags import read_rules
+from hearts_agents.report.wording import share_with_interval
 from hearts_env import Rules
 from hearts_env.records import read_games
 
@@ -56,7 +57,7 @@ def test_the_table_shows_the_figures_and_the_changed_rules(hearts):
     result = evaluate("shooter", "ducker", rules=Rules(target_score=30), games=9).results[0]
     assert "standard rules with target_score=30, two against two, 9 duplicate games" in out
     assert f"{result.margin:+.2f} ± {result.ci95:.2f}" in out
-    assert f"{result.game_win_rate:.1%} ± {100 * result.game_win_ci95:.1f}" in out
+    assert share_with_interval(result.game_win_rate, result.game_win_ci95) in out
 
 
 def test_one_deal_is_said_to_give_no_interval(hearts):

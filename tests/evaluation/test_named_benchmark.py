@@ -15,6 +15,7 @@ from evaluation.test_teams import interval
 from hearts_agents import evaluate
 from hearts_agents.evaluation import benchmarks
 from hearts_agents.evaluation.matches.deals import Deals
+from hearts_agents.report.wording import share_with_interval
 from hearts_env import BatchEnv, HeartsError, Rules
 from hearts_env.cards import card_code
 from hearts_env.records import read_games
@@ -99,7 +100,7 @@ def test_the_command_leads_with_the_games_won(hearts, monkeypatch, flags, partia
     monkeypatch.setattr(benchmarks, "BENCHMARKS", (dataclasses.replace(GAMES, deals=8, opponents=("heuristic",)),))
     command = ["evaluate", "shooter", "--benchmark", GAMES.name, *flags.split()]
     table, score = hearts(*command)[1], json.loads(hearts(*command, "--json")[1])["benchmark"]
-    won = f"{score['game_win_rate']:.1%} ± {100 * score['game_win_ci95']:.1f}"
+    won = share_with_interval(score["game_win_rate"], score["game_win_ci95"])
     assert f"hearts-games-v1 games won: {won}" in table
     assert f"heuristic {won} unclear {score['margin']:+.2f} ± {score['ci95']:.2f}" in " ".join(table.split())
     assert (score["partial"], "only some of its games" in table) == (partial, partial)

@@ -11,11 +11,13 @@ import torch
 from evaluation.reports import RUN
 from evaluation.test_partial_results import JOBS
 from evaluation.users_agents import Lowest
-from hearts_agents import analyse, evaluate, exploitability, load_network, save_checkpoint, solve
+from hearts_agents import TextAgent, analyse, evaluate, exploitability, load_network, save_checkpoint, solve
 from hearts_agents.cli import main
 from hearts_agents.evaluation import tournament
+from hearts_agents.evaluation.matches.field import load_named
+from hearts_agents.evaluation.matches.identity import weights_digest
 from hearts_agents.neural.storage import read_json_header
-from hearts_env import Game, __version__
+from hearts_env import Game, Rules, __version__
 
 ROOT = Path(__file__).parents[2]
 
@@ -64,6 +66,8 @@ def test_a_digest_follows_the_weights_alone(tmp_path):
     copy = save_checkpoint(network, tmp_path / "copy.safetensors")
     same = {digest(spec) for spec in (RUN, copy, network, wrapper, f"sampled+{RUN}", {RUN: 1, "ducker": 1})}
     assert len(same) == 1
+    model = load_named(TextAgent(lambda prompts: network(prompts)))
+    assert {weights_digest(model, Rules(), "hand")} == same
     with torch.no_grad():
         next(network.parameters()).view(-1)[0] += 1e-3
     others = [digest(network), digest("expert"), digest("expert", deals=None, games=1), digest("expert-v1")]

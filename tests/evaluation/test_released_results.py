@@ -31,6 +31,11 @@ def without_intervals(shown):
     return list(map(without_intervals, shown)) if isinstance(shown, list) else shown
 
 
+def words(text):
+    """A win rate's interval may now be given by its ends."""
+    return " ".join(re.sub(r"(?<=%) (± [0-9.]+|\(\d+–\d+\))|─", "", text).split())
+
+
 def cells(page):
     """The text of a page's tables and pictures, whatever their layout."""
     parts = re.findall("<tbody>.*?</tbody>|<title>.*?</title>", page)
@@ -41,7 +46,8 @@ def cells(page):
 def test_a_released_result_shows_what_it_did(name):
     found, console = pickle.loads(PICKLED)[name], Console(file=io.StringIO(), width=120)
     console.print(found)
-    assert console.file.getvalue() == SHOWN[name]["text"].replace(" Intervals are bootstrapped over deals.", "")
+    released = SHOWN[name]["text"].replace(" Intervals are bootstrapped over deals.", "")
+    assert words(console.file.getvalue()).endswith(words(released))  # A tournament now opens with its answer.
     assert as_json(found) == SHOWN[name]["dict"]
     assert pickle.loads(pickle.dumps(found)) == found
 
@@ -62,7 +68,7 @@ def test_the_same_calls_find_the_same_today(monkeypatch):
     games = evaluate("heuristic", "ducker", games=3).results[0].to_dict()
     assert without_intervals(games) == pytest.approx(without_intervals(loaded["games"].results[0].to_dict()))
     found = as_json(tournament(["tests/training/format_1/run", "heuristic", "random"], deals=6))
-    for added in ("partial", "weights", "hearts_version"):
+    for added in ("partial", "weights", "hearts_version", "lead_ci95"):
         del found[added]
     assert without_intervals(found) == without_intervals(SHOWN["tournament"]["dict"])
     assert list(found) == list(SHOWN["tournament"]["dict"])

@@ -179,10 +179,10 @@ def test_every_output_shows_the_cross_play(hearts, tmp_path, amount):  # noqa: F
         assert {key: row[key] for key in pairing} == {k: "" if v is None else str(v) for k, v in pairing.items()}
         assert (float(row["margin"]), float(row["mean_gap"])) == (margin, crossed["gap"]["mean"])
     scale = 100 if "games" in amount else 1
-    figures = [figure for cell in crossed["pairings"] for figure in (cell["margin"], scale * (cell["gap"] or 0))]
+    figures = [figure for cell in crossed["pairings"] for figure in (cell["margin"], 0 - scale * (cell["gap"] or 0))]
     for text in (table, (tmp_path / "a.html").read_text()):
         assert "partnership rules, a team of 2 against another" in text
-        assert f"a gap of {scale * crossed['gap']['mean']:+.2f}" in text
+        assert f"changes the score by {0 - scale * crossed['gap']['mean']:+.2f}" in text
         shown = text[text.index("Cross-play") :]
         assert all(f"{figure:+.2f}" in shown for figure in figures if figure)
 

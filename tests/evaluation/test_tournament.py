@@ -16,6 +16,7 @@ from hearts_agents.evaluation import evaluate, tournament
 from hearts_agents.evaluation.matches.reproduce import DealError
 from hearts_agents.evaluation.stats.intervals import Bounds
 from hearts_agents.evaluation.stats.standings import fit_ratings
+from hearts_agents.report.wording import share_with_interval
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_code
 from hearts_env.records import read_games
@@ -136,7 +137,7 @@ def test_pass_rates_equal_those_in_the_saved_games(tmp_path):
 def test_a_narrow_terminal_loses_no_figure():
     found = tournament(["random"] * 9, deals=2)
     text = printed(found, width=72)
-    assert text.count("±") == 1 + 9 + 9 * 8
+    assert text.count("±") == 2 + 9 + 9 * 8
     assert "…" not in text
 
 
@@ -288,6 +289,6 @@ def test_every_output_of_a_tournament_of_games_has_the_win_rates(tmp_path, capsy
     rows = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert [float(row["game_win_rate"]) for row in rows] == pytest.approx([best.game_win_rate, 1 - best.game_win_rate])
     for text in (printed(found), " ".join(Page((tmp_path / "t.html").read_text(encoding="utf-8")).texts)):
-        assert text.count(f"{best.game_win_rate:.1%} ± {100 * best.game_win_ci95:.1f}") == 2
+        assert text.count(share_with_interval(best.game_win_rate, best.game_win_ci95)) == 2
         assert "8 duplicate games" in text
         assert "48 of the games stopped at max_hands" in text

@@ -131,6 +131,7 @@ def _tournament(field: Field, planned: ByPair, teams: ByPair, done: Finished, se
         misfit=fit.misfit,
         standings=standings,
         measure=measure,
+        lead_ci95=fit.gap_ci95[order[0], order[1]],
         cross_play=CrossPlay.of([[done[teams[a, b]] for b in order] for a in order]) if teams else None,
     )
 

@@ -1,5 +1,7 @@
 """Names and figures in words."""
 
+import math
+
 
 def printable(name: str) -> str:
     """A name from a file or a user, with control characters spelled out so that they cannot drive a terminal."""
@@ -11,7 +13,12 @@ def with_interval(value: float, ci95: float | None) -> str:
 
 
 def share_with_interval(share: float, ci95: float | None) -> str:
-    return f"{share:.1%}" + ("" if ci95 is None else f" ± {100 * ci95:.1f}")
+    """An interval that would pass 0% or 100% is given by its ends."""
+    if ci95 is None:
+        return f"{share:.1%}"
+    if ci95 <= min(share, 1 - share):
+        return f"{share:.1%} ± {100 * ci95:.1f}"
+    return f"{share:.1%} ({max(math.floor(100 * (share - ci95)), 0)}–{min(math.ceil(100 * (share + ci95)), 100)})"
 
 
 def duration(seconds: float) -> str:

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from xml.etree.ElementTree import Element
 
+import numpy as np
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hearts_agents.evaluation.display.answers import comparison_answer
 from hearts_agents.evaluation.display.wording import (
     SCALES,
+    chance,
     gap_with_interval,
     outnumbered,
     partial,
@@ -53,7 +56,11 @@ def _renamed(found: ComparisonData) -> tuple[ComparisonData, list[str]]:
 
 def comparison_tables(found: ComparisonData) -> Group:
     found, key = _renamed(found)
-    parts: list[RenderableType] = [Text(_summary(found)), *map(Text, partial(found))]
+    parts: list[RenderableType] = [
+        Text(comparison_answer(found), "bold"),
+        Text(_summary(found)),
+        *map(Text, partial(found)),
+    ]
     for sheet in _sheets(found):
         table = figures_table(*map(Text, sheet.headings))
         for row in sheet.rows:
@@ -117,7 +124,7 @@ def _differences(found: ComparisonData, measure: Measure) -> Sheet:
         rows.append([f"{_label(one)} − {_label(other)}"])
         for opponent in found.opponents:
             gap = found.difference(one.name, other.name, opponent, measure)
-            rows[-1] += [gap_with_interval(measure, gap.mean, gap.ci95), _chance(gap.chance)]
+            rows[-1] += [gap_with_interval(measure, gap.mean, gap.ci95), chance(gap.chance)]
     headings = [heading for name in found.opponents for heading in (f"against\n{name}", "chance")]
     note = (
         "The chance is the confidence that the first method has the higher mean, over all seeds and deals. "
@@ -125,11 +132,6 @@ def _differences(found: ComparisonData, measure: Measure) -> Sheet:
     )
     title = "Differences in margin" if measure == "margin" else "Differences in games won, in percentage points"
     return Sheet(title, ["methods", *headings], rows, note)
-
-
-def _chance(chance: float) -> str:
-    """No experiment gives certainty."""
-    return ">99.9%" if chance > 0.999 else "<0.1%" if chance < 0.001 else f"{chance:.1%}"
 
 
 def _mean(lengths: list[float | None]) -> str:
@@ -141,6 +143,7 @@ def comparison_page(found: ComparisonData, axis: Axis) -> str:
     found, key = _renamed(found)
     return page(
         "Hearts comparison",
+        tag("p", comparison_answer(found), class_="answer"),
         tag("p", f"{_summary(found)}."),
         *notes([*partial(found), *found.warnings]),
         *(part for sheet in _sheets(found) for part in _table(sheet)),
@@ -235,7 +238,8 @@ def _draw_scores(panel: "Axes", found: ComparisonData, opponent: str, measure: M
     for method, score in _scored(found, measure, opponent):
         style = line_style(place := found.methods.index(method))
         style["linestyle"] = "none"
-        panel.errorbar(scale * score.mean, place, xerr=scale * score.ci95, capsize=2, **style)
+        ends = np.clip(scale * (score.mean + np.array([[-score.ci95], [score.ci95]])), *_RANGES[measure])
+        panel.errorbar(scale * score.mean, place, xerr=abs(ends - scale * score.mean), capsize=2, **style)
         by_run = [scale * each for each in score.by_run]
         panel.plot(by_run, [place + 0.25] * len(by_run), "|", color="0.4", markersize=4)
     panel.set_yticks(range(len(found.methods)), [_label(method) for method in found.methods])

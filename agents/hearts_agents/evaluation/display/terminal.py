@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hearts_agents.evaluation.display import verdicts, wording
+from hearts_agents.evaluation.display.answers import tournament_answer
 from hearts_agents.evaluation.stats.cross_play import Mean
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import BenchmarkScore, EvaluationData, GamesScore, Result
@@ -58,6 +59,7 @@ def tournament_tables(tournament: TournamentData) -> Group:
         rating = wording.gap_with_interval(t.measure, own.rating, own.ci95)
         ratings.add_row(Text(f"{place:>2} {own.name}"), rating, *_habits(own))
     return Group(
+        Text(tournament_answer(t), "bold"),
         Text(f"Tournament: {wording.setting(t)}"),
         *map(Text, wording.partial(t)),
         ratings,
@@ -94,10 +96,10 @@ def _cross_play(t: TournamentData) -> Iterator[RenderableType]:
     yield from (Text(verdicts.about_cross_play(found, t.rules)), _Matrix(results, "margin", _result_cell))
     if t.episode == "game":
         yield from (Text(verdicts.CROSS_PLAY_GAMES), _Matrix(results, "game_win_rate", _result_cell))
-    gaps = _Matrix([[cell.gap for cell in row] for row in found.matrix], t.measure, _gap_cell)
+    gains = _Matrix([[cell.gap for cell in row] for row in found.matrix], t.measure, _gain_cell)
     yield from (
-        Text(verdicts.about_gaps(t.measure)),
-        gaps,
+        Text(verdicts.about_gains(t.measure)),
+        gains,
         Text("\n".join(verdicts.cross_play_findings(found, t.measure))),
     )
 
@@ -125,8 +127,8 @@ def _result_cell(measure: Measure, result: Result) -> Text:
     return Text(("?" if result.verdict == "unclear" else " ") + figure, _VERDICT_STYLES[result.verdict])
 
 
-def _gap_cell(measure: Measure, gap: Mean) -> Text:
-    figure = wording.gap_with_interval(measure, gap.mean, gap.ci95)
+def _gain_cell(measure: Measure, gap: Mean) -> Text:
+    figure = wording.gap_with_interval(measure, 0 - gap.mean, gap.ci95)
     if not stands_out(gap.mean, gap.ci95):
         return Text(f"?{figure}", "yellow")
     return Text(figure, "red" if gap.mean > 0 else "green")

@@ -7,6 +7,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from hearts_agents.evaluation.display import verdicts, wording
+from hearts_agents.evaluation.display.answers import tournament_answer
 from hearts_agents.evaluation.stats.cross_play import CrossPlay, Pairing
 from hearts_agents.evaluation.stats.intervals import stands_out
 from hearts_agents.evaluation.stats.margins import Result
@@ -24,6 +25,7 @@ def tournament_page(tournament: TournamentData) -> str:
     t, key = verdicts.renamed_tournament(tournament)
     return page(
         "Hearts tournament",
+        tag("p", tournament_answer(t), class_="answer"),
         tag("p", f"{len(t.standings)} agents: {wording.setting(t)}."),
         *notes(wording.partial(t)),
         *_ratings(t),
@@ -91,23 +93,23 @@ def _cross_play(t: TournamentData) -> list[Element]:
             shown.set("class", f"{shown.get('class', '')} self-play".strip())
         return shown
 
-    def gap(cell: Pairing) -> Element:
+    def gain(cell: Pairing) -> Element:
         if cell.gap is None:
             return tag("td")
-        mean, ci95 = cell.gap.mean, cell.gap.ci95
-        return _heat_cell(wording.gap_with_interval(t.measure, mean, ci95), -mean, ci95, widest_gap, _team(cell))
+        mean, ci95 = 0 - cell.gap.mean, cell.gap.ci95
+        return _heat_cell(wording.gap_with_interval(t.measure, mean, ci95), mean, ci95, widest_gap, _team(cell))
 
     def matrix(about: str, shown: Callable[[Pairing], Element]) -> list[Element]:
         rows = (list(map(shown, row)) for row in found.matrix)
         return [tag("p", about), _table("heat", t.standings, _columns(t, "with"), rows)]
 
-    colours = "Red lose by being mixed, blue gain, and in grey the interval includes zero."
+    colours = "Blue gains, red loses, and in grey the interval includes zero."
     return [
         tag("h2", "Cross-play"),
         *notes(verdicts.cross_play_findings(found, t.measure)),
         *matrix(verdicts.about_cross_play(found, t.rules), lambda cell: score(cell, "margin")),
         *(matrix(verdicts.CROSS_PLAY_GAMES, lambda cell: score(cell, "game_win_rate")) if t.episode == "game" else ()),
-        *matrix(f"{verdicts.about_gaps(t.measure)} {colours}", gap),
+        *matrix(f"{verdicts.about_gains(t.measure)} {colours}", gain),
     ]
 
 

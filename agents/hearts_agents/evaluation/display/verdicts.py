@@ -80,18 +80,18 @@ def about_cross_play(found: CrossPlay, rules: Rules) -> str:
     return f"The margin against {found.opponent} of each row's agent with {partner}. The diagonal is self-play."
 
 
-def about_gaps(measure: Measure) -> str:
+def about_gains(measure: Measure) -> str:
     score = "margin" if measure == "margin" else "percentage of games won"
-    return f"The gap of each mixed team: its members' mean {score} in self-play, less its own."
+    return f"What each team gains by being mixed: its {score}, less its members' mean in self-play."
 
 
 def cross_play_findings(found: CrossPlay, measure: Measure) -> list[str]:
     own, mixed = (score_with_interval(measure, each.mean, each.ci95) for each in (found.self_play, found.cross_play))
-    gap = gap_with_interval(measure, found.gap.mean, found.gap.ci95)
+    gain = gap_with_interval(measure, 0 - found.gap.mean, found.gap.ci95)
     verdict = "Self-play cannot be told apart from cross-play."
     if stands_out(found.gap.mean, found.gap.ci95):
         verdict = f"These agents do {'worse' if found.gap.mean > 0 else 'better'} with each other than with themselves."
     return [
-        f"Mean self-play {own}, mean cross-play {mixed}: a gap of {gap} {UNITS[measure]}.",
+        f"Mean self-play {own}, mean cross-play {mixed}: mixing changes the score by {gain} {UNITS[measure]}.",
         f"{verdict} The intervals cover the deals, and not the luck of training.",
     ]

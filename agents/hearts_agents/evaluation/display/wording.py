@@ -61,6 +61,11 @@ def gap_with_interval(measure: Measure, gap: float, ci95: float | None) -> str:
     return with_interval(SCALES[measure] * gap, ci95 and SCALES[measure] * ci95)
 
 
+def chance(confidence: float) -> str:
+    """No experiment gives certainty."""
+    return ">99.9%" if confidence > 0.999 else "<0.1%" if confidence < 0.001 else f"{confidence:.1%}"
+
+
 def habits(own: Result | Standing) -> list[str]:
     shares = (own.win_rate, own.queens_taken, own.moons_shot, own.moons_conceded)
     return [f"{own.points_per_hand:.2f}", *(f"{share:.1%}" for share in shares)]

@@ -73,9 +73,17 @@ def _weights_within(owner: object, rules: Rules, episode: Episode, depth: int, s
     elif "torch" in sys.modules and isinstance(owner, sys.modules["torch"].nn.Module):
         yield from _tensors(owner)
     elif depth:
-        owner = owner.__self__ if inspect.ismethod(owner) else owner
-        for each in list(owner if isinstance(owner, list | tuple) else _attributes(owner).values()):
+        for each in _held_by(owner):
             yield from _weights_within(each, rules, episode, depth - 1, seen)
+
+
+def _held_by(owner: object) -> list[object]:
+    if inspect.isfunction(owner):  # As a `TextAgent`'s is, with its model in a variable.
+        with contextlib.suppress(ValueError):  # One may have no value yet.
+            variables = inspect.getclosurevars(owner)
+            return [value for _, value in sorted({**variables.globals, **variables.nonlocals}.items())]
+    owner = owner.__self__ if inspect.ismethod(owner) else owner
+    return list(owner if isinstance(owner, list | tuple) else _attributes(owner).values())
 
 
 def _tensors(module: Any) -> Iterator[np.ndarray]:

@@ -50,6 +50,7 @@ class TournamentData(Setting):
     standings: list[Standing]  # The best first.
     cross_play: CrossPlay | None = None
     measure: Measure = "margin"  # Of the ratings, the misfit and the means and gaps of cross-play.
+    lead_ci95: float | None = None  # Of the gap between the two highest ratings.
 
     @property
     def measures(self) -> list[Measure]:
@@ -84,6 +85,7 @@ class TournamentData(Setting):
 class Fit:
     ratings: np.ndarray  # They add up to zero.
     ci95: list[float | None]
+    gap_ci95: dict[tuple[int, int], float | None]  # For each pair of agents, in both orders.
     told_apart: np.ndarray  # [agents, agents]: whether the interval of the gap between two ratings leaves out zero.
     misfit: float  # The root mean square of what the ratings miss of the leads.
 
@@ -106,7 +108,9 @@ def fit_ratings(leads: Mapping[tuple[int, int], np.ndarray], bounds: Bounds) -> 
     gap = (bounds.high - bounds.low) / 2
     rating = gap * (agents - 1) / agents
     ci95 = [mean_and_ci95(own, Bounds(-rating, rating, bounds.hands))[1] for own in by_deal]
-    apart = np.zeros((agents, agents), bool)
+    apart, gap_ci95 = np.zeros((agents, agents), bool), {}
     for a, b in itertools.combinations(range(agents), 2):
-        apart[a, b] = apart[b, a] = stands_out(*mean_and_ci95(by_deal[a] - by_deal[b], Bounds(-gap, gap, bounds.hands)))
-    return Fit(ratings, ci95, apart, float(np.sqrt(np.mean(np.square(misses)))))
+        mean, gap_ci95[a, b] = mean_and_ci95(by_deal[a] - by_deal[b], Bounds(-gap, gap, bounds.hands))
+        apart[a, b] = apart[b, a] = stands_out(mean, gap_ci95[a, b])
+        gap_ci95[b, a] = gap_ci95[a, b]
+    return Fit(ratings, ci95, gap_ci95, apart, float(np.sqrt(np.mean(np.square(misses)))))
