@@ -36,7 +36,7 @@ docs: $(VENV)/.with-docs
 test-bounds: $(VENV)/.with-test
 	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=0 $(PYTEST) -m bounds tests/bounds
 
-# Needs Chromium on the PATH.
+# Needs Chromium and Firefox on the PATH.
 test-browser: $(VENV)/.with-browser
 	$(PYTEST) -m browser tests/table tests/evaluation
 

@@ -42,7 +42,9 @@ def totals_before(hand: Hand) -> list[int]:
     return [total - score for total, score in zip(hand.totals, hand.scores, strict=True)]
 
 
-def game_line(rules: Rules, episode: Episode, hands: Sequence[Hand], players: Sequence[str] | None = None) -> str:
+def game_line(
+    rules: Rules, episode: Episode, hands: Sequence[Hand], players: Sequence[str] | None = None, notes: Any = None
+) -> str:
     if episode == "hand" and len(hands) != 1:
         raise HeartsError(f"an episode of one hand cannot be saved with {len(hands)} hands")
     game: dict[str, Any] = {"format": FORMAT, "version": VERSION, "episode": episode}
@@ -51,6 +53,8 @@ def game_line(rules: Rules, episode: Episode, hands: Sequence[Hand], players: Se
     if any(starting_totals := totals_before(hands[0])):
         game["starting_totals"] = starting_totals
     game |= {"hands": [_written_hand(hand, rules.players) for hand in hands], "rules": rules.to_dict()}
+    if notes is not None:
+        game["notes"] = notes
     line = json.dumps(game, ensure_ascii=False) + "\n"
     if len(line) > MAX_LINE:
         raise HeartsError(f"a game of {len(hands):,} hands is too long to save: a line holds {MAX_LINE:,} characters")

@@ -1,5 +1,6 @@
 """Streaming games from a file."""
 
+import array
 import io
 import os
 import warnings
@@ -14,8 +15,8 @@ from hearts_env.records.checking import checked_game
 from hearts_env.records.notation import MAX_LINE
 from hearts_env.records.saved import SavedGame
 
-# Files joined end to end have a BOM mid-way, and a power cut can leave zeros.
-_PADDING = "\ufeff\0\x1a \t\n\u00a0"
+# Files joined end to end have a BOM mid-way, a power cut can leave zeros, and UTF-16 can stop in mid-character.
+_PADDING = "\ufeff\0\x1a \t\n\u00a0\ufffd"
 _CUT_SHORT = object()
 
 
@@ -25,6 +26,10 @@ class RecordError(HeartsError):
     def __init__(self, message: str, line: int = 0) -> None:
         super().__init__(message)
         self.line = line
+
+
+class FileReplacedError(HeartsError):
+    """A file no longer begins with the games that were read from it."""
 
 
 class CutShortWarning(UserWarning):
@@ -37,21 +42,50 @@ def read_games(path: str | os.PathLike[str]) -> Iterator[SavedGame]:
         yield _checked(path, number, values)
 
 
-def read_game_at(path: str | os.PathLike[str], line: int) -> SavedGame:
-    """The game on one line, without the cost of checking the others."""
-    text = next((text for number, text in _numbered_lines(path) if number == line), "")
-    if not text or (values := _parsed(path, line, text)) is _CUT_SHORT:
-        raise _error(path, line, "there is no whole game on this line")
-    return _checked(path, line, values)
+class GameIndex:
+    """The games of one file, which may grow. If another file takes its place, that one's are never given."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path, self._hashes = path, array.array("q")
+
+    def __len__(self) -> int:
+        return len(self._hashes)
+
+    def scan(self, start: int = 0) -> Iterator[tuple[int, Any]]:
+        """As `whole_lines`, from the game at `start`. Only one thread may go past the games that are known."""
+        count = 0
+        for number, line in _numbered_lines(self.path):
+            if count == len(self):
+                if (values := _whole(self.path, number, line)) is _CUT_SHORT:
+                    continue
+                self._hashes.append(hash(line))
+            elif hash(line) == self._hashes[count]:
+                values = None if count < start else _parsed(self.path, number, line)
+            elif _parsed(self.path, number, line) is _CUT_SHORT:
+                continue
+            else:
+                break
+            if (count := count + 1) > start:
+                yield number, values
+        if count < len(self):
+            raise FileReplacedError(f"{self.path} has been replaced by another file")
+
+    def game(self, place: int) -> SavedGame:
+        """One of those known, without the cost of checking the others."""
+        return _checked(self.path, *next(self.scan(place)))
 
 
 def whole_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
     """The number and the JSON values of each line that is neither blank nor cut short."""
     for number, line in _numbered_lines(path):
-        if (values := _parsed(path, number, line)) is _CUT_SHORT:
-            warnings.warn(f"{path}, line {number} is cut short, so its game is skipped", CutShortWarning, stacklevel=3)
-        else:
+        if (values := _whole(path, number, line)) is not _CUT_SHORT:
             yield number, values
+
+
+def _whole(path: str | os.PathLike[str], number: int, line: str) -> Any:
+    if (values := _parsed(path, number, line)) is _CUT_SHORT:
+        warnings.warn(f"{path}, line {number} is cut short, so its game is skipped", CutShortWarning, stacklevel=4)
+    return values
 
 
 def _numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Chromium, for the tests marked `browser`."""
+"""Chromium and Firefox, for the tests marked `browser`."""
 
 import contextlib
 import os
@@ -10,16 +10,55 @@ from table.guests import Client, serving
 from table.pages import DESKTOP
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
+# Pauses are for people: cut them to a tenth of the fastest pace.
+HURRY = """
+    localStorage.pace ??= "fast";
+    window.wait ??= setTimeout;
+    window.setTimeout = (act, time) => wait(act, time / 10);
+"""
+
+
+def program(variable, *names):
+    found = filter(None, map(shutil.which, [os.environ.get(variable, names[0]), *names[1:]]))
+    return next(found, None) or pytest.fail(f"put {names[0]} on PATH, or name it in ${variable}")
+
+
+def home_at(folder):
+    """Browsers write their caches and settings there."""
+    return dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(folder))
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     from playwright.sync_api import sync_playwright
 
-    found = filter(None, map(shutil.which, [os.environ.get("CHROMIUM", "chromium"), "chromium-browser"]))
-    path = next(found, None) or pytest.fail("put chromium on PATH, or name it in $CHROMIUM")
+    path, home = program("CHROMIUM", "chromium", "chromium-browser"), home_at(tmp_path_factory.mktemp("chromium"))
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET.split())
+        flags = [*QUIET.split(), "--disable-gpu"]  # An emulated GPU takes twice as long.
+        yield playwright.chromium.launch(executable_path=path, args=flags, env=os.environ | home)
+
+
+@pytest.fixture
+def firefox(tmp_path, monkeypatch):
+    """Playwright needs a Firefox of its own, so Mozilla's client drives this one. It downloads to `tmp_path`."""
+    from marionette_driver.marionette import Marionette
+
+    for name, folder in home_at(tmp_path).items():
+        monkeypatch.setenv(name, folder)
+    preferences = {
+        "network.dns.disabled": True,
+        "ui.prefersReducedMotion": 1,
+        "browser.download.folderList": 2,
+        "browser.download.dir": str(tmp_path),
+        "browser.download.alwaysOpenPanel": False,
+    }
+    options = {"headless": True, "prefs": preferences, "gecko_log": str(tmp_path), "workspace": str(tmp_path)}
+    driver = Marionette(port=0, bin=program("FIREFOX", "firefox", "firefox-esr"), app="fxdesktop", **options)
+    try:
+        driver.start_session({"timeouts": {"implicit": 60_000}})
+        yield driver
+    finally:
+        driver.instance.close(clean=True)
 
 
 @pytest.fixture
@@ -30,8 +69,7 @@ def visit(browser):
     def open_page(app, size=DESKTOP, motion="reduce", ready=".seat", before=lambda page: None):
         url = (app if isinstance(app, Client) else stack.enter_context(serving(app))).url
         page = stack.enter_context(browser.new_context(viewport=size, reduced_motion=motion)).new_page()
-        # Pauses are for people: cut them to a tenth.
-        page.add_init_script("{ const wait = setTimeout; setTimeout = (act, time) => wait(act, time / 10) }")
+        page.add_init_script(HURRY)
         page.on("pageerror", faults.append)
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith((url, f"blob:{url}")) or faults.append(request.url))

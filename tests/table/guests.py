@@ -5,6 +5,7 @@ import http.client
 import json
 import threading
 import time
+from urllib.parse import urlencode
 
 from env.playing import short_deck
 from hearts_agents import evaluate
@@ -105,7 +106,15 @@ class Client:
         return json.loads(self.request(f"/api/{path}")[1])
 
     def post(self, path, **body):
-        return json.loads(self.request(f"/api/{path}", {"version": self.get("game")["version"]} | body)[1])
+        """For the game last played as it now stands, unless the body says otherwise."""
+        state = self.get("game?" + urlencode({key: body[key] for key in ("game", "retry") if key in body}))
+        usual = {"new": {}, "retry": state["place"]}.get(path, state["place"] | {"version": state["version"]})
+        return json.loads(self.request(f"/api/{path}", usual | body)[1])
+
+    def review(self, path):
+        """Of the present file, or of the game last played."""
+        review_id = self.get("file").get("id") or self.get("game")["place"]["game"]
+        return self.get(f"reviews/{review_id}/{path}")
 
 
 @contextlib.contextmanager

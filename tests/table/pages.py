@@ -8,7 +8,8 @@ DESKTOP, PHONE, SIDEWAYS = (
 
 
 def stage(page):
-    return page.wait_for_selector("body[data-stage]:not([data-stage=busy])").get_attribute("data-stage")
+    """Once the page is at rest. This looks at every frame, where waiting for a selector soon takes half a second."""
+    return page.wait_for_function("() => document.body?.dataset.stage?.replace('busy', '')").json_value()
 
 
 def warning(page):
@@ -27,6 +28,16 @@ def click(card, **options):
 def press(page, keys):
     for key in keys.split():
         page.keyboard.press(key)
+
+
+def choose(page, name):
+    """A button of the open dialog."""
+    page.locator("dialog[open]").get_by_role("button", name=name).click()
+
+
+def sheet(page):
+    page.wait_for_selector("#sheet td")
+    return [row.split("\t") for row in page.locator("#sheet tbody tr").all_inner_texts()]
 
 
 def resize(page, size):

@@ -9,9 +9,9 @@ import pytest
 from env.playing import VARIANTS, moon_choice, one_suit_each, play, play_on, random_house_rules, short_deck
 from hearts_agents.table.apps import play_app, replay_app
 from hearts_agents.table.frames import frame, game_facts, sheet_row
+from hearts_agents.table.games import TableGame
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import hand_summary, result
-from hearts_agents.table.retry import Retry
 from hearts_agents.table.review import GameReview, Review
 from hearts_agents.table.session import Company, Session
 from hearts_agents.table.terminal import plain_console, score_sheet
@@ -160,15 +160,15 @@ def test_any_house_rules_can_be_played_and_replayed(seed):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_retry_under_any_house_rules_scores_alike_and_can_be_saved(tmp_path, seed):
-    session = Session(random_house_rules(random.Random(seed)), Company(["heuristic"], "heuristic"), seed)
+    session = TableGame(random_house_rules(random.Random(seed)), Company(["heuristic"], "heuristic"), seed)
     if not finish(session).over:
         session.deal()
         finish(session)
     hand = session.history[-1]
     first_play = sum(map(len, hand.passes)) + [seat for seat, _ in hand.plays].index(0)
-    retry = finish(Retry(session, len(session.history), first_play))
-    assert (retry.history, retry.state()["summary"]) == ([hand], session.state()["summary"])
-    RecordWriter(file := tmp_path / "retry.jsonl").write(retry.rules, "game", retry.hands_to_save(), retry.players)
+    retry = finish(session.session(session.retry(0, len(session.history), first_play)))
+    assert (retry.history, retry.state()["summary"]) == (session.history, session.state()["summary"])
+    RecordWriter(file := tmp_path / "retry.jsonl").write(retry.rules, "game", [hand], retry.players)
     assert next(read_games(file)).hands == (hand,)
 
 
@@ -180,21 +180,22 @@ def test_a_new_game_takes_a_partner_and_house_rules():
         assert offers["standard"]["house_rules"]["unpassable"].startswith("Do not pass Q♠,")
         assert [name for name in offers if "moon_needs_bonus" in offers[name]["house_rules"]] == ["omnibus"]
         client.post("new", variant="standard", **wish)
-        assert host.session.rules == dataclasses.replace(first, target_score=60)
+        assert host.latest.rules == dataclasses.replace(first, target_score=60)
         state = client.post("new", variant="partnership", partner="ducker", house_rules=["exact_totals"], **wish)
-        assert host.session.rules == Rules.preset("partnership", target_score=60, exact_totals={60: 30})
+        assert host.latest.rules == Rules.preset("partnership", target_score=60, exact_totals={60: 30})
         assert (state["variant"], state["names"]) == ("partnership", ["You", "heuristic", "ducker", "random"])
         assert "partner: " in client.post("new", variant="partnership", partner="runs/mine", **wish)["error"]
-        play_until(host.session)
-        client.post("retry", game=3, hand=1, move=0)
-        assert host.session.players[2] == "ducker"
+        play_until(host.latest)
+        assert client.post("retry", hand=1, move=0)["names"][2] == "ducker"
 
 
 def test_the_list_credits_a_moon_to_the_whole_team(tmp_path):
     game = play_on(Game(Rules.preset("partnership", sun=True), deal=one_suit_each(), pass_offset=0))
     RecordWriter(file := tmp_path / "games.jsonl").write(game.rules, "hand", game.history, NAMES)
     with serving(replay_app(Review(str(file), ["ducker"]))) as client:
-        (row,) = settled(lambda: client.get("hands?analyse=false"), lambda answer: not answer["reading"])["rows"]
+        (row,) = settled(lambda: client.review("hands?analyse=false"), lambda answer: not answer["reading"])["rows"]
         assert (row["shot"], row["sun"]) == ([True, False, True, False], True)
         for moon, players in [("shot", [0, 2]), ("suffered", [1, 3])]:
-            assert [p for p in range(4) if client.get(f"hands?analyse=false&moon={moon}&player={p}")["rows"]] == players
+            assert [
+                p for p in range(4) if client.review(f"hands?analyse=false&moon={moon}&player={p}")["rows"]
+            ] == players

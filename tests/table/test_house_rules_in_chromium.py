@@ -22,6 +22,7 @@ def test_a_partnership_from_the_new_dialog_to_its_review(visit):
     page = visit(play_app(host), PHONE)
     assert page.inner_text("#headline") == "Spot · hand 1, to 500"
     press(page, "n")
+    page.wait_for_selector("#new-dialog")
     assert page.locator("#partner").is_hidden()
     assert "A heart costs its rank" in page.inner_text("#variant-note")
     page.select_option("#variant", "partnership")
@@ -37,7 +38,7 @@ def test_a_partnership_from_the_new_dialog_to_its_review(visit):
         assert all(apart(deal, other) for other in others)
     page.get_by_role("button", name="Deal").click()
     page.wait_for_selector(".seat:has-text('ducker') .team:text-is('partner')")
-    session = host.session
+    session = host.latest
     assert (stage(page), session.rules) == ("pass", Rules.preset("partnership", unpassable="QS KS AS"))
 
     kept = tuple(card for card in session.view.hand if card in session.rules.unpassable)
@@ -70,7 +71,7 @@ def test_a_partnership_from_the_new_dialog_to_its_review(visit):
 
 def test_the_kitty_is_shown_when_the_hand_ends(visit):
     host = Host(VARIANTS["five_player_kitty"], SCRIPTED, seed=0)
-    page, session = visit(play_app(host)), host.session
+    page, session = visit(play_app(host)), host.latest
     assert "A kitty of 1 card for the first taker" in page.inner_text("#facts")
     assert page.inner_text("#headline").startswith("Five player kitty")
     (hand,) = play_until(session).history
@@ -85,9 +86,9 @@ def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
     rules = dataclasses.replace(ALL_MOONS, sun=True, target_score=2, exact_totals={2: 0})
     for seed in range(200):
         host = Host(rules, SCRIPTED, seed)
-        while (view := host.session.view).phase in ("pass", "play"):
-            host.session.act([card_name(view.legal_actions[-1])])
-        if host.session.state()["frame"]["moon"] == {"name": "sun", "points": 2} and view.phase == "moon":
+        while (view := host.latest.view).phase in ("pass", "play"):
+            host.latest.act([card_name(view.legal_actions[-1])])
+        if host.latest.state()["frame"]["moon"] == {"name": "sun", "points": 2} and view.phase == "moon":
             break
     page = visit(play_app(host))
     assert page.inner_text("#status") == "You shot the sun!"

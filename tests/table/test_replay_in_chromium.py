@@ -2,19 +2,20 @@
 
 import itertools
 import threading
+from pathlib import Path
 
 import pytest
 
 from env.playing import play_on
 from hearts_agents.analysis import review_hand
-from hearts_agents.table import analyst
+from hearts_agents.table import analyst, hand_list
 from hearts_agents.table.apps import replay_app
 from hearts_agents.table.review import Review
 from hearts_env import Game, Rules
 from hearts_env.cards import action_code
 from hearts_env.records import RecordWriter, read_games
 from table.guests import record_match
-from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, press, resize, warning
+from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, cards, press, resize, warning
 
 pytestmark = pytest.mark.browser
 
@@ -45,16 +46,65 @@ def column(page, name):
     return page.locator(f"#rows .{name}").all_inner_texts()
 
 
-def test_checkpoints_of_two_runs_get_names_that_differ(visit, tmp_path, no_analysis):
-    first, second = (f"runs/{run}/checkpoints/000000000320.safetensors" for run in "ab")
+CUT_NAMES = """names => [...document.querySelectorAll("body *:not(option)")].filter(part => {
+    const text = [...part.childNodes].find(node => node.data?.includes(names));
+    if (!text || !part.checkVisibility()) return false;
+    const range = new Range();
+    range.selectNode(text);
+    const inner = range.getBoundingClientRect();
+    const outer = (part.closest(".seat, .picker, th, .open-hand, .trick") ?? part).getBoundingClientRect();
+    return inner.right > outer.right + 1 || inner.bottom > outer.bottom + 1 || inner.top < outer.top - 1;
+}).map(part => part.outerHTML)"""
+
+
+def test_two_checkpoints_are_told_apart_wherever_they_are_named(visit, tmp_path, no_analysis):
+    run = "self_play_with_a_larger_league"
+    (tmp_path / f"{run}.py").write_text(
+        "class First:\n    def act(self, view): return view.legal_actions[0]\nclass Final(First): pass\n"
+    )
+    agents = [f"{tmp_path / run}.py:{name}" for name in ("First", "Final")]
+    first, second = (f"runs/{run}/checkpoints/00000012000{end}.safetensors" for end in "01")
     game, writer = play_on(Game(seed=0)), RecordWriter(tmp_path / "games.jsonl")
     for players in ([first, second, "ducker", "ducker"], [first, "x", "y", "z"]):
         writer.write(game.rules, "hand", game.history, players)
-    page = visit(replay_app(Review(str(writer.path), ["ducker"])), ready="#rows tr")
-    assert page.locator("[name=player] option").all_inner_texts()[1:4] == ["a/320", "b/320", "ducker"]
+    page = visit(replay_app(Review(str(writer.path), agents)), ready="#rows tr")
+    names = [f"{run}/120000", f"{run}/120001"]
+    assert page.locator("[name=player] option").all_inner_texts()[1:4] == [*names, "ducker"]
     page.click("#rows a")
-    page.wait_for_selector(".seat")
-    assert page.locator(".seat .name").all_inner_texts() == ["a/320", "b/320", "ducker 2", "ducker 3"]
+    page.select_option("#whose", label=names[1])
+    page.wait_for_selector(".second .meter")
+    assert page.locator(".seat .name").all_inner_texts() == [*names, "ducker 2", "ducker 3"]
+    chosen = page.locator("#review .picker span").all_inner_texts()
+    assert [name[-5:] for name in chosen] == ["First", "Final", "20001"]
+    press(page, "s")
+    for size in (DESKTOP, PHONE, SIDEWAYS):
+        resize(page, size)
+        assert page.evaluate(CUT_NAMES, "self_") == []
+
+
+def test_the_page_follows_a_file_that_grows_or_is_replaced(visit, match, tmp_path, no_analysis):
+    lines, games = Path(match).read_text().splitlines(keepends=True), list(read_games(match))
+    (path := tmp_path / "games.jsonl").write_text("".join(lines[:2]))
+    page = visit(replay_app(Review(str(path), ["ducker"])), ready="#found:text-is('2 hands')")
+    with path.open("a") as file:
+        print(lines[2], file=file, end="", flush=True)
+        page.wait_for_selector("#found:text-is('3 hands')")
+        page.locator("#rows .player").last.click()
+        reaches(page, game=3)
+        file.write(lines[6])
+    page.wait_for_selector("#game-count:text-is('of 4')")
+    press(page, "j")
+    reaches(page, game=4)
+    assert cards(page, ".open-hand:first-child .card") == games[6].hands[0].deal[0]
+
+    path.write_text("".join(lines[12:]).replace('"random"', '"other"'))
+    assert warning(page).startswith("The file was replaced")
+    page.wait_for_selector("#found:text-is('6 hands')")
+    assert column(page, "points") == [str(max(saved.totals)) for saved in games[12:]]
+    assert set(page.locator("[name=player] option").all_inner_texts()) == {"anyone", "heuristic", "other"}
+    page.locator("#rows .player").nth(3).click()
+    page.wait_for_selector(".open-hand")
+    assert cards(page, ".open-hand:first-child .card") == games[15].hands[0].deal[0] != games[6].hands[0].deal[0]
 
 
 def test_the_step_keys_always_step(visit, match, no_analysis):
@@ -90,7 +140,7 @@ def test_the_step_keys_always_step(visit, match, no_analysis):
     reaches(page, game=9, move=20)
 
 
-def test_the_list_sorts_filters_and_links_seatings(visit, match, no_analysis):
+def test_the_list_sorts_filters_and_leads_from_hand_to_hand(visit, match, no_analysis, monkeypatch):
     games = list(read_games(match))
     page = visit(replay_app(Review(match, ["ducker"])), ready="#found:text-is('18 hands')")
     page.select_option("[name=player]", label="random")
@@ -103,16 +153,30 @@ def test_the_list_sorts_filters_and_links_seatings(visit, match, no_analysis):
     shown = column(page, "points")
     assert set(column(page, "queen")) == {"Q♠"}
 
+    listed = [int(text.split()[1]) for text in page.locator("#rows td:first-child").all_inner_texts()]
+    assert listed != sorted(listed)
     page.click("#rows .player")
+    reaches(page, game=listed[0])
+    whole_page = hand_list.PAGE_SIZE
+    monkeypatch.setattr(hand_list, "PAGE_SIZE", 4)
+    page.reload()
+    for game in listed[1:]:
+        press(page, "j")
+        reaches(page, game=game)
+        assert page.inner_text("#whose :checked").startswith("random")
+    press(page, "j")
+    assert (warning(page), len(listed) > 4) == ("There is no later hand in the list.", True)
+    press(page, "k " * (len(listed) - 1))
+    reaches(page, game=(game := listed[0]))
+    monkeypatch.setattr(hand_list, "PAGE_SIZE", whole_page)
     page.wait_for_selector("#seatings > a >> nth=5")
-    game = int(page.input_value("#game"))
     page.locator("#seatings > a:not(.now)").first.click()
     page.wait_for_selector("#seatings > a.now", state="attached")
     page.wait_for_function("game => document.getElementById('game').value !== String(game)", arg=game)
     assert games[int(page.input_value("#game")) - 1].hands[0].deal == games[game - 1].hands[0].deal
     press(page, "l")
     page.wait_for_selector("#rows tr")
-    assert column(page, "points") == shown
+    assert (column(page, "points"), page.input_value("[name=queen]")) == (shown, "took")
     page.click("#rows .deal a")
     page.wait_for_selector("#found:text-is('6 of 18 hands')")
 
@@ -132,6 +196,15 @@ def test_mistakes_are_marked_and_jumped_to(visit, match):
     assert warning(page) == "There is no later mistake in this hand."
     press(page, "b")
     reaches(page, move=mistakes[-2].move)
+
+    page.select_option("#whose", label="random")
+    for game, saved in enumerate(itertools.islice(read_games(match), 1, 3), 2):  # It changes seats.
+        press(page, "]")
+        reaches(page, game=game)
+        seats = [seat for seat, name in enumerate(saved.players) if name == "random"]
+        own = [f"random {move.seat}" for move in review_hand(saved.hands[0], saved.rules, seats=seats) if move.mistake]
+        page.wait_for_selector("#mistakes-note:has-text('mistake')")
+        assert page.locator("#mistakes .name").all_inner_texts() == own != []
 
     page.goto(page.url.partition("#")[0] + "#sort=lost&descending=true&deal=1&queen=took")
     page.wait_for_selector("#rows .lost b >> nth=5")

@@ -1,7 +1,6 @@
 """The list of hands, the analysis behind it, and reviews and retries at the table."""
 
 import dataclasses
-import json
 import threading
 
 import pytest
@@ -31,7 +30,7 @@ def match(tmp_path_factory):
 
 
 def listed(client, query=""):
-    return settled(lambda: client.get(f"hands?analyse=false&{query}"), lambda answer: not answer["reading"])
+    return settled(lambda: client.review(f"hands?analyse=false&{query}"), lambda answer: not answer["reading"])
 
 
 @pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
@@ -59,7 +58,7 @@ def test_taking_the_jack_of_diamonds_is_announced():
         frames += session.act(session.hint()["actions"])
     tricks = [frame["last_trick"] for frame in frames if frame["last_trick"] and not frame["trick"]]
     (trick,) = (trick for trick in tricks if "JD" in dict(trick["plays"]).values())
-    assert f"with J♦ (−{-trick['points']} points)" in trick["news"]
+    assert f"the trick, including J♦ (−{-trick['points']} points)" in trick["news"]
 
 
 def test_an_agents_choice_is_its_likeliest_once_equal_cards_are_grouped():
@@ -102,7 +101,7 @@ def test_the_list_filters_and_sorts_by_seat(match):
         moon, queen, last = (listed(client, f"sort={by}&descending=1")["rows"][0] for by in ("moon", "queen", "player"))
         assert moon["shooter"] == moon["seat"]
         assert (queen["queens"][queen["seat"]], last["names"][last["seat"]]) == (1, "shooter")
-        assert "sort: " in client.get("hands?sort=luck")["error"]
+        assert "sort: " in client.review("hands?sort=luck")["error"]
 
 
 @pytest.mark.slow
@@ -112,7 +111,7 @@ def test_the_analysis_is_that_of_the_library(match):
     move, view = next((move, view) for move, view in views if view.plays and len(action_groups(view)) > 1)
     with serving(replay_app(Review(match, ["ducker"]))) as client:
         found = settled(
-            lambda: client.get(f"games/1/hands/1/analysis?seat=2&move={move}"), lambda answer: answer["position"]
+            lambda: client.review(f"games/1/hands/1/analysis?seat=2&move={move}"), lambda answer: answer["position"]
         )
         lost = sum(each.lost for each in review_hand(saved.hands[0], saved.rules, seats=[2]))
         assert found["verdicts"][2]["lost"] == pytest.approx(lost)
@@ -132,12 +131,12 @@ def test_no_answer_waits_for_the_analysis_and_a_failure_is_told(match, monkeypat
     monkeypatch.setattr(analyst, "review_hand", stall)
     with serving(replay_app(Review(match, ["ducker"]))) as client:
         listed(client)
-        assert client.get("hands?deal=1")["analysed"] == 0
+        assert client.review("hands?deal=1")["analysed"] == 0
         assert begun.wait(60)
-        assert client.get("games/3/hands/1/analysis")["verdicts"] == [None] * 4
-        assert client.get("games/3/hands/1/moves/0/advice")["groups"]
+        assert client.review("games/3/hands/1/analysis")["verdicts"] == [None] * 4
+        assert client.review("games/3/hands/1/moves/0/advice")["groups"]
         freed.set()
-        done = settled(lambda: client.get("hands?deal=1"), lambda answer: answer["analysed"] == answer["seats"])
+        done = settled(lambda: client.review("hands?deal=1"), lambda answer: answer["analysed"] == answer["seats"])
     assert done["fault"] == "The analysis failed: MemoryError: too many deals"
 
 
@@ -157,49 +156,50 @@ def test_the_table_reviews_no_hand_before_it_ends():
     host = Host(Rules(), SCRIPTED, seed=0)
     with serving(play_app(host)) as client:
         for finished in (0, 1):
-            while host.session.view.hand[1:]:  # Up to the person's last card.
-                host.session.act(host.session.hint()["actions"])
+            while host.latest.view.hand[1:]:  # Up to the person's last card.
+                host.latest.act(host.latest.hint()["actions"])
             hand = f"games/1/hands/{finished + 1}"
-            for path in (hand, f"{hand}/moves/5", f"{hand}/moves/5/advice", f"{hand}/analysis", "games/2/hands/1"):
-                assert client.get(path).keys() == {"error"}
-            assert client.post("retry", game=1, hand=finished + 1, move=0).keys() == {"error"}
-            assert listed(client)["hands"] == len(client.get("games/1/sheet").get("sheet", ())) == finished
-            play_until(host.session)
-            assert [*map(parse_card, client.get(hand)["actions"])] == [*host.session.history[-1].actions]
-            host.session.deal()
+            for path in (hand, f"{hand}/moves/5/advice", f"{hand}/analysis", "games/2/hands/1"):
+                assert client.review(path).keys() == {"error"}
+            assert client.post("retry", hand=finished + 1, move=0).keys() == {"error"}
+            assert listed(client)["hands"] == len(client.review("games/1/sheet").get("sheet", ())) == finished
+            play_until(host.latest)
+            assert [*map(parse_card, client.review(hand)["actions"])] == [*host.latest.history[-1].actions]
+            host.latest.deal()
             # The frames of a finished hand stop short of the next deal.
-            assert not any(seat["hand"] for seat in client.get(hand)["frames"][-1]["seats"])
+            assert not any(seat["hand"] for seat in client.review(hand)["frames"][-1]["seats"])
 
 
 @pytest.mark.parametrize("opponent", ["heuristic", guest("CountsTurns")], ids=["scripted", "with a memory"])
 def test_a_retry_starts_at_the_move_and_leaves_the_game_alone(tmp_path, opponent):
     host = Host(Rules(), Company([opponent], "heuristic"), 0, str(tmp_path / "recorded"))
-    game = play_until(host.session)
+    game = play_until(host.latest)
     game.deal()
     (hand,), waiting = game.history, game.state()
     own = [12 + place for place, (seat, _) in enumerate(hand.plays) if seat == 0]
     with serving(play_app(host)) as client:
-        assert "not yours" in client.post("retry", game=1, hand=1, move=own[3] + 1 + (own[3] + 1 in own))["error"]
-        for move, plays in [(1, 0), (own[3], own[3] - 12)]:
-            state = client.post("retry", game=1, hand=1, move=move)
-            assert (host.session.view.plays, state["frame"]["turn"]) == (hand.plays[:plays], 0)
+        assert "not yours" in client.post("retry", hand=1, move=own[3] + 1 + (own[3] + 1 in own))["error"]
+        for number, (move, plays) in enumerate([(1, 0), (own[3], own[3] - 12)], 1):
+            state, retry = client.post("retry", hand=1, move=move), game.session(number)
+            assert (retry.view.plays, state["frame"]["turn"]) == (hand.plays[:plays], 0)
             assert not any(code for seat in state["frame"]["seats"][1:] for code in seat["hand"])
-            assert play_until(host.session).history == [hand]  # The same moves meet the same replies.
-            assert client.post("deal") == {"error": "The game is over"}
+            assert client.review(f"games/{number + 1}/hands/1").keys() == {"error"}
+            assert play_until(retry).history == [hand]  # The same moves meet the same replies.
+            assert client.post("deal", retry=number) == {"error": "The game is over"}
         assert [row["seatings"] for row in listed(client)["rows"]] == [3] * 3
-        assert json.dumps(client.post("resume")["frame"]) == json.dumps(waiting["frame"])
-    host.record(leaving=True)
+    assert game.state() == waiting
+    host.leave()
     assert [saved.hands for saved in read_games(tmp_path / "recorded")] == [(hand,)]
 
 
 def test_the_moon_choice_can_be_retried():
-    host = Host(ALL_MOONS, SCRIPTED, to_the_moon_choice()[0])
-    while host.session.view.phase != "moon":
-        host.session.act([card_name(host.session.view.legal_actions[-1])])
-    host.session.act(["add"])
-    host.retry(1, 1, len(host.session.history[0].actions) - 1)
-    host.session.act(["subtract"])
-    assert [session.history[0].scores for session in host.sessions] == [(0, 1, 1), (-1, 0, 0)]
+    game = Host(ALL_MOONS, SCRIPTED, to_the_moon_choice()[0]).latest
+    while game.view.phase != "moon":
+        game.act([card_name(game.view.legal_actions[-1])])
+    game.act(["add"])
+    retry = game.session(game.retry(0, 1, len(game.history[0].actions) - 1))
+    retry.act(["subtract"])
+    assert [each["scores"] for each in retry.state()["retry"]["tries"]] == [(0, 1, 1), (-1, 0, 0)]
 
 
 def test_the_agent_that_a_review_asks_unbidden_is_a_quick_one(match):

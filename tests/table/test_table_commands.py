@@ -52,6 +52,17 @@ def test_a_whole_game_in_the_terminal(hearts):
         assert saved.players == ("human", "ducker", "random", "ducker")
 
 
+def test_the_terminal_offers_the_last_game(hearts):
+    twin, typed = Session(Rules(), Company(["ducker", "random"], "heuristic"), 5), []
+    while twin.view.phase != "done":
+        typed.append(" ".join(actions := twin.hint()["actions"]))
+        twin.act(actions)
+    assert "resume" not in hearts("play", "--terminal", *SCRIPTED, typed=typed[:5])[1]
+    status, out, _ = hearts("play", "--terminal", "--against", "shooter", typed=["resume", *typed[5:], "save"])
+    assert "Type resume to go on with your last game. Standard against ducker and random. Hand 1." in out
+    assert (status, next(read_games("hearts.jsonl")).hands) == (0, tuple(twin.history))
+
+
 def test_house_rules_in_the_terminal(hearts):
     changes = ["players=6", "teams=0,1,0,1,0,1", "leftovers=first_trick", "unpassable=AC,AD,AH,AS", "target_score=1"]
     rules = Rules(players=6, teams=[0, 1] * 3, leftovers="first_trick", unpassable="AC AD AH AS", target_score=1)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shutil
 
 import pytest
 
@@ -11,16 +12,43 @@ from hearts_agents.table.host import Host
 from hearts_agents.table.review import Review
 from hearts_agents.table.session import Company
 from hearts_env import Rules, card_name, parse_card
+from hearts_env.cards import card_code
 from hearts_env.records import RecordWriter, read_games
 from table.guests import ALL_MOONS, SCRIPTED, guest, play_until, serving, to_the_moon_choice
-from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, cards, click, on_screen, press, resize, stage, warning
+from table.pages import (
+    DESKTOP,
+    PHONE,
+    SIDEWAYS,
+    apart,
+    boxes,
+    cards,
+    choose,
+    click,
+    on_screen,
+    press,
+    resize,
+    sheet,
+    stage,
+    warning,
+)
 
 pytestmark = pytest.mark.browser
+# A click in such a pause would be lost. Here one never ends, so the page would stay busy.
+NO_PAUSE_ON_MY_TURN = """() => {
+    window.setTimeout = act => document.querySelector(".seat.turn:first-child") || wait(act, 0);
+}"""
+
+
+def download(page, action, file):
+    with page.expect_download() as downloading:
+        action()
+    downloading.value.save_as(file)
+    return next(read_games(file)).hands
 
 
 def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
     host = Host(Rules(), SCRIPTED, seed=3)
-    page, session = visit(play_app(host)), host.session
+    page, session = visit(play_app(host)), host.latest
     for place in (0, 5, 9):
         click(page.locator(".held").nth(place))
     picked = cards(page, ".picked")
@@ -39,11 +67,9 @@ def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
     assert re.match("You (must|may not)", refusal)
     (hand,) = session.history
     assert page.locator("#sheet tbody td").all_inner_texts() == ["1", *map(str, hand.scores)]
-    with page.expect_download() as download:
-        page.locator("#scores-dialog").get_by_role("button", name="Save").click()
-    download.value.save_as(file := tmp_path / "hearts.jsonl")
-    assert next(read_games(file)).hands == (hand,)
-    page.locator("#scores-dialog").get_by_role("button", name="Next hand").click()
+    file = tmp_path / "hearts.jsonl"
+    assert download(page, lambda: choose(page, "Save"), file) == (hand,)
+    choose(page, "Next hand")
     assert (stage(page), len(cards(page, ".held"))) == ("pass", 13)
 
     page = visit(replay_app(Review(str(file), [guest("Spreads"), "ducker"]), 1))
@@ -82,7 +108,7 @@ def test_by_keyboard_and_across_reloads(visit):
     (hinted,) = cards(page, ".hinted")
     press(page, "Enter")
     assert stage(page) == "play"
-    view = host.session.view
+    view = host.latest.view
     assert (0, hinted) in view.plays
 
     page.reload()
@@ -94,13 +120,13 @@ def test_by_keyboard_and_across_reloads(visit):
     page.select_option("#players", "10")
     page.press("#target", "Enter")
     page.wait_for_selector(".seat >> nth=9")
-    assert (stage(page), cards(page, ".held")) == ("pass", host.session.view.hand)
+    assert (stage(page), cards(page, ".held")) == ("pass", host.latest.view.hand)
 
 
 def test_the_moon_choice_and_the_end_of_a_game(visit):
     host = Host(ALL_MOONS, SCRIPTED, seed=to_the_moon_choice()[0])
     page = visit(play_app(host), PHONE)
-    while (now := stage(page)) != "done" or not host.session.over:
+    while (now := stage(page)) != "done" or not host.latest.over:
         if now == "moon":
             page.get_by_role("button", name="for me").click()
         elif now == "done":
@@ -108,21 +134,21 @@ def test_the_moon_choice_and_the_end_of_a_game(visit):
         else:
             click(page.locator(".legal").last)
             page.keyboard.press("p")
-    assert any(hand.shooter == 0 and hand.moon_action == 53 for hand in host.session.history)
-    assert page.inner_text("#scores-title") == host.session.state()["result"]
+    assert any(hand.shooter == 0 and hand.moon_action == 53 for hand in host.latest.history)
+    assert page.inner_text("#scores-title") == host.latest.state()["result"]
 
 
 @pytest.mark.parametrize("variant", ["three_player", "cancellation_10"])
 def test_nothing_is_off_the_screen_or_out_of_reach(visit, variant):
     host = Host(VARIANTS[variant], Company(["heuristic"], guest("Spreads")), seed=0)
-    host.session.act(host.session.hint()["actions"])
+    host.latest.act(host.latest.hint()["actions"])
     page = visit(play_app(host))
     press(page, "h")
     page.wait_for_selector(".hinted")
     for size in (DESKTOP, PHONE, SIDEWAYS):
         resize(page, size)
-        assert all(on_screen(box, size) for box in boxes(page, ".seat, .held, nav button, #status, .fact"))
-        parts = boxes(page, ".seat, .played, #status, .fact")
+        assert all(on_screen(box, size) for box in boxes(page, ".seat, .held, nav button, #status, span.fact"))
+        parts = boxes(page, ".seat, .played, #status, span.fact")
         assert all(itertools.starmap(apart, itertools.combinations(parts, 2)))
         # A card's index is covered by no neighbour, and by no hint.
         assert page.locator(".held").evaluate_all(
@@ -131,58 +157,140 @@ def test_nothing_is_off_the_screen_or_out_of_reach(visit, variant):
                 return document.elementFromPoint(x + width / 2, y + height * 0.7) === card;
             })"""
         )
-    if len(host.session.view.hand) > 10:  # It lies in rows, so each hint must lie on its own card.
+    if len(host.latest.view.hand) > 10:  # It lies in rows, so each hint must lie on its own card.
         tops = "cards => cards.map(card => parseFloat(getComputedStyle(card, '::after').top))"
         assert min(page.locator(".held[data-badge$='%']").evaluate_all(tops)) > 0
 
 
-def download(page, action, file):
-    with page.expect_download() as downloading:
-        action()
-    downloading.value.save_as(file)
-    return next(read_games(file)).hands
-
-
-@pytest.mark.parametrize("move", ["card", "hint"])
-def test_a_restarted_table_says_so_and_the_earlier_game_can_be_saved(visit, tmp_path, move):
-    first, second = Host(Rules(pass_offsets=[0]), SCRIPTED, seed=1), Host(Rules(), SCRIPTED, seed=2)
-    play_until(first.session).deal()
+def test_a_game_outlasts_the_command_and_the_page_stays_with_it(visit, tmp_path, state_home):
+    first = Host(Rules(), SCRIPTED, seed=1)
+    first.keep(game := play_until(first.latest))
     with serving(play_app(first)) as client:
         page = visit(client)
-        page.wait_for_load_state("networkidle")
-    click(page.locator(".legal").first)
+    choose(page, "Review")
     assert "does not answer" in warning(page)
-    page.get_by_role("button", name="Dismiss").click()
+    assert download(page, lambda: page.click("#save"), tmp_path / "stopped") == tuple(game.history)
+
+    second = Host(Rules.preset("omnibus"), SCRIPTED, seed=2)
+    play_until(second.latest)  # It has a first hand too.
     with serving(play_app(second), client.port):
-        click(page.locator(".legal").first) if move == "card" else press(page, "h")
-        assert warning(page).startswith("The table was restarted")
-        assert (stage(page), cards(page, ".held")) == ("pass", second.session.view.hand)
-        save = page.get_by_role("button", name="Save the earlier game").click
-        assert download(page, save, tmp_path / "earlier") == tuple(first.session.history)
+        page.click("#review")
+        page.wait_for_selector("#hands .card")
+        assert cards(page, ".open-hand:first-child .card") == game.history[0].deal[0]
+        page.click("#to-table")
+        choose(page, "Next hand")
+        game.deal()
+        assert (stage(page), cards(page, ".held")) == ("pass", game.view.hand)
+
+    third = Host(Rules(), SCRIPTED, seed=3)
+    with serving(play_app(third), client.port):
+        page.goto(client.url)
+        assert "Standard against heuristic and random" in page.wait_for_selector("#kept li").inner_text()
+        choose(page, "start afresh")
+        assert cards(page, ".held") == third.latest.view.hand
+        page.reload()
+        choose(page, "Go on")
+        assert (stage(page), cards(page, ".held")) == ("pass", game.view.hand)
+
+    shutil.rmtree(state_home)
+    with serving(play_app(fourth := Host(Rules(), SCRIPTED, seed=4)), client.port):
+        for key in "hr":
+            press(page, f"Escape {key}")
+            assert warning(page).startswith("The table was restarted")
+        assert download(page, lambda: press(page, "d"), tmp_path / "gone") == tuple(game.history)
+        page.get_by_role("button", name="Go to the table's game").click()
+        assert (stage(page), cards(page, ".held")) == ("pass", fourth.latest.view.hand)
 
 
-def test_save_gives_the_game_on_screen_or_says_why_not(visit, tmp_path):
-    host = Host(Rules(), SCRIPTED, seed=1)
-    play_until(host.session).deal()
-    on_screen = tuple(host.session.history)
-    with serving(play_app(host)) as client:
-        page = visit(client)
-        page.wait_for_load_state("networkidle")
-        unlucky = visit(client, before=lambda tab: tab.route("**/api/saved*", lambda route: route.abort(), times=1))
-        client.post("new", variant="standard", players=4, target_score=50)
-        play_until(host.session)
-        assert download(page, lambda: page.click("#save"), tmp_path / "stale") == on_screen
-        unlucky.click("#save")
-        assert warning(unlucky) == "Nothing was saved. The game has moved on in another tab."
-    assert download(page, lambda: page.click("#save"), tmp_path / "stopped") == on_screen
-    unlucky.get_by_role("button", name="Dismiss").click()
-    unlucky.click("#save")
-    assert warning(unlucky).startswith("Nothing was saved. The table does not answer")
+def test_a_new_game_is_dealt_once_and_the_earlier_one_stays_in_reach(visit, tmp_path):
+    host, held = Host(Rules(), SCRIPTED, seed=1), []
+    game = play_until(host.latest)
+    page = visit(play_app(host))
+    page.route("**/api/deal", lambda route: held.append(route))
+    choose(page, "Next hand")
+    press(page, "n")  # While the table is busy, so that Deal has to wait.
+    offered = page.wait_for_selector("#opponents").inner_text().splitlines()
+    assert [text.split(": ")[1] for text in offered] == [
+        *("heuristic, random", "random", "ducker", "shooter", "heuristic", "heuristic-v2", "expert", "search")
+    ]
+    page.select_option("#variant", "cancellation")
+    assert "Two identical cards" in page.inner_text("#variant-note")
+    page.select_option("#players", "8")
+    page.select_option("#opponents", "ducker")
+    page.get_by_role("button", name="Deal").dblclick()
+    held.pop().continue_()
+    page.wait_for_selector(".seat:has-text('ducker 7')")
+    stage(page)
+    press(page, "n")
+    assert page.wait_for_selector("#opponents").input_value() == "ducker"
+
+    press(page, "Escape")
+    click(page.locator(".legal").first)
+    page.click("#games")
+    page.wait_for_selector("#kept li")
+    assert page.locator("#kept b").all_inner_texts() == [
+        "Cancellation against ducker",
+        "Standard against heuristic and random",
+    ]
+    page.locator("#kept button").last.click()
+    assert (stage(page), cards(page, ".held")) == ("pass", game.view.hand)
+    assert download(page, lambda: page.click("#save"), tmp_path / "earlier") == tuple(game.history)
+
+    game.act(game.hint()["actions"])  # As another tab would.
+    press(page, "h")
+    assert (warning(page), cards(page, ".held")) == ("The game has moved on in another tab.", game.view.hand)
+
+
+def test_no_click_on_a_card_is_missed(visit):
+    host = Host(Rules(), SCRIPTED, seed=3)
+    play_until(host.latest)
+    page = visit(play_app(host), motion="no-preference")
+    mouse = page.mouse
+    glide_to = "time => document.getAnimations().forEach(glide => { glide.pause(); glide.currentTime = time; })"
+    finish = "document.getAnimations().forEach(glide => glide.finish())"
+    page.evaluate("document.styleSheets[0].insertRule('.cards .card { transition-duration: 1000s !important }')")
+    page.locator("#scores-dialog").get_by_role("button", name="Next hand").click()
+    stage(page)
+    page.evaluate(glide_to, 100_000)
+    *_, box = boxes(page, ".held")
+    gliding = cards(page, ".held:last-child")
+    mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    mouse.down(click_count=2)  # The second half of a double click on the button.
+    mouse.up(click_count=2)
+    assert cards(page, ".picked") == ()
+    mouse.down()
+    page.evaluate(finish)
+    mouse.up()
+    assert cards(page, ".picked") == gliding
+
+    box, middle = boxes(page, ".held")[6], cards(page, ".held:nth-child(7)")
+    mouse.move(box["x"] + 20, box["bottom"] - 2)
+    page.wait_for_selector(".held:hover")
+    page.evaluate(finish)
+    assert boxes(page, ".held")[6]["bottom"] < box["bottom"] - 6
+    mouse.click(box["x"] + 20, box["bottom"] - 2)
+    assert cards(page, ".picked") == tuple(sorted(gliding + middle))
+
+
+def test_no_pause_holds_up_the_persons_turn(visit):
+    """The person leads after the pass."""
+    for seed in range(100):
+        game = Host(Rules(), SCRIPTED, seed).latest
+        game.act([*map(card_name, game.view.hand[-3:])])
+        if not game.view.plays:
+            break
+    page = visit(play_app(Host(Rules(), SCRIPTED, seed)))
+    page.evaluate(NO_PAUSE_ON_MY_TURN)
+    for card in game.view.passed:
+        click(page.locator(f".held[data-card='{card_code(card)}']"))
+    press(page, "p")
+    assert stage(page) == "play"
+    assert page.inner_text("#status") == f"You receive {' '.join(map(card_name, game.view.received))}. Your lead"
 
 
 def test_cancellation_explains_its_leftovers_and_its_tricks(visit):
     host = Host(VARIANTS["cancellation_10"], Company(["heuristic"], "heuristic"), seed=141)
-    page, session = visit(play_app(host)), host.session
+    page, session = visit(play_app(host)), host.latest
     assert "4 leftovers for the first taker" in page.inner_text("#facts")
     for _ in range(2):
         session.act(session.hint()["actions"])
@@ -204,13 +312,13 @@ def test_cancellation_explains_its_leftovers_and_its_tricks(visit):
     assert f"{taker} took the 4 leftovers, worth 1 point. The leftovers were" in page.inner_text("#scores-note")
     for size in (DESKTOP, PHONE, SIDEWAYS):
         resize(page, size)
-        (sheet,) = boxes(page, "#sheet")
-        assert all(box["right"] <= sheet["right"] + 1 for box in boxes(page, "#sheet th"))
+        (frame,) = boxes(page, "#sheet")
+        assert all(box["right"] <= frame["right"] + 1 for box in boxes(page, "#sheet th"))
 
 
 def test_a_refusal_covers_nothing_and_the_keyboard_reaches_every_card(visit):
     host = Host(Rules(pass_offsets=[0]), SCRIPTED, seed=3)
-    page, session = visit(play_app(host)), host.session
+    page, session = visit(play_app(host)), host.latest
     assert "No pass in this hand" in page.inner_text("#status")
     for key in ("ArrowRight", "Tab"):
         page.locator(".held").first.focus()
@@ -228,15 +336,17 @@ def test_a_refusal_covers_nothing_and_the_keyboard_reaches_every_card(visit):
     press(page, "Escape")
     assert page.locator("#notice").is_hidden()
     page.locator(".legal").first.focus()
+    page.evaluate(NO_PAUSE_ON_MY_TURN)
     while stage(page) == "play":
         assert page.locator(".legal:focus").count() == 1
         press(page, "Enter")
     assert page.inner_text(":focus") == "Next hand"
+    assert 0 in [seat for seat, _ in session.history[0].plays[4::4]]  # The person took a trick, and led.
 
 
 def test_the_jack_of_diamonds_is_announced_and_is_no_penalty(visit):
     host = Host(VARIANTS["omnibus"], SCRIPTED, seed=3)
-    session = host.session
+    session = host.latest
     while min(session.view.points) >= 0:
         session.act(session.hint()["actions"])
     page = visit(play_app(host))
@@ -245,52 +355,70 @@ def test_the_jack_of_diamonds_is_announced_and_is_no_penalty(visit):
     assert page.locator(".seat", has_text=taker).locator("b").get_attribute("class") == "bonus"
 
 
-def test_review_a_hand_and_retry_a_mistake(visit):
-    host = Host(Rules(), SCRIPTED, seed=3)
-    game = host.session
-    while game.view.phase != "done":  # Always the highest card, which is bound to cost points.
-        game.act([card_name(card) for card in game.view.legal_actions[-3 if game.view.phase == "pass" else -1 :]])
+def play_highest(session):
+    """Which is bound to cost points."""
+    while (view := session.view).phase != "done":
+        session.act([card_name(card) for card in view.legal_actions[-3 if view.phase == "pass" else -1 :]])
+    return session
+
+
+def row(name, session):
+    return [name, *map(str, session.history[-1].scores)]
+
+
+def test_a_retry_is_never_taken_for_the_game(visit, tmp_path):
+    host = Host(Rules(target_score=40), SCRIPTED, seed=59)
+    game = play_until(host.latest)
+    game.deal()
+    hands = tuple(play_highest(game).history)
     page = visit(play_app(host))
-    page.locator("#scores-dialog").get_by_role("button", name="Review").click()
+    press(page, "r")  # On the sheet.
     page.locator("#mistakes button", has_text="Trick").first.click()
     page.wait_for_selector("#verdict .mistake")
-    move = int(page.input_value("#move"))
-    page.get_by_role("button", name="Retry from here").click()
+    page.fill("#move", str(move := 14))
+    page.get_by_role("button", name="Retry from here").dblclick()
     assert stage(page) == "play"
-    assert host.session.view.plays == game.history[0].plays[: move - 12]
-    assert cards(page, ".held") == host.session.view.hand
-    play_until(host.session)
+    (second,) = game.retries
+    assert (second.view.plays, cards(page, ".held")) == (hands[1].plays[: move - 12], second.view.hand)
+    assert download(page, lambda: page.click("#save"), tmp_path / "during") == hands
+
+    play_until(second)
+    assert second.batch.done()  # Had it counted, somebody would have won.
     page.reload()
-    stage(page)
-    tries = [[str(score) for score in each.history[0].scores] for each in (game, host.session)]
-    assert page.locator("#sheet tbody td").all_inner_texts() == ["First try", *tries[0], "This try", *tries[1]]
-    page.locator("#scores-dialog").get_by_role("button", name="Back to the game").click()
-    page.locator("#scores-dialog").get_by_role("button", name="Next hand").click()
-    assert (stage(page), host.session, game.view.totals) == ("pass", game, game.history[0].scores)
+    assert sheet(page) == [row("First try", game), row("This try", second)]
+    choose(page, "Review")
+    page.wait_for_selector("#seatings > a >> nth=1")
+    assert page.locator("#seatings b").all_inner_texts() == ["Hand 2", "Hand 2, try 2"]
+    press(page, "End s")
+    assert sheet(page) == [row("First try", game), row("This try", second)]
+    assert page.inner_text("#status").endswith("The hand is over.")
+    assert page.locator("#sheet tfoot th").count() == 0
+    press(page, "Escape PageUp s")
+    page.wait_for_selector("#sheet tfoot th")
+    assert sheet(page) == [[str(number), *map(str, hand.scores)] for number, hand in enumerate(hands, 1)]
 
-
-def test_the_new_dialog_describes_variants_and_offers_opponents(visit):
-    host = Host(Rules(), SCRIPTED, seed=0)
-    page = visit(play_app(host))
+    press(page, "Escape j j")
+    page.wait_for_selector("#facts :text('A retry')")
+    page.get_by_role("button", name="Retry from here").click()
+    assert stage(page) == "pass"
+    third = play_until(game.retries[1])
+    page.reload()
+    assert sheet(page) == [row("First try", game), row("Try 2", second), row("This try", third)]
+    assert len({each.history[-1].scores for each in (game, second, third)}) == 3
+    assert download(page, lambda: press(page, "d"), tmp_path / "after") == hands
     press(page, "n")
-    offered = "#opponents option:enabled"
-    assert [text.split(": ")[1] for text in page.locator(offered).all_inner_texts()] == [
-        *("heuristic, random", "random", "ducker", "shooter", "heuristic", "heuristic-v2", "expert", "search")
-    ]
-    page.select_option("#variant", "cancellation")
-    assert "Two identical cards" in page.inner_text("#variant-note")
-    page.select_option("#players", "8")
-    page.select_option("#opponents", "ducker")
-    page.get_by_role("button", name="Deal").click()
-    page.wait_for_selector(".seat:has-text('ducker 7')")
+    choose(page, "Deal")
+    page.wait_for_selector("#headline:has-text('hand 1')")
     stage(page)
-    press(page, "n")
-    assert page.input_value("#opponents") == "ducker"
+    press(page, "g")
+    page.locator("#kept button").last.click()
+    choose(page, "Next hand")
+    assert (stage(page), cards(page, ".held"), game.view.totals) == ("pass", game.view.hand, hands[1].totals)
 
 
 def test_errors_and_names_stay_text(visit, tmp_path):
     host = Host(Rules(), Company([guest("Breaks")], "ducker"), seed=0)
-    session = host.session
+    session = host.latest
     while not session.over:
         session.act(session.hint()["actions"])
     page = visit(play_app(host))

@@ -43,16 +43,20 @@ def known_to(view):
 )
 def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
     host = Host(rules, SCRIPTED, seed=1)
-    tables, secrets = host.session.batch, 0
+    tables, secrets = host.latest.batch, 0
 
     def checked(answer):
         nonlocal secrets
         view = tables.view(0, 0)
         # The sheet names the leftovers of finished hands, and the rules name some cards.
         assert answer.get("rules") in (None, rules_in_words(rules))
-        text = json.dumps(answer | {"sheet": None, "rules": None}, ensure_ascii=False).replace(card_values(rules), "")
+        text = json.dumps(answer | {"sheet": None, "rules": None, "download": None}, ensure_ascii=False).replace(
+            card_values(rules), ""
+        )
         assert cards_in(text) <= known_to(view)
-        assert len(answer.get("sheet", host.session.history)) == view.hands_played
+        if "download" in answer:
+            assert (answer["download"] or "").count('"deal"') == view.hands_played
+        assert len(answer.get("sheet", host.latest.history)) == view.hands_played
         for frame in [*answer.get("frames", ()), *filter(None, [answer.get("frame")])]:
             assert not any(code for seat in frame["seats"][1:] for code in seat["hand"] + seat["passed"])
             assert frame["turn"] == 0 or not frame["legal"]
@@ -63,7 +67,6 @@ def test_no_response_in_a_whole_game_names_a_hidden_card(rules):
         while not (game := checked(client.get("game")))["result"]:
             if game["frame"]["phase"] == "done":
                 checked(client.post("deal"))
-                assert client.request("/api/saved")[1].count('"deal"') == len(game["sheet"])
             else:
                 assert "error" not in checked(client.post("act", actions=checked(client.post("hint"))["actions"]))
     assert len(game["sheet"]) > 1
@@ -80,7 +83,7 @@ def test_moving_the_hidden_cards_changes_no_response(rules):
     answers = []
     for moved in (False, True):
         host = Host(rules, Company(["random"], "heuristic"), seed=3)
-        session = host.session
+        session = host.latest
         for count in (3, 1, 1):
             session.act([card_name(card) for card in session.view.legal_actions[:count]])
         table = session.batch.data[0]
@@ -95,7 +98,7 @@ def test_moving_the_hidden_cards_changes_no_response(rules):
                 for card in range(0, 52, 3)
                 if card not in known_to(session.view)
             ]
-            answers.append([client.get("game") | {"version": 0}, client.post("hint"), client.get("saved"), refusals])
+            answers.append([client.get("game") | {"place": 0}, client.post("hint"), client.get("games"), refusals])
     assert answers[0] == answers[1]
 
 
@@ -152,13 +155,13 @@ def test_a_refused_request_changes_nothing():
             ("hint", {"agent": guest("Breaks")}, "agent: "),
         ]:
             assert reason in client.post(path, **body)["error"]
-        assert client.get("saved") == {"error": "No hand is finished yet."}
+        assert before["download"] is None
         assert client.get("game") == before
 
 
 def test_only_its_own_pages_are_answered():
-    with serving(play_app(Host(Rules(), SCRIPTED))) as client:
-        own, hint = client.url.rstrip("/"), {"version": client.get("game")["version"]}
+    with serving(play_app(host := Host(Rules(), SCRIPTED))) as client:
+        own, hint = client.url.rstrip("/"), {"game": host.latest.id, "version": host.latest.version}
         assert client.request("/api/hint", hint, Origin=own, Sec_Fetch_Site="same-origin")[0] == 200
         assert client.request("/api/hint", hint, Host="localhost:9", Origin="http://localhost:9")[0] == 200  # A tunnel.
         for headers in [
@@ -187,7 +190,7 @@ def test_an_agent_that_raises_is_named_and_the_game_is_kept(tmp_path):
             client.post("act", actions=client.post("hint")["actions"])
         assert "Breaks raised KeyError" in game["failure"]
         assert client.post("act", actions=["2C"]) == {"error": "The game is over"}
-        (tmp_path / "downloaded").write_text(client.request("/api/saved")[1])
+        (tmp_path / "downloaded").write_text(game["download"])
         assert len(client.post("new", variant="cancellation", players=8, target_score=50)["names"]) == 8
     (saved,) = read_games(tmp_path / "downloaded")
     assert len(saved.unfinished.plays) == game["frame"]["plays_made"] > 9
@@ -216,8 +219,8 @@ def test_a_replayed_hand_costs_the_same_in_a_game_of_any_length():
 def test_a_replay_sends_its_score_sheet_apart_from_its_hands():
     saved = list(read_games(FIXTURE))[1]
     with serving(replay_app(Review(FIXTURE, ["ducker"]))) as client:
-        assert "sheet" not in client.get("games/2/hands/1")
-        sheet = client.get("games/2/sheet")["sheet"]
+        assert "sheet" not in client.review("games/2/hands/1")
+        sheet = client.review("games/2/sheet")["sheet"]
     assert [(tuple(row["scores"]), row["shooter"]) for row in sheet] == [(h.scores, h.shooter) for h in saved.hands]
 
 
@@ -225,23 +228,24 @@ def test_a_replay_shows_every_hand_and_any_agents_probabilities():
     agents = [guest("Spreads"), guest("CountsTurns"), guest("Miscounts")]
     with serving(replay_app(Review(FIXTURE, agents))) as client:
         assert client.get("file")["games"] == 5
-        hand = client.get("games/1/hands/1")
+        hand = client.review("games/1/hands/1")
         assert (len(hand["frames"]), len(hand["actions"]), hand["result"]) == (65, 64, "Zoë wins.")
         assert sorted(parse_card(code) for seat in hand["frames"][0]["seats"] for code in seat["hand"]) == [*range(52)]
         for move in (40, 13, 63, 0):  # Out of order, which an agent with a memory must not notice.
             weights = {code: parse_card(code) + 1 for code in hand["frames"][move]["legal"]}
-            chances = client.get(f"games/1/hands/1/moves/{move}")
+            chances = client.review(f"games/1/hands/1/moves/{move}/advice")["chances"]
             assert chances == pytest.approx({code: weight / sum(weights.values()) for code, weight in weights.items()})
-            assert client.get(f"games/1/hands/1/moves/{move}?agent=1")[max(weights, key=weights.get)] == 1
-        assert client.get("games/2/hands/1/moves/52").keys() == {"add", "subtract"}
-        assert len(client.get("games/3/hands/1")["frames"][0]["leftovers"]) == 6
-        assert client.get("games/5/hands/1")["result"] is None
+            remembering = client.review(f"games/1/hands/1/moves/{move}/advice?agent=1")["chances"]
+            assert remembering[max(weights, key=weights.get)] == 1
+        assert client.review("games/2/hands/1/moves/52/advice")["chances"].keys() == {"add", "subtract"}
+        assert len(client.review("games/3/hands/1")["frames"][0]["leftovers"]) == 6
+        assert client.review("games/5/hands/1")["result"] is None
         for path, reason in [
-            ("games/1/hands/1/moves/0?agent=2", "Miscounts must give 54 probabilities"),
-            ("games/1/hands/1/moves/0?agent=-1", "no agent -1"),
-            ("games/1/hands/1/moves/0?agent=random", "agent: "),
-            ("games/1/hands/1/moves/64", "no move 64"),
+            ("games/1/hands/1/moves/0/advice?agent=2", "Miscounts must give 54 probabilities"),
+            ("games/1/hands/1/moves/0/advice?agent=-1", "no agent -1"),
+            ("games/1/hands/1/moves/0/advice?agent=random", "agent: "),
+            ("games/1/hands/1/moves/64/advice", "no move 64"),
             ("games/1/hands/2", "no hand 2"),
             ("games/0/hands/1", "no game 0; choose from 1 to 5"),
         ]:
-            assert reason in client.get(path)["error"]
+            assert reason in client.review(path)["error"]

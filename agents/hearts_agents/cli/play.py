@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import sys
-import threading
 from typing import Annotated
 
 from hearts_agents.cli.flags import (
@@ -41,7 +40,7 @@ class TableFlags:
 
 @dataclasses.dataclass
 class Flags(TableFlags):
-    """Play a game of Hearts against agents."""
+    """Play a game of Hearts against agents. It is kept after every move, and offered again at the next start."""
 
     against: Agents = ()
     """The opponents, from your left, repeated to fill the table; expert unless given."""
@@ -70,15 +69,13 @@ def main(arguments: list[str]) -> int:
     if flags.partner and not rules.teams:
         raise HeartsError("--partner needs rules with teams, such as --rules partnership")
     host = Host(rules, Company(opponents, flags.hint, flags.network, flags.partner), flags.seed, flags.record)
-    recording = threading.RLock()
 
     def record() -> int:
-        with recording:  # The watchdog may call this too.
-            try:
-                host.record(leaving=True)
-            except HeartsError as error:
-                print(f"hearts play: {error}", file=sys.stderr)
-                return 2
+        try:
+            host.leave()
+        except HeartsError as error:
+            print(f"hearts play: {error}", file=sys.stderr)
+            return 2
         return 0
 
     watch.parting = record

@@ -60,14 +60,13 @@ class Analyst:
                 self._workers.submit(self._work)
 
     def _work(self) -> None:
-        while True:
-            for_hand, for_list = self._for_hand, self._for_list
-            if time.monotonic() < self._asked + PATIENCE and (next(for_hand, False) or next(for_list, False)):
-                continue
-            with self._lock:
-                if (for_hand, for_list) == (self._for_hand, self._for_list):  # Nothing new was asked meanwhile.
-                    self._working = False
-                    return
+        """One step at a time, so that whatever shares the workers gets its turn."""
+        for_hand, for_list = self._for_hand, self._for_list
+        worked = time.monotonic() < self._asked + PATIENCE and (next(for_hand, False) or next(for_list, False))
+        with self._lock:
+            self._working = worked or (for_hand, for_list) != (self._for_hand, self._for_list)
+            if self._working:
+                self._workers.submit(self._work)
 
     def _review(self, place: SeatInHand) -> Steps:
         """It goes on from wherever it was interrupted."""

@@ -1,31 +1,42 @@
 """What the pages may ask. No request names a path, or any agent but a built-in: those come from the command line."""
 
-import secrets
+import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import fastapi
-from fastapi import FastAPI, Response
+from fastapi import FastAPI
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 
-from hearts_agents.report.wording import printable
 from hearts_agents.runtime.workers import Workers
 from hearts_agents.table.analyst import Analyst
 from hearts_agents.table.frames import Json, Labels, numbered
+from hearts_agents.table.games import TableGame
 from hearts_agents.table.hand_list import Query
 from hearts_agents.table.host import Host
-from hearts_agents.table.retry import Retry
-from hearts_agents.table.review import Review, TableReview
+from hearts_agents.table.review import FollowedFile, Review, TableReview
 from hearts_agents.table.server import STATIC, StalePageError, page_app
-from hearts_agents.table.variants import BuiltIn, Switch, chosen_rules, menu, table_sizes
+from hearts_agents.table.session import Session
+from hearts_agents.table.variants import OPPONENTS, BuiltIn, Switch, chosen_rules, menu
 from hearts_env import HeartsError
-from hearts_env.records.notation import game_line
+
+AnyReview = Review | TableReview
 
 
-class Turn(BaseModel):
+class Wish(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Place(Wish):
+    """The server has no game on the table: each page says which is its own."""
+
+    game: str
+    retry: int = 0
+
+
+class Turn(Place):
     version: str  # Of the state that the page shows, so that a second tab or a double click cannot play twice.
 
 
@@ -33,7 +44,12 @@ class Move(Turn):
     actions: list[str]
 
 
-class NewGame(Turn):
+class Branch(Place):
+    hand: int
+    move: int
+
+
+class NewGame(Wish):
     variant: str
     players: int
     target_score: int
@@ -42,68 +58,74 @@ class NewGame(Turn):
     house_rules: list[Switch] | None = None
 
 
-class SecondTry(Turn):
-    game: int
-    hand: int
-    move: int
-
-
 def play_app(host: Host) -> FastAPI:
-    app, lock, table, changes = page_app("play.html"), threading.Lock(), secrets.token_hex(8), 0
-    variants, review = table_sizes(host.first_rules), TableReview(host)
-    _add_replay_routes(app, review, app.state.background.enter_context(Workers(1)))
-    app.get("/review")(lambda: FileResponse(STATIC / "replay.html"))
+    app, lock = page_app("play.html"), threading.Lock()
+    review_of = functools.lru_cache(maxsize=4)(functools.partial(TableReview, host))
+    _add_review_routes(app, review_of, app.state.background.enter_context(Workers(1)))
+    app.get("/review/{game}")(lambda: FileResponse(STATIC / "replay.html"))
+    app.get("/api/file/{game}")(lambda game: review_of(game).about() | {"id": game})
 
-    def version() -> str:
-        return f"{table}.{host.number}.{changes}"
+    def state(game: TableGame, retry: int = 0, warning: str | None = None) -> Json:
+        return game.session(retry).state() | {
+            "place": {"game": game.id, "retry": retry},
+            "built_in": _built_in(game.company.opponents, host.company.opponents),
+            "built_in_partner": _built_in([game.company.partner], [host.company.partner]),
+            "is_kept": game.played_at is not None,
+            "download": game.download(),
+            "warning": warning or (None if game.session(retry).over else host.obstacle(game)),
+        }
 
-    def state() -> Json:
-        chosen = {"built_in": host.built_in, "built_in_partner": host.built_in_partner}
-        return host.session.state() | chosen | {"version": version(), "number": host.number, "variants": variants}
-
-    def check(seen: str) -> None:
-        if "." in seen and not seen.startswith(table):
-            raise StalePageError("The table was restarted, so the game that you were playing is gone.")
-        if seen != version():
+    def on_turn(turn: Turn) -> TableGame:
+        game = host.game(turn.game)
+        if turn.version != game.session(turn.retry).version:
             raise StalePageError("The game has moved on in another tab.")
+        return game
 
-    def change(turn: Turn, move: Callable[[], list[Json]]) -> Json:
-        nonlocal changes
+    def change(turn: Turn, move: Callable[[Session], list[Json]]) -> Json:
         with lock:
-            check(turn.version)
-            frames = move()
-            changes += 1
-            try:
-                host.record()
-            except HeartsError as error:  # The move stands, and Save still works.
-                return state() | {"frames": frames, "warning": str(error)}
-            return state() | {"frames": frames}
+            if obstacle := host.obstacle(game := on_turn(turn)):
+                raise HeartsError(obstacle)
+            frames = move(game.session(turn.retry))
+            return state(game, turn.retry, host.keep(game, turn.retry > 0)) | {"frames": frames}
 
     @app.get("/api/game")
-    def game() -> Json:
+    def game(game: str | None = None, retry: int = 0) -> Json:
         with lock:
-            return state()
+            return state(host.game(game), retry) | {"offer": not game and host.left_unfinished() is not None}
 
     @app.post("/api/act")
     def act(move: Move) -> Json:
-        return change(move, lambda: host.session.act(move.actions))
+        return change(move, lambda session: session.act(move.actions))
 
     @app.post("/api/deal")
     def deal(turn: Turn) -> Json:
-        return change(turn, lambda: host.session.deal())
+        return change(turn, lambda session: session.deal())
+
+    @app.post("/api/hint")
+    def hint(turn: Turn) -> Json:
+        with lock:
+            return on_turn(turn).session(turn.retry).hint()
+
+    @app.post("/api/retry")
+    def retry(branch: Branch) -> Json:
+        with lock:
+            if obstacle := host.obstacle(game := host.game(branch.game)):
+                raise HeartsError(obstacle)
+            number = game.retry(branch.retry, branch.hand, branch.move)
+            return state(game, number, host.keep(game, retrying=True))
 
     @app.post("/api/new")
     def new(wish: NewGame) -> Json:
-        asked = (host.first_rules, wish.variant, wish.players, wish.target_score, wish.house_rules)
-        return change(wish, lambda: host.new_game(chosen_rules(*asked), wish.opponents, wish.partner))
+        rules = chosen_rules(host.first_rules, wish.variant, wish.players, wish.target_score, wish.house_rules)
+        with lock:
+            game = host.new_game(rules, wish.opponents, wish.partner)
+            return state(game, warning=host.keep(game)) | {"frames": game.opening_frames}
 
-    @app.post("/api/retry")
-    def retry(wish: SecondTry) -> Json:
-        return change(wish, lambda: host.retry(wish.game, wish.hand, wish.move))
-
-    @app.post("/api/resume")
-    def resume(turn: Turn) -> Json:
-        return change(turn, host.resume)
+    @app.get("/api/games")
+    def games() -> Json:
+        with lock:
+            recent, faults = host.recent()
+            return {"games": [game.listing() for game in recent], "faults": faults}
 
     @app.get("/api/menu")
     def new_games() -> Json:
@@ -112,55 +134,44 @@ def play_app(host: Host) -> FastAPI:
         named = {"named": dict.fromkeys(opponents), "named_partner": partner}
         return menu(host.first_rules) | {key: [labels[spec] for spec in specs] for key, specs in named.items()}
 
-    @app.get("/api/file")
-    def file() -> Json:
-        with lock:
-            retries = [number for number, session in enumerate(host.sessions, 1) if isinstance(session, Retry)]
-            return {"name": "Your hands", "games": len(review), "retries": retries, "version": version()}
-
-    @app.post("/api/hint")
-    def hint(turn: Turn) -> Json:
-        with lock:
-            check(turn.version)
-            return host.session.hint()
-
-    @app.get("/api/saved")
-    def saved(version: str | None = None) -> Response:
-        with lock:
-            if version is not None:
-                check(version)
-            session = host.session
-            if not (hands := session.hands_to_save()):
-                raise HeartsError("No hand is finished yet.")
-            line = game_line(session.rules, "game", hands, session.players)
-        download = {"Content-Disposition": 'attachment; filename="hearts.jsonl"'}
-        return Response(line.encode(errors="replace"), media_type="application/jsonl", headers=download)
-
     return app
+
+
+def _built_in(seated: Sequence[str | None], named: Sequence[str | None]) -> str | None:
+    """The one that the person chose instead of the command line's agents."""
+    return seated[0] if len(seated) == 1 and seated[0] in OPPONENTS and [*seated] != [*named] else None
 
 
 def replay_app(review: Review, first_game: int | None = None, hand: int = 1, move: int = 0) -> FastAPI:
     """The page opens on the list of hands, unless a game is given."""
     app = page_app("replay.html")
     workers = app.state.background.enter_context(Workers(2))
-    workers.submit(review.list_hands)
-    _add_replay_routes(app, review, workers)
+    followed, starts = FollowedFile(review, workers), {review.id: {"game": first_game, "hand": hand, "move": move}}
+
+    def review_of(review_id: str) -> Review:
+        if (latest := followed.review()).id != review_id:
+            raise StalePageError("The file has been replaced.")
+        return latest
 
     @app.get("/api/file")
     def file() -> Json:
-        start = first_game and {"game": first_game, "hand": hand, "move": move}
-        return {"name": printable(review.path.name), "games": len(review), "first": first_game or 1, "start": start}
+        latest = followed.review()
+        return latest.about() | {"id": latest.id, "start": first_game and starts.get(latest.id)}
 
+    _add_review_routes(app, review_of, workers)
     return app
 
 
-def _add_replay_routes(app: FastAPI, review: Review | TableReview, workers: Workers) -> None:
-    analyst = Analyst(review.saved, workers)
+def _add_review_routes(app: FastAPI, review_of: Callable[[str], AnyReview], workers: Workers) -> None:
+    """Each names its review, so that a page is never given a hand of another game or file."""
+    analyst_of = functools.lru_cache(maxsize=4)(lambda review: Analyst(review.saved, workers))
     advising = threading.Lock()  # Only agents take turns, so a slow one holds up nothing else.
+    routes = fastapi.APIRouter(prefix="/api/reviews/{review_id}")
 
-    @app.get("/api/hands")
-    def hands(query: Annotated[Query, fastapi.Query()]) -> Json:
-        reading = review.reading  # Before the list, which may be completed in between.
+    @routes.get("/hands")
+    def hands(review_id: str, query: Annotated[Query, fastapi.Query()]) -> Json:
+        review = review_of(review_id)
+        analyst, reading = analyst_of(review), review.reading  # Before the list, which may be completed in between.
         listed, waiting = review.hands.find(query, analyst.losses())
         analyst.attend_to_list(waiting if query.analyse else ())
         for row in listed["rows"]:
@@ -168,29 +179,27 @@ def _add_replay_routes(app: FastAPI, review: Review | TableReview, workers: Work
         faults = [*review.faults, *analyst.failures]
         return listed | {"reading": reading, "fault": next(iter(faults), None), "faults": len(faults)}
 
-    @app.get("/api/games/{game}/hands/{hand}")
-    def hand(game: int, hand: int) -> Json:
-        shown = review.game(game).hand(hand)
+    @routes.get("/games/{game}/hands/{hand}")
+    def hand(review_id: str, game: int, hand: int) -> Json:
+        review = review_of(review_id)
+        shown, listed = review.hand(game, hand), review.hands
         del shown["sheet"]  # It is as long as the game, so the page asks for it once.
-        return shown
+        return shown | {"seated": [*map(listed.number_of, review.saved(game).players)], "players": listed.players}
 
-    @app.get("/api/games/{game}/sheet")
-    def sheet(game: int) -> Json:
-        return {"sheet": review.game(game).sheet}
+    @routes.get("/games/{game}/sheet")
+    def sheet(review_id: str, game: int) -> Json:
+        return {"sheet": review_of(review_id).game(game).sheet}
 
-    @app.get("/api/games/{game}/hands/{hand}/moves/{move}")
-    def chances(game: int, hand: int, move: int, agent: int = 0) -> Json:
-        return advice(game, hand, move, agent)["chances"]
-
-    @app.get("/api/games/{game}/hands/{hand}/moves/{move}/advice")
-    def advice(game: int, hand: int, move: int, agent: int = 0) -> Json:
+    @routes.get("/games/{game}/hands/{hand}/moves/{move}/advice")
+    def advice(review_id: str, game: int, hand: int, move: int, agent: int = 0) -> Json:
         with advising:
-            return review.game(game).advice(agent, hand, move)
+            return review_of(review_id).game(game).advice(agent, hand, move)
 
-    @app.get("/api/games/{game}/hands/{hand}/analysis")
-    def analysis(game: int, hand: int, seat: int = 0, move: int | None = None) -> Json:
+    @routes.get("/games/{game}/hands/{hand}/analysis")
+    def analysis(review_id: str, game: int, hand: int, seat: int = 0, move: int | None = None) -> Json:
         """What is ready. `seat` is analysed first, then the position before `move`, then the seat that makes it."""
-        saved, reading = review.saved(game), review.reading
+        review = review_of(review_id)
+        saved, reading, analyst = review.saved(game), review.reading, analyst_of(review)
         numbered("hand", hand, len(saved.all_hands))
         seats = range(saved.rules.players)
         first, position = [numbered("seat", seat, len(seats), first=0)], None
@@ -204,3 +213,5 @@ def _add_replay_routes(app: FastAPI, review: Review | TableReview, workers: Work
             "seatings": review.hands.seatings(game, hand),
             "reading": reading,
         }
+
+    app.include_router(routes)

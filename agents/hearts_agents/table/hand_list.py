@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from hearts_agents.table.frames import Json
+from hearts_agents.table.frames import Json, Labels
 from hearts_agents.table.tricks import is_a_sun, queen_takers
 from hearts_env.history import FinishedHand
 from hearts_env.kernels.rules.table import NOBODY
@@ -26,7 +26,7 @@ class Query(BaseModel):
     """A hand is listed if one seat passes every filter. Of several, it stands for the one that sorts first."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    player: int | None = None  # A place in `HandList.players`.
+    player: int | None = None  # As `HandList.number_of` gives.
     points: float | None = None  # At least.
     lost: float | None = None  # At least.
     queen: Literal["took", "avoided"] | None = None
@@ -41,15 +41,26 @@ class Query(BaseModel):
 class HandList:
     """It may be read while another thread adds to it."""
 
-    def __init__(self) -> None:
-        self.players: dict[str, int] = {}
+    def __init__(self, labels: Labels) -> None:
+        self.labels = labels
+        self._players: dict[str, int] = {}
         self._deals: dict[int, int] = {}
         self._hands: dict[tuple[int, int], slice] = {}  # Where each one's seats are.
-        self._seats, self._count, self._lock = np.zeros(64, _SEAT), 0, threading.Lock()
+        self._seats, self._count, self._lock = np.zeros(64, _SEAT), 0, threading.RLock()
 
-    def add(self, game: int, saved: SavedGame, names: Mapping[str, str]) -> None:
-        """List those of a game's hands that are not yet listed."""
-        for number, hand in enumerate(saved.all_hands, 1):
+    @property
+    def players(self) -> list[str]:
+        with self._lock:
+            return [self.labels[spec] for spec in self._players]
+
+    def number_of(self, spec: str) -> int:
+        """A player's place in `players`."""
+        with self._lock:
+            return self._players.setdefault(spec, len(self._players))
+
+    def add(self, game: int, saved: SavedGame, first: int = 1) -> None:
+        """List those of a game's hands, from `first` on, that are not yet listed."""
+        for number, hand in enumerate(saved.all_hands[first - 1 :], first):
             with self._lock:
                 if (game, number) in self._hands:
                     continue
@@ -62,7 +73,7 @@ class HandList:
                 sun = finished is not None and is_a_sun(saved.rules, finished.plays, finished.shooter)
                 deal = self._deals.setdefault(hash((hand.deal, hand.pass_offset)), len(self._deals) + 1)
                 for seat, spec in enumerate(saved.players):
-                    player = self.players.setdefault(names[spec], len(self.players))
+                    player = self.number_of(spec)
                     points = finished.scores[seat] if finished else np.nan
                     shot = shooter in saved.rules.team_of(seat)
                     row = game, number, seat, player, deal, queens.count(seat), shooter, shot, sun, points
@@ -72,7 +83,7 @@ class HandList:
     def find(self, query: Query, losses: Mapping[SeatInHand, float]) -> tuple[Json, np.ndarray]:
         """A page of hands, and as `[n, 3]` the seats that the query needs analysed, the most urgent first."""
         with self._lock:
-            seats, players = self._seats[: self._count], list(self.players)
+            seats, players = self._seats[: self._count], self.players
             lost, analysed = np.full(len(seats), np.nan), np.zeros(len(seats), bool)
             for (game, hand, seat), loss in losses.items():
                 if place := self._hands.get((game, hand)):
@@ -119,7 +130,7 @@ class HandList:
     def seatings(self, game: int, hand: int) -> list[Json]:
         """The first hands with this one's cards and pass."""
         with self._lock:
-            seats, players = self._seats[: self._count], list(self.players)
+            seats, players = self._seats[: self._count], self.players
             if (place := self._hands.get((game, hand))) is None:
                 return []
         same = seats[(seats["deal"] == seats["deal"][place.start]) & (seats["seat"] == 0)]

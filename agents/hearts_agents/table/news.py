@@ -85,7 +85,7 @@ def trick_news(rules: Rules, names: Sequence[str], tricks: Sequence[Trick]) -> s
         return "All cancelled: the cards wait for the next trick"
     news = f"{names[trick.taker]} take{'s' * (names[trick.taker] != YOU)} the trick"
     if big := big_cards(rules, [trick]).get(trick.taker):
-        news += f" with {' and '.join(map(card_name, big))}"
+        news += f", including {' and '.join(map(card_name, big))}"
     if big or worth(rules, trick.won):
         news += f" ({counted(worth(rules, trick.won), 'point')})"
     if rules.leftover_count and first_taker(earlier) is None:

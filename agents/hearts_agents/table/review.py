@@ -1,15 +1,17 @@
 """The games that a replay page may open: those of a file, or the hands finished at the table."""
 
-import array
 import functools
-import itertools
+import secrets
+import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from hearts_agents.players.player import Player
+from hearts_agents.report.wording import printable
 from hearts_agents.runtime import interrupts
-from hearts_agents.runtime.importing import Classes
+from hearts_agents.runtime.importing import Classes, user_path
+from hearts_agents.runtime.workers import Workers
 from hearts_agents.table.advice import advice_of, load_onlooker
 from hearts_agents.table.frames import (
     Json,
@@ -22,6 +24,7 @@ from hearts_agents.table.frames import (
     sheet_row,
     trick_json,
 )
+from hearts_agents.table.games import Retry
 from hearts_agents.table.hand_list import HandList
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import hand_summary, result
@@ -32,7 +35,7 @@ from hearts_env.cards import action_code
 from hearts_env.history import FinishedHand
 from hearts_env.records import SavedGame, read_games
 from hearts_env.records.checking import checked_game
-from hearts_env.records.reader import read_game_at, whole_lines
+from hearts_env.records.reader import FileReplacedError, GameIndex
 from hearts_env.records.saved import Replay
 
 HANDS_CHECKED_FIRST = 1000  # Later games are checked in the background, so that a large file opens at once.
@@ -121,74 +124,125 @@ class GameReview:
 
 
 class Review:
-    """A file of saved games. Games and hands count from 1, as people see them; moves and agents from 0."""
+    """One file of saved games, which may grow. Games and hands count from 1; moves and agents from 0."""
 
     def __init__(self, path: str, agents: Sequence[str] = (), network: Classes = None) -> None:
-        self.path, self.agents, self._network = Path(path), list(agents), network
-        self._lines, players = array.array("q"), set(agents)
-        for number, values in whole_lines(path):
-            self._lines.append(number)
-            players.update(_players(values))
-        if not self._lines:
+        self.path, self.agents, self.network = path, list(agents), network
+        self.id, self._index, self._listed = secrets.token_hex(8), GameIndex(path), 0
+        self._named = {*agents, *(name for _, values in self._index.scan() for name in _players(values))}
+        if not self._index:
             raise HeartsError(f"{path} holds no whole game")
         checked = 0
         for saved in read_games(path):
             if (checked := checked + len(saved.all_hands)) >= HANDS_CHECKED_FIRST:
                 break
-        self._labels = Labels(sorted(players))
-        self.hands, self.reading = HandList(), True
-        self.faults: list[str] = []
+        self.hands, self.reading = HandList(Labels(sorted(self._named))), True
+        self.faults: list[str] = []  # Of single games.
+        self.trouble: str | None = None  # With the file as it now is.
         self.saved = functools.lru_cache(maxsize=4)(self._read)
         self.game = functools.lru_cache(maxsize=2)(self._open)
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return len(self._index)
+
+    def about(self) -> Json:
+        return {"name": printable(Path(self.path).name), "games": len(self), "trouble": self.trouble}
+
+    def hand(self, game: int, hand: int) -> Json:
+        return self.game(game).hand(hand)
 
     def list_hands(self) -> None:
-        """Read the whole file into `hands`. A game that breaks the rules is left out, and named in `faults`."""
-        try:
-            for game, (line, values) in enumerate(itertools.islice(whole_lines(self.path), len(self)), 1):
-                interrupts.check()
-                try:
-                    self.hands.add(game, checked_game(values, line), self._labels)
-                except HeartsError as error:
-                    self.faults.append(f"Game {game}, on line {line}, is left out: {error}")
-        except HeartsError as error:
-            self.faults.append(str(error))
-        finally:
-            self.reading = False
+        """Add the games not yet listed to `hands`. One that breaks the rules is left out, and named in `faults`."""
+        for line, values in self._index.scan(self._listed):
+            interrupts.check()
+            self._listed += 1
+            if not self._named.issuperset(_players(values)):  # A newcomer may need the others' labels to be longer.
+                self._named.update(_players(values))
+                self.hands.labels = Labels(sorted(self._named))
+                self.game.cache_clear()
+            try:
+                self.hands.add(self._listed, checked_game(values, line))
+            except HeartsError as error:
+                self.faults.append(f"Game {self._listed}, on line {line}, is left out: {error}")
 
     def _read(self, number: int) -> SavedGame:
-        return read_game_at(self.path, self._lines[numbered("game", number, len(self))])
+        return self._index.game(numbered("game", number, len(self)))
 
     def _open(self, number: int) -> GameReview:
-        return GameReview(self.saved(number), self.agents, self._network, self._labels)
+        return GameReview(self.saved(number), self.agents, self.network, self.hands.labels)
+
+
+class FollowedFile:
+    """Games that are appended join the review. Another file at the same path gets a review of its own."""
+
+    def __init__(self, review: Review, workers: Workers) -> None:
+        self._review, self._workers = review, workers
+        self._stamp: object = None
+        self._reading = threading.Lock()
+        self.review()
+
+    def review(self) -> Review:
+        """The latest. If the file has changed, it is read in the background."""
+        try:
+            status = user_path(self._review.path).stat()
+            stamp: object = status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns
+        except OSError:
+            stamp = "missing"
+        if stamp != self._stamp and self._reading.acquire(blocking=False):
+            self._stamp, self._review.reading = stamp, True
+            self._workers.submit(self._catch_up)
+        return self._review
+
+    def _catch_up(self) -> None:
+        review = self._review
+        try:
+            try:
+                review.list_hands()
+            except FileReplacedError:
+                self._review = Review(review.path, review.agents, review.network)
+                self._review.list_hands()
+            self._review.trouble = None
+        except HeartsError as error:
+            self._review.trouble = f"The file has changed, and these are the hands from before: {error}"
+        finally:
+            self._review.reading = False
+            self._reading.release()
 
 
 class TableReview:
-    """The same for the table's games and retries. It is given no hand until that has ended."""
+    """One game at the table, as game 1, and then its retries. It is given no hand until that has ended."""
 
     reading, faults = False, ()
 
-    def __init__(self, host: Host) -> None:
-        named = [*host.company.opponents, *filter(None, [host.company.partner])]
-        self._host, self._hands, self._labels = host, HandList(), Labels(named)
+    def __init__(self, host: Host, game_id: str) -> None:
+        self._host, self.id, self._hands = host, game_id, HandList(host.game(game_id).labels)
         self._open = functools.lru_cache(maxsize=2)(self._opened)
 
-    def __len__(self) -> int:
-        return len(self._host.sessions)
+    def about(self) -> Json:
+        game = self._host.game(self.id)
+        tries = {number: game.tries(each.hand).get(each) for number, each in enumerate(game.retries, 2)}
+        return {"name": "Your hands", "games": len(tries) + 1, "tries": tries}
 
     @property
     def hands(self) -> HandList:
-        for game, session in enumerate(self._host.sessions, 1):
-            if session.history:
-                self._hands.add(game, session.finished_hands(), self._labels)
+        game = self._host.game(self.id)
+        self._hands.add(1, game.finished_hands())
+        for number, retry in enumerate(game.retries, 2):
+            self._hands.add(number, retry.finished_hands(), retry.hand)
         return self._hands
 
+    def hand(self, game: int, hand: int) -> Json:
+        shown, retry = self.game(game).hand(hand), self._host.game(self.id).session(game - 1)
+        if not isinstance(retry, Retry):
+            return shown
+        if hand != retry.hand:
+            raise HeartsError(f"That is a retry of hand {retry.hand}.")
+        return shown | retry.outcome() | {"hand_count": len(retry.game.history)}
+
     def saved(self, number: int) -> SavedGame:
-        session = self._host.sessions[numbered("game", number, len(self))]
+        session = self._host.game(self.id).session(number - 1)
         if not session.history:
-            raise HeartsError(f"no hand of game {number} is finished")
+            raise HeartsError("No hand is finished yet.")
         return session.finished_hands()
 
     def game(self, number: int) -> GameReview:
@@ -196,7 +250,7 @@ class TableReview:
 
     def _opened(self, saved: SavedGame) -> GameReview:
         company = self._host.company
-        return GameReview(saved, [company.hinter] if company.hinter else [], company.network, self._labels)
+        return GameReview(saved, [company.hinter] if company.hinter else [], company.network, self._hands.labels)
 
 
 def _players(values: Any) -> list[str]:

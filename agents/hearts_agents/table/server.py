@@ -17,6 +17,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from hearts_agents.table.host import UnknownGameError
 from hearts_env import HeartsError
 from hearts_env.errors import whole_number
 
@@ -34,7 +35,7 @@ _HEADERS = {
 
 
 class StalePageError(HeartsError):
-    """The game has moved on since the page last saw it, or is gone."""
+    """The game has moved on, or the file has been replaced, since the page last saw it."""
 
 
 def page_app(page: str) -> FastAPI:
@@ -53,7 +54,7 @@ def page_app(page: str) -> FastAPI:
 
     @app.exception_handler(HeartsError)
     async def explain(_: Request, error: HeartsError) -> Response:
-        return _error(409 if isinstance(error, StalePageError) else 400, str(error))
+        return _error({StalePageError: 409, UnknownGameError: 404}.get(type(error), 400), str(error))
 
     @app.exception_handler(RequestValidationError)
     async def explain_request(_: Request, error: RequestValidationError) -> Response:

@@ -1,12 +1,13 @@
-"""One game between a person, in seat 0, and agents."""
+"""Play between a person, in seat 0, and agents."""
 
 import dataclasses
 import re
+import secrets
 from collections.abc import Sequence
 
 import numpy as np
 
-from hearts_agents.players.player import AgentError
+from hearts_agents.players.player import AgentError, Player
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.seating.lineup import CALLER, Lineup
 from hearts_agents.seating.loading import load_for_tables
@@ -47,43 +48,45 @@ class Company:
 
 
 class Session:
-    """All that it tells is built from the person's `View` and the finished hands."""
+    """All that it tells is built from the person's `View` and the finished hands.
 
-    def __init__(self, rules: Rules, company: Company, seed: int | None = None) -> None:
+    `past` has each hand's actions, for play that is taken up again. Its agents are then loaded at the next move.
+    """
+
+    def __init__(
+        self, rules: Rules, company: Company, seed: int | None = None, past: Sequence[Sequence[int]] = ()
+    ) -> None:
         rivals = company.rivals(rules)
         partner = [company.partner] if company.partner and rules.teams else []
         if len(company.opponents) > len(rivals):
             seats = f"{rules.players} players{' and a partner' * len(partner)}"
             raise HeartsError(f"{len(company.opponents)} opponents are too many for {seats}")
-        specs = list(company.opponents) or ["expert"]
-        seating = [
-            rivals.index(seat) % len(specs) if seat in rivals else len(specs) for seat in range(1, rules.players)
+        opponents = list(company.opponents) or ["expert"]
+        self._seating = [
+            rivals.index(seat) % len(opponents) if seat in rivals else len(opponents)
+            for seat in range(1, rules.players)
         ]
-        specs += partner
-        self.rules, self.company = rules, company
-        self.players = ["human", *(specs[index] for index in seating)]
-        self._labels = Labels([*specs, company.hinter or "expert"])
-        self.names = seat_names([YOU, *self.players[1:]], self._labels)
+        self.rules, self.company, self.specs = rules, company, opponents + partner
+        self.seed = secrets.randbits(64) if seed is None else seed
+        self.players = ["human", *(self.specs[index] for index in self._seating)]
+        self.labels = Labels([*self.specs, company.hinter or "expert"])
+        self.names = seat_names([YOU, *self.players[1:]], self.labels)
         self.history: list[FinishedHand] = []
-        self._sheet: list[Json] = []
+        self.hands: list[Hand] = []  # With the one in progress, as it stood when the agents last came to rest.
         self.failure: str | None = None
-
-        self.batch = batch = self._dealt(seed)
-        self.starts = [batch.take([0])]  # Each hand as it was dealt.
-        # One that the person named is checked now. The expert waits for the first hint, since torch is slow to load.
-        self._hinter = load_onlooker(company.hinter, rules, company.network) if company.hinter else None
+        self._sheet: list[Json] = []
+        self._lineup: Lineup | None = None
+        self._hinter: Player | None = None
         self._hint: Json | None = None
-        self._lineup = Lineup(batch, [load_for_tables(spec, rules, network=company.network) for spec in specs], seed)
-        self._lineup.seat(batch.rows, np.array([[CALLER, *seating]]))
-        self.opening_frames = self._open()
 
-    def _dealt(self, seed: int | None) -> BatchEnv:
-        batch = BatchEnv(1, self.rules, "game", seed=seed)
-        batch.start()
-        return batch
-
-    def _open(self) -> list[Json]:
-        return self._play_on()
+        self.batch = self._dealt()
+        for actions in past:
+            _play_again(self.batch, actions)
+            self._note_hand()
+        # One that the person named is checked now. The expert waits for the first hint, since torch is slow to load.
+        if company.hinter and not past:
+            self._hinter = load_onlooker(company.hinter, rules, company.network)
+        self.opening_frames = [] if past else self._play_on(self._seated())
 
     @property
     def view(self) -> View:
@@ -93,6 +96,11 @@ class Session:
     def over(self) -> bool:
         return self.failure is not None or self.batch.done().item()
 
+    @property
+    def version(self) -> str:
+        """It changes with every move and deal, and no restart changes it."""
+        return f"{len(self.hands)}.{len(self.hands[-1].actions)}"
+
     def state(self) -> Json:
         view = self.view
         ended = self.over and self.failure is None
@@ -101,7 +109,7 @@ class Session:
             "summary": hand_summary(self.rules, self.names, self.history[-1]) if view.phase == "done" else None,
             "failure": self.failure,
             "result": result(self.rules, self.names, view.totals, view.truncated) if ended else None,
-            "can_save": bool(self.history or self.failure),
+            "version": self.version,
         }
 
     def act(self, codes: Sequence[str]) -> list[Json]:
@@ -112,6 +120,7 @@ class Session:
             raise IllegalActionError(f"Choose {due} {'cards to pass' if due > 1 else 'card'}, not {len(codes)}")
         # An unpassable card can be picked only once the others have gone.
         actions = sorted(map(read_action_code, codes), key=self.rules.unpassable.__contains__)
+        lineup = self._seated()
         try:
             for batch in (self.batch.take(self.batch.rows), self.batch):  # A trial first: a pass is all or nothing.
                 for action in actions:
@@ -121,20 +130,21 @@ class Session:
             refusal = str(error).partition("; the legal")[0] if view.phase == "pass" else str(error)
             raise IllegalActionError(_to_the_person(refusal)) from None
         self._hint = None
-        return self._play_on()
+        return self._play_on(lineup)
 
     def deal(self) -> list[Json]:
         if self.over or self.view.phase != "done":
             raise HeartsError("The game is over" if self.over else "This hand is not finished")
+        lineup = self._seated()
         self.batch.deal()
-        self.starts.append(self.batch.take([0]))
-        return self._play_on()
+        return self._play_on(lineup)
 
     def hint(self) -> Json:
         """The hinter's move with its probabilities, or its whole pass."""
         view = self._on_turn()
         if self._hint is None:
-            self._hinter = self._hinter or load_onlooker("expert", self.rules)
+            spec = self.company.hinter or "expert"
+            self._hinter = self._hinter or load_onlooker(spec, self.rules, self.company.network)
             trial, codes = self.batch.take([0]), []
             for _ in range(self.rules.pass_count if view.phase == "pass" else 1):
                 advice = advice_json(advice_of(self._hinter, trial.view(0, PERSON)))
@@ -142,7 +152,7 @@ class Session:
                 trial.move([read_action_code(advice["choice"])])
             alone = len(codes) == 1  # The probabilities of a pass's last card would mislead.
             self._hint = {
-                "agent": self._labels[self.company.hinter or "expert"],
+                "agent": self.labels[spec],
                 "actions": codes,
                 "chances": {code: chance for code, chance in advice["chances"].items() if alone and chance >= 0.01},
                 "groups": [group for group in advice["groups"] if alone and group["chance"] >= 0.01],
@@ -165,44 +175,77 @@ class Session:
         )
 
     def hands_to_save(self, leaving: bool = False) -> list[Hand]:
-        """The hand in progress shows every card, so it is saved only once it cannot be played on."""
-        view, seats, count = self.view, range(self.rules.players), self.rules.pass_count
-        if view.phase == "done" or not (self.failure or (leaving and (view.pick_count or view.plays))):
-            return list(self.history)
-        picks = _actions(self.batch)[: view.pick_count]
-        unfinished = UnfinishedHand(
-            deal=tuple(self.starts[-1].view(0, seat).hand for seat in seats),
-            dealer=view.dealer,
-            pass_offset=view.pass_offset,
-            passes=tuple(tuple(picks[seat * count : (seat + 1) * count]) for seat in seats),
-            plays=view.plays,
-            totals=view.totals,
-        )
-        return [*self.history, unfinished]
+        """The hand in progress shows every card, so it is saved only once play has stopped."""
+        return list(self.hands if self.failure or (leaving and self.hands[-1].actions) else self.history)
+
+    def _dealt(self) -> BatchEnv:
+        batch = BatchEnv(1, self.rules, "game", seed=self.seed)
+        batch.start()
+        return batch
+
+    def _seated(self) -> Lineup:
+        """The agents sit down at the first deal, since one with a memory must see each of its turns."""
+        if self._lineup is None:
+            batch, network = self._dealt(), self.company.network
+            lineup = Lineup(
+                batch, [load_for_tables(spec, self.rules, network=network) for spec in self.specs], self.seed
+            )
+            lineup.seat(batch.rows, np.array([[CALLER, *self._seating]]))
+            for hand in self.hands:
+                _play_again(batch, hand.actions, lineup)
+            batch.seed_players(self.batch.player_streams())
+            self.batch, self._lineup = batch, lineup
+        return self._lineup
+
+    def _note_hand(self) -> None:
+        if self.view.phase == "done":
+            self.history.append(self.batch.finished_hand(0))
+            self._sheet.append(sheet_row(self.rules, self.history[-1]))
+        self.hands = [*self.history] if self.view.phase == "done" else [*self.history, _unfinished(self.batch)]
 
     def _on_turn(self) -> View:
         if self.over or not (view := self.view).legal_actions:
             raise IllegalActionError("The game is over" if self.over else "The hand is over")
         return view
 
-    def _play_on(self) -> list[Json]:
+    def _play_on(self, lineup: Lineup) -> list[Json]:
         """A frame of the present position, and one for each move that the agents then make."""
         shadow, frames = self.batch.take(self.batch.rows), [frame(self.view, self.names)]
         try:
-            self._lineup.advance(self.batch.rows)
+            lineup.advance(self.batch.rows)
         except AgentError as error:
             self.failure = str(error)
         except Exception as error:  # A built-in's fault must not cost the person the game either.
             self.failure = f"{self.players[self.batch.view(0).seat]} raised {type(error).__name__}: {error}"
-        if self.view.phase == "done":
-            self.history.append(self.batch.finished_hand(0))
-            self._sheet.append(sheet_row(self.rules, self.history[-1]))
+        self._note_hand()
         # The lineup has run ahead; the shadow follows it move by move, for the person to watch.
         for action in _actions(self.batch)[len(_actions(shadow)) :]:
             shadow.move([action])
             if (view := shadow.view(0, PERSON)).phase != "pass":
                 frames.append(frame(view, self.names))
         return frames
+
+
+def _play_again(batch: BatchEnv, actions: Sequence[int], lineup: Lineup | None = None) -> None:
+    batch.deal()
+    for action in actions:
+        if lineup and (index := lineup.seating[0, batch.turns().item()]) != CALLER and lineup.players[index].has_memory:
+            lineup.actions(index, batch.rows)
+        batch.move([action])
+
+
+def _unfinished(batch: BatchEnv) -> UnfinishedHand:
+    view, deck, rules = batch.view(0, PERSON), batch.transcripts().decks[0].tolist(), batch.rules
+    picks, seats = _actions(batch)[: view.pick_count], range(rules.players)
+    size, count = rules.hand_size, rules.pass_count
+    return UnfinishedHand(
+        deal=tuple(tuple(sorted(deck[seat * size : (seat + 1) * size])) for seat in seats),
+        dealer=view.dealer,
+        pass_offset=view.pass_offset,
+        passes=tuple(tuple(picks[seat * count : (seat + 1) * count]) for seat in seats),
+        plays=view.plays,
+        totals=view.totals,
+    )
 
 
 def _actions(batch: BatchEnv) -> list[int]:

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from hearts_agents.report.wording import printable
 from hearts_agents.table.frames import Json, action_name
+from hearts_agents.table.games import TableGame
 from hearts_agents.table.host import Host
 from hearts_agents.table.news import partners, pass_rule
 from hearts_agents.table.review import GameReview
@@ -69,22 +70,18 @@ def leftovers(game: Json, frame: Json) -> Text:
 
 class TerminalGame:
     def __init__(self, host: Host) -> None:
-        self._host, self._session, self._console = host, host.session, plain_console()
-        self._say, self._names = self._console.print, host.session.names
+        self._host, self._session, self._console = host, host.latest, plain_console()
+        self._say, self._names = self._console.print, host.latest.names
         self._shown: Json = {}
+        self._unfinished = host.left_unfinished()
 
     def run(self) -> None:
         """Play until the game is over, or the person quits."""
-        rules = self._session.rules
-        partner = partners(rules, self._names, PERSON)
-        opening = [
-            card_values(rules),
-            *house_rules(rules).values(),
-            partner and f"{partner}.",
-            HELP,
-        ]
-        self._say("\n".join(filter(None, opening)))
+        self._introduce()
         self._watch(self._session.opening_frames)
+        if self._unfinished:
+            offer = "Type resume to go on with your last game. {title}. {standing}"
+            self._say(offer.format_map(self._unfinished.listing()), style="bold")
         while True:
             try:
                 words = self._console.input(self._question(self._session.state()), markup=False).strip()
@@ -95,6 +92,28 @@ class TerminalGame:
                 return self._say()
             except HeartsError as error:
                 self._say(printable(str(error)), style="yellow")
+
+    def _introduce(self) -> None:
+        rules = self._session.rules
+        partner = partners(rules, self._names, PERSON)
+        opening = [card_values(rules), *house_rules(rules).values(), partner and f"{partner}.", HELP]
+        self._say("\n".join(filter(None, opening)))
+
+    def _resume(self, game: TableGame) -> None:
+        if obstacle := self._host.obstacle(game):
+            raise HeartsError(obstacle)
+        self._session, self._names, self._shown = game, game.names, (state := game.state())["frame"]
+        self._introduce()
+        self._console.rule(f"Hand {self._shown['hand_number']}, playing to {game.rules.target_score}")
+        self._say(score_sheet(state), soft_wrap=False)
+        for seat, code in self._shown["trick"]:
+            self._show_play(seat, code)
+
+    def _keep_and_watch(self, frames: list[Json]) -> None:
+        warning = self._host.keep(self._session)
+        self._watch(frames)
+        if warning:
+            raise HeartsError(warning)
 
     def _question(self, game: Json) -> str:
         frame = game["frame"]
@@ -118,7 +137,12 @@ class TerminalGame:
 
     def _obey(self, words: str) -> None:
         session, (command, _, rest) = self._session, words.partition(" ")
+        if (latest := self._host.game(session.id)) is not session:
+            self._resume(latest)
+            raise HeartsError("The game has moved on in another window.")
         match command.lower():
+            case "resume" if self._unfinished:
+                self._resume(self._host.game(self._unfinished.id))
             case "hint":
                 hint = session.hint()
                 self._say(f"{hint['agent']} suggests", cards(hint["actions"]))
@@ -140,13 +164,12 @@ class TerminalGame:
                 writer.write(session.rules, "game", hands, session.players)
                 self._say(f"Saved to {writer.path}")
             case "" if self._shown["phase"] == "done":
-                self._watch(session.deal())
+                self._keep_and_watch(session.deal())
             case "" | "help" | "?":
                 self._say(HELP)
             case _:
                 is_choice = words.lower() in MOON_CHOICES
-                self._watch(session.act([words] if is_choice else [*map(card_code, parse_cards(words))]))
-                self._host.record()
+                self._keep_and_watch(session.act([words] if is_choice else [*map(card_code, parse_cards(words))]))
 
     def _watch(self, frames: list[Json]) -> None:
         for frame in frames:

@@ -82,6 +82,7 @@ def chosen_rules(
 
 def menu(first: Rules) -> dict[str, Any]:
     return {
+        "first": variant_name(first),
         "variants": {name: _offer(first, name, sizes) for name, sizes in table_sizes(first).items()},
         "opponents": [{"name": name, "level": level, "description": text} for name, (level, text) in OPPONENTS.items()],
     }

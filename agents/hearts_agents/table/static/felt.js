@@ -13,6 +13,24 @@ export class Felt {
     this.layer = make("div", "cards");
     element.prepend(this.oval, this.seats, this.layer);
     new ResizeObserver(() => this.frame && this.show(this.game, this.frame, this.options)).observe(element);
+    if (onCard) this.#listen();
+  }
+
+  #listen() {
+    let press = {};
+    addEventListener("mousedown", ({ target, detail, button, x, y }) => {
+      // A double click on a button must not go on to a card that is dealt beneath it.
+      const stray = detail > 1 && press.target?.closest("button:not(.card)");
+      press = { target, x, y, stray, card: button === 0 && !stray && target.closest(".held") };
+    });
+    // A card that glides from under a still pointer gets no click from the browser.
+    addEventListener("mouseup", ({ target, x, y }) => {
+      const { card } = press;
+      if (card && card !== target && card.matches(".held") && Math.hypot(x - press.x, y - press.y) < 8) this.onCard(card);
+    });
+    this.layer.addEventListener("click", ({ target, detail }) => {
+      if (target.matches(".held") && !(detail > 1 && press.stray)) this.onCard(target);
+    });
   }
 
   // `gathering` keeps a trick that has just been completed on the table.
@@ -20,7 +38,8 @@ export class Felt {
     Object.assign(this, { game, frame, options });
     const { clientWidth, clientHeight } = this.element;
     if (!clientWidth) return; // It is hidden, and will be resized when it is shown.
-    const sizes = [clientWidth, clientHeight, game.names.length, this.onCard ? game.hand_size : 0];
+    const letters = Math.max(...game.names.map(({ length }) => length));
+    const sizes = [clientWidth, clientHeight, game.names.length, this.onCard ? game.hand_size : 0, letters];
     if (String(sizes) !== this.sizes) Object.assign(this, { sizes: String(sizes), layout: layOut(...sizes) });
     const { layout } = this;
     this.element.classList.toggle("compact", layout.compact);
@@ -29,6 +48,8 @@ export class Felt {
     this.element.style.setProperty("--hand-left", `${layout.handLeft}px`);
     place(this.oval, layout.centre, layout.seatX * 2, layout.seatY * 2);
     this.seats.replaceChildren(...game.names.map((_, seat) => this.#plate(layout, seat)));
+    const tooLong = [...this.seats.querySelectorAll(".name")].filter((name) => name.scrollWidth > name.clientWidth);
+    for (const name of tooLong) name.classList.add("long");
 
     const wanted = new Map([...this.#trick(layout), ...this.#hand(layout)]);
     for (const [key, card] of this.cards) {
@@ -55,7 +76,7 @@ export class Felt {
     const partner = this.onCard && seat > 0 && team?.seats.includes(0);
     const plate = make("div", team ? `seat team-${team.letter}` : "seat",
       make("div", "fan", ...backs),
-      make("div", game.names[seat].length > (layout.compact ? 11 : 13) ? "name long" : "name", game.names[seat]),
+      make("div", "name", game.names[seat]),
       make("div", "tally", make("b", pointsClass(points), withSign(points)),
         make("span", "", make("small", "", "total "), signed(total))),
       team && make("div", "team", partner ? "partner" : team.letter),
@@ -109,7 +130,6 @@ export class Felt {
     if (!card) {
       card = make("button", "card");
       card.dataset.key = key;
-      card.addEventListener("click", () => card.classList.contains("held") && this.onCard(card));
       this.cards.set(key, card);
       this.layer.insertBefore(card, next);
       move(card, { ...spot.from, width: spot.width * 0.5, angle: 0 }, 0);

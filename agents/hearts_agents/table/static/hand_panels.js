@@ -2,16 +2,16 @@
 
 import { actionNames, chip, isCancelled, smallCard } from "./cards.js";
 import { lossOf } from "./choices.js";
-import { handName } from "./hand_list.js";
+import { handName, isTable } from "./file.js";
+import { addressOf } from "./hand_list.js";
 import { button, byId, counted, link, make, moonSign, pointsClass, signed, teamOf, withSign } from "./page.js";
 
 const BLUNDER = 4; // Points. A mistake this large is marked in red.
 
 const severity = ({ lost }) => (lost >= BLUNDER ? "mistake blunder" : "mistake");
 
-// A seat below 0 is everyone.
-export function mistakesOf({ verdicts }, seat = -1) {
-  const wanted = seat < 0 ? verdicts : [verdicts[seat]];
+export function mistakesOf({ verdicts }, seats = [...verdicts.keys()]) {
+  const wanted = seats.map((seat) => verdicts[seat]);
   const mistakes = wanted.flatMap((verdict) => verdict?.moves ?? []).filter(({ mistake }) => mistake);
   return { ready: !wanted.includes(null), mistakes: mistakes.sort((one, other) => one.move - other.move) };
 }
@@ -78,13 +78,13 @@ export function drawTricks(hand, now, analysis, jump) {
   reveal(byId("tricks-panel"), byId("tricks").querySelector(".trick.now"));
 }
 
-export function drawMistakes(hand, place, analysis, jump) {
-  const { ready, mistakes } = mistakesOf(analysis, place.seat);
+export function drawMistakes(hand, now, seats, analysis, jump) {
+  const { ready, mistakes } = mistakesOf(analysis, seats);
   const focused = document.activeElement.closest("#mistakes button")?.value;
-  byId("mistakes-note").textContent = ready ? counted(mistakes.length, "mistake") : "Analysing…";
+  byId("mistakes-note").textContent = !seats.length ? "Not in this hand" : ready ? counted(mistakes.length, "mistake") : "Analysing…";
   byId("mistakes").replaceChildren(...mistakes.map((mistake) => {
     const { move, seat, kind, trick, action, best } = mistake;
-    const entry = button(make("small", "", trick ? `Trick ${trick}` : kind), () => jump(move), move === place.move ? "now" : "");
+    const entry = button(make("small", "", trick ? `Trick ${trick}` : kind), () => jump(move), move === now ? "now" : "");
     entry.append(make("span", "name", hand.names[seat]),
       make("span", "", chip(action), make("small", "", " better: "), ...best.slice(-2).map((code) => chip(code))),
       make("b", severity(mistake), lossOf(mistake)));
@@ -94,19 +94,19 @@ export function drawMistakes(hand, place, analysis, jump) {
   reveal(byId("mistakes"), byId("mistakes").querySelector(".now"));
 }
 
-export function drawSeatings(file, place, seatings) {
-  const source = JSON.stringify([place.game, place.hand, seatings]);
+export function drawSeatings(place, seatings) {
+  const source = JSON.stringify([addressOf({}), place.game, place.hand, seatings]);
   if (byId("seatings").source === source) return;
   const entry = (seating) => {
     const { game, hand, names, scores } = seating;
     const here = game === place.game && hand === place.hand;
-    const element = link(make("b", "", handName(file, seating)), `#game=${game}&hand=${hand}`, here ? "now" : "");
+    const element = link(make("b", "", handName(seating)), addressOf({ game, hand }), here ? "now" : "");
     const seats = names.map((name, seat) => (scores ? `${name}:\u00a0${signed(scores[seat])}` : name));
     element.append(make("small", "", seats.join(" · ")));
     return element;
   };
   byId("seatings").source = source;
   byId("seatings").replaceChildren(...(seatings.length < 2 ? [] : [
-    make("h2", "", "The same deal ", link("in the list", `#deal=${seatings[0].deal}`)), ...seatings.map(entry),
+    make("h2", "", isTable ? "Your tries " : "The same deal ", link("in the list", `#deal=${seatings[0].deal}`)), ...seatings.map(entry),
   ]));
 }

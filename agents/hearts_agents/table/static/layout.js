@@ -24,8 +24,8 @@ function ring(count, centre, radiusX, radiusY) {
 const near = (one, other, x, y) => Math.abs(one.x - other.x) < x && Math.abs(one.y - other.y) < y;
 const crowded = (points, x, y) => points.some((one, place) => near(one, points.at(place - 1), x, y));
 
-// `handSize` is 0 where no hand is held.
-export function layOut(width, height, players, handSize) {
+// `handSize` is 0 where no hand is held. `letters` is the length of the longest name.
+export function layOut(width, height, players, handSize, letters) {
   const beside = handSize > 0 && SHORT_SCREEN.matches;
   const handRoom = beside ? clamp(270, width * 0.4, 360) : width;
   const handWidth = beside ? 58 : clamp(58, Math.min(width / 5.6, height / 7.6), 112);
@@ -34,17 +34,20 @@ export function layOut(width, height, players, handSize) {
   const handTop = rows ? height - handWidth * CARD_RATIO * (1 + ROW_STEP * (rows - 1)) - 28 - PROMPT_HEIGHT : height;
   const [tableWidth, tableHeight] = beside ? [width - handRoom, height] : [width, handTop];
 
-  const roomy = tableWidth >= 460 && tableHeight >= 360 && seating(tableWidth, tableHeight, players, handSize > 0, false);
+  const seated = (compact) => seating(tableWidth, tableHeight, players, handSize > 0, letters, compact);
+  const roomy = tableWidth >= 460 && tableHeight >= 360 && seated(false);
   const table = roomy && !crowded(roomy.seats, roomy.plate.width + 8, roomy.plate.height + roomy.fan + 6)
-    ? roomy : seating(tableWidth, tableHeight, players, handSize > 0, true);
+    ? roomy : seated(true);
   return {
     ...table, ...trickPlaces(table), handWidth, handTop, handLeft: width - handRoom, stacked: rows > 1,
     hand: (place, count) => handPlace(place, count, { right: width, width: handRoom, height, handWidth, perRow }),
   };
 }
 
-function seating(width, height, players, held, compact) {
+function seating(width, height, players, held, letters, compact) {
   const plate = compact ? { width: players > 6 ? 74 : 84, height: 42 } : { width: width < 900 ? 124 : 150, height: 54 };
+  const lines = Math.ceil(letters / (compact ? (plate.width - 6) / 6 : (plate.width - 22) / 8));
+  plate.height += clamp(0, lines - 2, 4) * (compact ? 11 : 14); // It has room for two lines of a long name.
   const fan = held ? (compact ? 12 : 24) : 0;
   const centre = { x: width / 2, y: (height + fan) / 2 };
   const seatY = Math.max((height - fan - plate.height) / 2 - 8, 1);

@@ -1,6 +1,6 @@
 // The New dialog.
 
-import { ask, byId, make, openDialog } from "./page.js";
+import { ask, byId, closeDialogs, make, openDialog } from "./page.js";
 
 const NAMED = ""; // The choice of the command line's agents.
 let menu, game, variant;
@@ -8,14 +8,13 @@ let menu, game, variant;
 const number = (id) => Number(byId(id).value);
 const ticked = () => [...byId("switches").querySelectorAll(":checked")].map(({ value }) => value);
 
-export async function loadMenu() {
-  menu = await ask("menu");
-}
-
-export function openNewGame(present) {
-  [game, variant] = [present, menu.variants[present.variant]];
+// The menu is asked for each time, since the command may have been started again with other flags.
+export async function openNewGame(present) {
+  [game, menu] = [present, await ask("menu")];
+  const usual = game.variant in menu.variants ? game.variant : menu.first;
+  variant = menu.variants[usual];
   byId("variant").replaceChildren(...Object.keys(menu.variants).map((name) =>
-    new Option(name.replaceAll("_", " "), name, false, name === game.variant)));
+    new Option(name.replaceAll("_", " "), name, false, name === usual)));
   byId("target").value = game.target_score;
   byId("house-rules").open = game.house_rules.length > 0;
   offerVariant(game.house_rules, game.built_in ?? (menu.named.length ? NAMED : "expert"), game.built_in_partner ?? NAMED);
@@ -55,6 +54,7 @@ export function onNewGame(start) {
   byId("opponents").addEventListener("change", describeOpponents);
   byId("new-form").addEventListener("submit", (event) => {
     event.preventDefault();
+    closeDialogs(); // At once, so that it cannot be sent twice.
     start({
       variant: byId("variant").value, players: number("players"), target_score: number("target"), house_rules: ticked(),
       opponents: byId("opponents").value || null, partner: (variant.has_teams && byId("partner").value) || null,

@@ -18,17 +18,15 @@ export function button(label, action, className = "") {
 
 export const link = (label, href, className = "") => Object.assign(make("a", className, label), { href });
 
-export async function request(path, body) {
+export async function ask(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`/api/${path}`, body ? post : {}).catch(() => {
     throw new Error("The table does not answer. Is the hearts command still running?");
   });
-  if (response.ok) return response;
+  if (response.ok) return response.json();
   const { error = `The table failed (${response.status}).` } = await response.json().catch(() => ({}));
   throw Object.assign(new Error(error), { status: response.status });
 }
-
-export const ask = async (path, body) => (await request(path, body)).json();
 
 // Without text, it takes the warning away.
 export function warn(text = "", ...buttons) {
@@ -37,14 +35,17 @@ export function warn(text = "", ...buttons) {
 }
 
 export function showFacts(facts) {
-  byId("facts").replaceChildren(...facts.filter(Boolean).map((fact) => make("span", "fact", fact)));
+  byId("facts").querySelectorAll("span").forEach((fact) => fact.remove());
+  byId("facts").append(...facts.filter(Boolean).map((fact) => make("span", "fact", fact)));
 }
 
-// `actionFor(key, event)` gives what a key does just now, if anything.
+// `actionFor(key, event)` gives what a key does just now, if anything. A dialog lets only its `data-keys` through.
 export function onKeys(actionFor) {
   const press = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
-    const action = event.key === "Escape" ? warn : actionFor(event.key.length === 1 ? event.key.toLowerCase() : event.key, event);
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const dialog = document.querySelector("dialog[open]");
+    if (event.ctrlKey || event.metaKey || event.altKey || (dialog && !dialog.dataset.keys?.includes(key))) return;
+    const action = key === "Escape" ? warn : actionFor(key, event);
     if (!action) return;
     event.preventDefault();
     action();
@@ -53,6 +54,11 @@ export function onKeys(actionFor) {
   window.earlyKeys = null;
   early.forEach(press);
   document.addEventListener("keydown", press);
+}
+
+// A select cuts a long name short, so its `.picker` shows the whole of it.
+export function showChosen(select) {
+  select.previousElementSibling.textContent = select.selectedOptions[0]?.textContent ?? "";
 }
 
 export function closeDialogs() {

@@ -1,27 +1,30 @@
-// A person's game. The server holds it, and answers each move with the frames that lead to the person's next one.
+// A person's game, or a retry of one of its hands. The address names it, and so does every request.
+// The server answers each move with the frames that lead to the person's next one.
 
 import { actionNames, isCancelled, smallCard } from "./cards.js";
 import { Felt } from "./felt.js";
-import { loadMenu, onNewGame, openNewGame } from "./new_game.js";
+import { openGames } from "./games.js";
+import { onNewGame, openNewGame } from "./new_game.js";
 import {
   ask, button, byId, closeDialogs, headline, make, onKeys, openDialog, percent, showFacts, showRules, warn,
 } from "./page.js";
-import { gameOf, saverOf } from "./saving.js";
 import { openSheet } from "./sheet.js";
 
 const PACES = { slow: 1000, normal: 600, fast: 220 };
 const NO_PASS = "No pass in this hand.";
 const felt = new Felt(byId("felt"), chooseCard);
 const picked = new Set();
-let game, frame, hint, saver;
+let game, frame, hint;
 let busy = true;
 
 const pause = (beats) => new Promise((wake) => setTimeout(wake, beats * PACES[byId("pace").value]));
 const myTurn = () => !busy && !game.failure && frame.turn === 0;
 const hasNoPass = () => !frame.pass_offset || !game.pass_count;
-const save = () => saver();
-const offerNewGame = () => openNewGame(game);
-const resume = () => send("resume", {});
+const turn = () => ({ ...game.place, version: game.version });
+const received = () => `You receive ${actionNames(frame.seats[0].received)}.`;
+const offerNewGame = () => openNewGame(game).catch(explain);
+const offerGames = (offering) => openGames(game.place.game, (id) => sitAt({ game: id }), offering).catch(explain);
+const leaveRetry = () => sitAt({ game: game.place.game });
 
 function prompt(text, ...buttons) {
   byId("status").textContent = text;
@@ -42,22 +45,23 @@ function draw(gathering = false) {
   felt.show(game, frame, { gathering, active: myTurn(), picked, hinted: hint?.actions, badges });
   byId("headline").textContent = headline(game, frame);
   showFacts([
-    game.retry && `A retry of ${actionNames(game.retry.actions)}: it does not count`,
+    game.retry && `A retry of ${actionNames(game.retry.undone)}: it does not count`,
     ...frame.facts,
     frame.leftovers.length > 0 && `${game.has_kitty ? "Kitty" : "Leftovers"}: ${actionNames(frame.leftovers)}`,
   ]);
-  if (game.retry) byId("facts").prepend(button("Back to the game", resume, "fact"));
-  byId("review").disabled = !game.sheet.length;
+  byId("leave-retry").hidden = !game.retry;
+  byId("review").disabled = !game.sheet.length && !game.retry;
   byId("hint").disabled = !myTurn();
   byId("last").disabled = !frame.last_trick;
-  byId("save").disabled = !game.can_save;
+  byId("save").disabled = !game.download;
   document.body.dataset.stage = busy ? "busy" : game.failure ? "halted" : frame.phase;
 }
 
 function offerChoices() {
   if (game.failure) {
     warn(game.failure);
-    prompt("The game cannot go on.", button("Save it", save, "primary"), button("New game", offerNewGame));
+    if (game.retry) prompt("The retry cannot go on.", goOnButton());
+    else prompt("The game cannot go on.", button("Save it", save, "primary"), button("New game", offerNewGame));
   } else if (frame.phase === "done") {
     prompt(game.result ?? "The hand is over.", button("Review", review), goOnButton());
   } else if (frame.phase === "moon") {
@@ -69,20 +73,38 @@ function offerChoices() {
     send.disabled = picked.size !== game.pass_count;
     prompt(`Pick ${game.pass_count} to pass to ${game.names[frame.pass_offset]}`, send);
   } else {
-    const turn = frame.trick.length ? "Your turn" : "Your lead";
-    prompt(hasNoPass() && !frame.last_trick ? `${NO_PASS} ${turn}` : turn);
+    const news = hasNoPass() ? !frame.last_trick && NO_PASS : frame.plays_made === 0 && received();
+    prompt([news, frame.trick.length ? "Your turn" : "Your lead"].filter(Boolean).join(" "));
   }
 }
 
 function goOnButton() {
-  if (game.retry) return button("Back to the game", resume, "primary");
-  return game.result ? button("New game", offerNewGame, "primary") : button("Next hand", () => send("deal", {}), "primary");
+  if (game.retry) return button("Back to the game", leaveRetry, "primary");
+  return game.result ? button("New game", offerNewGame, "primary") : button("Next hand", () => send("deal", turn()), "primary");
 }
 
-function review() {
-  if (game.sheet.length) location.assign(`/review#game=${game.number}&hand=${game.sheet.length}&seat=0`);
+// The page has its own copy of the finished hands, so this needs no server.
+function save() {
+  if (!game.download) return explain(new Error("No hand is finished yet."));
+  const href = URL.createObjectURL(new Blob([game.download], { type: "application/jsonl" }));
+  Object.assign(make("a"), { href, download: "hearts.jsonl" }).click();
 }
 
+// The page is left only once the server has shown that it has the hand.
+async function review() {
+  const { place, retry, sheet } = game;
+  const hand = retry?.hand ?? sheet.length;
+  const shown = sheet.length === hand ? place.retry + 1 : 1; // Of a retry that is under way, the first try.
+  if (!hand) return;
+  try {
+    await ask(`reviews/${place.game}/games/${shown}/sheet`);
+    location.assign(`/review/${place.game}#player=0&game=${shown}&hand=${hand}&seat=0`);
+  } catch (error) {
+    explain(error);
+  }
+}
+
+// Nothing waits once the turn is the person's, or a click would be lost.
 async function playOut(frames) {
   for (const next of frames) {
     const before = frame;
@@ -94,13 +116,10 @@ async function playOut(frames) {
       prompt(frame.last_trick.news);
       await pause(frame.last_trick.points || !before.last_trick ? 3 : 2);
       draw();
-      await pause(0.7);
-    } else if (before.phase === "pass" && frame.phase === "play" && frame.seats[0].received.length) {
-      prompt(`You receive ${actionNames(frame.seats[0].received)}`);
-      await pause(frame.turn === 0 ? 1 : 2.5);
-    } else if (frame.phase === "play" && frame.plays_made === 0 && hasNoPass()) {
-      prompt(NO_PASS);
-      await pause(frame.turn === 0 ? 0 : 2.5);
+      if (frame.turn !== 0) await pause(0.7);
+    } else if (frame.turn !== 0 && frame.phase === "play" && frame.plays_made === 0) {
+      prompt(hasNoPass() ? NO_PASS : received());
+      await pause(2.5);
     } else if (frame.turn !== 0 && frame.turn !== null) {
       prompt(frame.phase === "moon" ? `${game.names[frame.turn]} shot the ${frame.moon.name}!` : "");
       await pause(frame.phase === "moon" ? 3 : 1);
@@ -108,12 +127,18 @@ async function playOut(frames) {
   }
 }
 
+// A game that nobody has touched is not kept, so a reload must not ask for it.
+function showAddress({ place, is_kept: isKept }) {
+  history.replaceState(null, "", isKept ? `#game=${place.game}${place.retry ? `&retry=${place.retry}` : ""}` : "/");
+}
+
 function settle(state) {
-  [game, frame, hint, busy, saver] = [state, state.frame, null, false, saverOf(state)];
+  [game, frame, hint, busy] = [state, state.frame, null, false];
   const kept = JSON.parse(sessionStorage.getItem("picked"));
-  warn(game.warning);
+  showAddress(game);
+  warn(game.warning ?? "");
   picked.clear();
-  if (kept?.version === game.version) kept.keys.forEach((key) => picked.add(key));
+  if (kept?.turn === JSON.stringify(turn())) kept.keys.forEach((key) => picked.add(key));
   draw();
   offerChoices();
   if (frame.phase === "done") openScores();
@@ -128,9 +153,10 @@ async function send(path, body) {
   closeDialogs();
   const place = felt.held.indexOf(document.activeElement);
   try {
-    const { frames, ...state } = await ask(path, { ...body, version: game.version });
+    const { frames = [], ...state } = await ask(path, body);
     hint = null;
     picked.clear();
+    showAddress(state);
     if (path === "new") game = state;
     prompt("");
     await playOut(frames);
@@ -138,25 +164,25 @@ async function send(path, body) {
     keepFocus(place);
   } catch (error) {
     busy = false;
+    showAddress(game);
     draw();
     await explain(error);
   }
 }
 
-// A page that has fallen behind catches up, and offers to save the game that it showed.
+async function sendSoon(path, body) {
+  while (busy) await pause(0.2);
+  await send(path, body);
+}
+
+const pathOf = (place) => `game?${new URLSearchParams(place)}`;
+const sitAt = (place) => sendSoon(pathOf(place));
+
+// A page that has fallen behind catches up. It never changes to another game unasked.
 async function explain(error) {
-  if (error.status !== 409) return warn(error.message);
-  const [before, saveBefore] = [game, saver];
-  try {
-    const [state] = await Promise.all([ask("game"), loadMenu()]);
-    settle(state);
-    closeDialogs();
-    const left = gameOf(before) !== gameOf(game);
-    warn(left ? `${error.message} This is the game now on the table.` : error.message,
-      ...(left && before.can_save ? [button("Save the earlier game", saveBefore)] : []));
-  } catch (worse) {
-    warn(worse.message);
-  }
+  if (error.status === 409) await sitAt(game.place);
+  closeDialogs();
+  warn(error.message, ...(error.status === 404 ? [button("Go to the table's game", () => sitAt({}))] : []));
 }
 
 // The card that had the focus has gone, so it passes to the nearest that may be played.
@@ -167,7 +193,7 @@ function keepFocus(place) {
   held.filter((card) => card.classList.contains("legal")).sort((one, other) => distance(one) - distance(other))[0]?.focus();
 }
 
-const act = (actions) => send("act", { actions });
+const act = (actions) => send("act", { ...turn(), actions });
 
 function chooseCard(card) {
   if (!myTurn()) return;
@@ -177,7 +203,7 @@ function chooseCard(card) {
   }
   warn();
   if (!picked.delete(card.dataset.key) && picked.size < game.pass_count) picked.add(card.dataset.key);
-  sessionStorage.setItem("picked", JSON.stringify({ version: game.version, keys: [...picked] }));
+  sessionStorage.setItem("picked", JSON.stringify({ turn: JSON.stringify(turn()), keys: [...picked] }));
   draw();
   offerChoices();
 }
@@ -189,10 +215,10 @@ function pass() {
 
 async function showHint() {
   if (!myTurn()) return;
-  const { version } = game;
+  const asked = game;
   try {
-    const answer = await ask("hint", { version });
-    if (busy || version !== game.version) return;
+    const answer = await ask("hint", turn());
+    if (busy || game !== asked) return;
     hint = answer;
     draw();
     offerChoices();
@@ -214,10 +240,9 @@ function openScores() {
   const { leftovers } = game.sheet.at(-1) ?? {};
   const pile = game.has_kitty ? "The kitty was" : "The leftovers were";
   const notes = over ? [game.summary, leftovers.length > 0 && `${pile} ${actionNames(leftovers)}.`] : [];
-  byId("scores-title").textContent = (over && game.result) || "Scores";
   byId("scores-note").textContent = notes.filter(Boolean).join(" ");
   byId("scores-choices").replaceChildren(...(over ? [button("Save", save), button("Review", review), goOnButton()] : []));
-  openSheet(game);
+  openSheet(game, over ? game.result : null);
   byId("scores-choices").lastChild?.focus();
 }
 
@@ -242,21 +267,27 @@ function openHelp() {
 
 try {
   byId("pace").value = localStorage.getItem("pace") ?? "normal";
-  const [state] = await Promise.all([ask("game"), loadMenu()]);
-  settle(state);
-  const tools = { hint: showHint, last: openLastTrick, scores: openScores, review, save, new: offerNewGame, help: openHelp };
+  let fault;
+  settle(await ask(pathOf(location.hash.slice(1))).catch((error) => {
+    fault = `${error.message} This is another game.`;
+    return ask("game");
+  }));
+  if (fault) warn(fault);
+  if (game.offer) await offerGames(true);
+  addEventListener("hashchange", () => sitAt(location.hash.slice(1)));
+  const tools = {
+    hint: showHint, last: openLastTrick, scores: openScores, review, save, games: () => offerGames(), new: offerNewGame,
+    help: openHelp, "leave-retry": leaveRetry,
+  };
   for (const [id, action] of Object.entries(tools)) byId(id).addEventListener("click", action);
   byId("pace").addEventListener("change", () => localStorage.setItem("pace", byId("pace").value));
   byId("scores-dialog").addEventListener("close", () => {
     if (document.activeElement.matches("body, dialog:not([open]) *")) byId("choices").lastChild?.focus();
   });
-  onNewGame(async (wish) => {
-    while (busy) await pause(0.2);
-    send("new", wish);
-  });
+  onNewGame((wish) => sendSoon("new", wish));
   const keys = {
     ArrowLeft: () => moveFocus(-1), ArrowRight: () => moveFocus(1), p: pass, h: showHint, l: openLastTrick,
-    s: openScores, r: review, d: save, n: offerNewGame, "?": openHelp,
+    s: openScores, r: review, d: save, g: tools.games, n: offerNewGame, "?": openHelp,
   };
   onKeys((key) => keys[key]);
 } catch (error) {

@@ -16,16 +16,17 @@ function cells(game) {
   const line = (tag, label, hand) => [cell(tag, label), ...sides.map(({ seats }) => cell(tag,
     (seats.includes(hand.shooter) ? `${moonSign(hand)} ` : "") + signed(hand.scores[seats[0]]),
     hand.landings?.[seats[0]]?.map(signed).join(" → ")))];
-  const hands = game.sheet.map((hand, number) => line("td", game.retry ? "This try" : number + 1, hand));
-  if (game.retry) return [names, [line("td", "First try", game.retry), ...hands], []];
+  if (game.retry) return [names, game.retry.tries.map((hand) => line("td", hand.name, hand)), []];
+  const hands = game.sheet.map((hand, number) => line("td", number + 1, hand));
   const lowest = game.sheet.length > 0 ? Math.min(...game.totals) : null;
   const totals = line("th", "Total", { scores: game.totals });
   sides.forEach(({ seats }, side) => totals[side + 1].classList.toggle("lowest", game.totals[seats[0]] === lowest));
   return [names, hands, [totals]];
 }
 
-export function openSheet(game) {
+export function openSheet(game, result = null) {
   shown = game;
+  byId("scores-title").textContent = game.retry ? `Your tries of hand ${game.retry.hand}` : result ?? "Scores";
   openDialog("scores-dialog");
   drawSheet(game);
 }
