@@ -78,6 +78,7 @@ def test_an_opponent_may_be_added_or_left_out():
         assert with_progress(evaluate, "shooter", against, deals=5, journal="j") == (expected, left)
 
 
+@pytest.mark.slow
 def test_after_kill_9_even_an_agent_with_its_own_draws_gets_the_same_result(capsys):
     arguments = ["evaluate", f"{AGENTS}:Stalls", "--against", "random", "--deals", "9", "--json"]
     command = [*HEARTS, *arguments, "--journal", "j"]
@@ -180,17 +181,20 @@ def test_other_weights_under_the_same_name_are_refused():
 
 
 def test_mended_code_goes_on_and_a_new_strategy_is_refused(monkeypatch):
-    def run(number, choice):
+    def run(number, choice, deals):
         Path(f"{number}.py").write_text(STRATEGY.format(choice))
-        monkeypatch.syspath_prepend(".")
-        return with_progress(evaluate, __import__(str(number)).Mine(), "random", deals=3, journal="j")
+        monkeypatch.syspath_prepend(Path.cwd())
+        return with_progress(evaluate, __import__(str(number)).Mine(), "random", deals=deals, journal="j")
 
-    first, _ = run(1, "0")
-    assert run(2, "1 - 1") == (first, 0)
+    run(1, "0", 3)
+    with pytest.raises(HeartsError, match="wholly the old one's"):  # Two deals would not show this change.
+        run(5, "-(view.phase == 'moon')", 3)
+    first, left = run(2, "1 - 1", 4)
+    assert (left, run(2, "1 - 1", 4)) == (1, (first, 0))
     with pytest.raises(HeartsError, match="line 1: the code or settings of Mine have changed, and it plays deal 0"):
-        run(3, "-1")
+        run(3, "-1", 5)
     Path("j").write_text(re.sub('"code":"[0-9a-f]+"', '"code":null', Path("j").read_text()))
-    assert run(4, "-1") == (first, 0)
+    assert run(4, "-1", 4) == (first, 0)
 
 
 def test_another_setting_of_one_class_is_refused():
@@ -203,7 +207,7 @@ def test_another_setting_of_one_class_is_refused():
 
     evaluate(Nth(0), "random", deals=1, journal="j")
     with pytest.raises(HeartsError, match="settings of Nth have changed"):
-        evaluate(Nth(-1), "random", deals=1, journal="j")
+        evaluate(Nth(-1), "random", deals=2, journal="j")
 
 
 @pytest.mark.parametrize(

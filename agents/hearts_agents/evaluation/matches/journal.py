@@ -90,14 +90,19 @@ class Journal:
             raise HeartsError(f"a journal must be a plain file, and {self._paths[0]} is none")
         found: dict[Match, dict[int, np.ndarray]] = {match: {} for match in self._places}
         trials: dict[tuple[str, str], list[tuple[str, Match, np.ndarray]]] = {}
+        played_as_it_is: set[Match] = set()
         for path in self._paths[not self.existed :]:
             for where, recoded, match, counts in self._deals(path):
                 if (number := int(counts["deal"][0])) in match.deals.numbers:
                     found[match].setdefault(number, counts)
+                    played_as_it_is |= {match} if not recoded else set()
                 for name, code in recoded:
                     if len(trial := trials.setdefault((name, code), [])) < TRIAL_DEALS:
                         trial.append((where, match, counts))
         for (name, _), trial in trials.items():
+            own = [match for names, match in zip(self._header.matches, found, strict=True) if name in names]
+            if all(len(found[match]) == len(match.deals) and match not in played_as_it_is for match in own):
+                raise _recoded(trial[0][0], name, "the result would be wholly the old one's")
             _check_plays_alike(name, trial, play)
         self._append("")  # A wrong path should fail now, not after the first deal.
         for match, deals in found.items():
@@ -229,7 +234,11 @@ def _check_plays_alike(
         number = int(counts["deal"][0])
         again = play(match, range(number, number + 1))
         if not all(np.array_equal(again[field], counts[field]) for field in ("points", "queens", "passed")):
-            raise HeartsError(
-                f"{where}: the code or settings of {name} have changed, and it plays {match.deals.unit} {number} "
-                f'otherwise; {_OTHER}, or set its "code" there to null if it is the same agent and moves at random'
-            )
+            raise _recoded(where, name, f"it plays {match.deals.unit} {number} otherwise")
+
+
+def _recoded(where: str, name: str, harm: str) -> HeartsError:
+    return HeartsError(
+        f"{where}: the code or settings of {name} have changed, and {harm}; "
+        f'{_OTHER}, or set its "code" there to null if it is still the same agent'
+    )
