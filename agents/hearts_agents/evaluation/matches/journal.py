@@ -200,7 +200,7 @@ def _lines(path: Path) -> Iterator[tuple[int, Any]]:
 def _header(where: str, values: dict[str, Any]) -> Header:
     if (version := values.get("version")) not in range(1, VERSION + 1):
         reads = f"this release reads up to {VERSION}; upgrade hearts-env"
-        raise HeartsError(f"{where}: the journal has format {printable(str(version)[:40])}, and {reads}")
+        raise HeartsError(f"{where}: the journal has format {ascii(version)[:40]}, and {reads}")
     try:
         header = Header.model_validate(values)
         Rules.preset(**header.rules)
