@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -49,6 +50,21 @@ class Transcripts(NamedTuple):
         decks, actions = (np.full((hands, width), NO_CARD, np.int8) for width in (len(rules.deck), moves))
         dealers, pass_indices, hands_played = np.zeros((3, hands), np.int64)
         return cls(decks, dealers, pass_indices, hands_played, np.zeros((hands, rules.players), np.int64), actions)
+
+    @classmethod
+    def of(cls, hands: Sequence[FinishedHand], rules: Rules) -> Self:
+        """From `Game.history`, or from the `hands` of saved games."""
+        written = cls.blank(rules, len(hands))
+        for row, hand in enumerate(hands):
+            dealt = [card for cards in hand.deal for card in cards]
+            fits = hand.pass_offset in rules.pass_offsets and Counter(dealt) <= Counter(rules.deck)
+            if not fits or list(map(len, hand.deal)) != [rules.hand_size] * rules.players:
+                raise HeartsError(f"hand {row} was not played by these rules")
+            written.decks[row] = [*dealt, *(Counter(rules.deck) - Counter(dealt)).elements()]
+            written.dealers[row], written.pass_indices[row] = hand.dealer, rules.pass_offsets.index(hand.pass_offset)
+            written.totals[row] = np.subtract(hand.totals, hand.scores)
+            written.actions[row, : len(hand.actions)] = hand.actions
+        return written
 
     def picks(self, rules: Rules) -> np.ndarray:
         """How many of each hand's moves belong to the pass."""

@@ -28,6 +28,15 @@ class Plain(nn.Module):
         return out[:, :54], out[:, 54]
 
 
+class Recurrent(Plain):
+    def initial_memory(self, rows):
+        return torch.zeros(rows, 55)
+
+    def forward(self, observations, masks, memory):
+        out = (self.layer(observations) + memory).tanh()
+        return out[:, :54], out[:, 54], out
+
+
 class Compared(hearts_agents.PPO):
     """Holds each batch against positions that are played again, and against a copy of the network on the CPU."""
 
@@ -75,6 +84,14 @@ def whole_games_any_rules_and_double_dqn_train(folder):
         settings = ON_THE_GPU | SIZES | kind | {"batch_hands": 4, "checkpoint_seconds": 0, "snapshot_hands": 10_000}
         run = hearts_agents.train(**settings, hands=8, out=folder / name)
         assert not same_weights(*run.glob("checkpoints/*"))
+
+
+def a_recurrent_network_learns_from_search_in_whole_games(folder):
+    own = {"network": Recurrent, "rules": "mini"}
+    for name, kind in {"memory": {"episode": "game"}, "search": {"algorithm": "expert_iteration"}}.items():
+        settings = ON_THE_GPU | own | kind | {"batch_hands": 4, "checkpoint_seconds": 0}
+        run = hearts_agents.train(**settings, hands=8, out=folder / name)
+        assert not same_weights(*run.glob("checkpoints/*"), own["network"])
 
 
 class Tuned(hearts_agents.PPO):

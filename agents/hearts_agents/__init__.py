@@ -9,6 +9,7 @@ from hearts_agents import moved
 if TYPE_CHECKING:
     from hearts_agents.algorithms.dmc import DMC
     from hearts_agents.algorithms.dqn import DQN
+    from hearts_agents.algorithms.expert_iteration import ExpertIteration
     from hearts_agents.algorithms.mmd import MMD
     from hearts_agents.algorithms.nfsp import NFSP
     from hearts_agents.algorithms.ppo import PPO
@@ -43,6 +44,7 @@ __all__ = [
     "Batch",
     "BatchAgent",
     "CardNetwork",
+    "ExpertIteration",
     "Forfeit",
     "PlayedHands",
     "ReplayBuffer",
@@ -96,6 +98,7 @@ _HOMES = {
     "MMD": "algorithms.mmd",
     "DMC": "algorithms.dmc",
     "DQN": "algorithms.dqn",
+    "ExpertIteration": "algorithms.expert_iteration",
     "NFSP": "algorithms.nfsp",
 }
 

@@ -31,6 +31,10 @@ def test_whole_games_any_rules_and_double_dqn_train(tmp_path):
     gpu_checks.whole_games_any_rules_and_double_dqn_train(tmp_path)
 
 
+def test_a_recurrent_network_learns_from_search_in_whole_games(tmp_path):
+    gpu_checks.a_recurrent_network_learns_from_search_in_whole_games(tmp_path)
+
+
 def test_a_run_repeats_and_resumes_exactly(tmp_path):
     gpu_checks.the_networks_gradient_uses_nothing_that_cuda_adds_up_in_any_order()
     gpu_checks.a_run_repeats_and_resumes_exactly_with_an_optimiser_of_its_own(tmp_path)

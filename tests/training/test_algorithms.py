@@ -175,7 +175,8 @@ def test_options_and_metrics_are_recorded_and_code_is_imported_only_when_named(t
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_built_in_algorithm_learns(name, tmp_path):
     settings = {"width": 32, "card_width": 32, "batch_hands": 64, "minibatch": 256, "learning_rate": 5e-3}
-    run = hearts_agents.train(**QUIET | settings, algorithm=name, hands=1500, out=tmp_path / "run")
+    hands = 256 if name == "expert_iteration" else 1500
+    run = hearts_agents.train(**QUIET | settings, algorithm=name, hands=hands, out=tmp_path / "run")
     (result,) = hearts_agents.evaluate(run, "random", deals=100, threads=1).results
     assert result.margin - result.ci95 > 2
 

@@ -23,12 +23,12 @@ def rows_under(heading):
 
 
 PROMISED = {
-    "Algorithm": "act before_updates sample loss after_updates network config progress learns values_in_play "
-    "has_critic",
+    "Algorithm": "start_hands act before_updates sample loss after_updates network config progress learns "
+    "values_in_play has_critic league_shares",
     "Batch": "observations masks states inputs actions seats draws log_probabilities logits probabilities values "
-    "rewards returns terminal next next_rows advantages take mean",
-    "Turns": "observations masks states inputs draws values logits",
-    "Rollout": "part draws context hands workers",
+    "rewards returns terminal next next_rows advantages take mean hands fork stored",
+    "Turns": "observations masks states inputs draws values logits seats hands fork store",
+    "Rollout": "part played draws context hands workers",
     "ReplayBuffer": "add sample capacity reservoir least_chance contents restore",
 }
 
@@ -59,7 +59,7 @@ def test_the_settings_and_options_are_those_that_a_run_gets(column, name):
         return tomllib.loads("\n".join(f"{row[0]} = {row[column]}" for row in rows).replace("`", ""))
 
     tuned = tomllib.loads((ROOT / "configs" / f"{name}.toml").read_text(encoding="utf-8"))
-    options = default_options(getattr(hearts_agents, name.upper()))
+    options = default_options(getattr(hearts_agents, ALGORITHMS[name].partition(":")[2]))
     assert listed("Options") == options | tuned.pop("algorithm_options", {})
     settings = listed("Settings")
     assert settings == checked_config(tuned).model_dump(include=set(settings))

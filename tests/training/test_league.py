@@ -39,9 +39,8 @@ def test_a_snapshot_that_beats_the_learner_is_met_more_often_and_kept():
     pool.add_snapshot(POLICY, after(200))
     seating = np.tile([CALLER, CALLER, 0, 0], (1000, 1))
     first_wins, second_loses = np.tile([8, 8, 5, 5], (1000, 1)), np.tile([5, 5, 8, 8], (1000, 1))
-    pool.update(
-        pool.head_to_head(0, seating, first_wins) + pool.head_to_head(1, seating, second_loses), POLICY, after(250)
-    )
+    results = pool.results(0, seating, first_wins, Rules()) + pool.results(1, seating, second_loses, Rules())
+    pool.update(results, POLICY, after(250))
     rng = np.random.default_rng(0)
     assert np.mean([pool.draw_opponents(rng)[1] == 0 for _ in range(200)]) > 0.85
     pool.update(np.zeros((2, 2)), POLICY, after(300))

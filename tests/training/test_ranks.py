@@ -8,10 +8,11 @@ import sys
 
 import pytest
 
+import hearts_agents
 from hearts_agents.neural.checkpoint import run_checkpoints
 from hearts_agents.runtime.ranks import Ranks
 from hearts_env import HeartsError
-from training_kit import OWN_NETWORK, ROOT, finish, flags, same_weights, start, wait_until
+from training_kit import OWN_NETWORK, ROOT, finish, flags, same_weights, start, tiny, wait_until
 
 # Each rank notes its process, and a digest of its weights and of the first deal whenever it starts to learn.
 WITNESS = """
@@ -36,6 +37,31 @@ class Noting(hearts_agents.DQN):
         with open(f"{os.getpid()}.digests", "a") as log:
             print(hashlib.sha256(weights).hexdigest(), file=log)
         return super().loss(batch)
+"""
+
+
+EVERYTHING = """
+import hearts_agents
+
+
+class Storing(hearts_agents.DQN):
+    def act(self, turns):
+        turns.store(moves=turns.fork().move_counts())
+        return super().act(turns)
+
+    def loss(self, batch):
+        assert (batch.stored["moves"].numpy() == batch.fork().move_counts()).all()
+        return super().loss(batch)
+
+
+def switch(hands, metrics, league_shares):
+    league_shares["learner,ducker,ducker"] = hands / 32
+    return hands == 48 and stopping
+
+
+settings = {settings} | dict(algorithm=Storing, callback=switch, quiet=True)
+for out, stopping, resume in [("straight", False, False), ("parts", True, False), ("parts", False, True)]:
+    hearts_agents.train(**settings, out=out, resume=resume)
 """
 
 
@@ -77,6 +103,22 @@ def test_ranks_share_weights_but_not_deals_and_survive_a_kill(tmp_path):
     assert code == 0, output
     assert "Resuming at" in output
     assert same_weights(killed / "run", straight / "run", f"{straight}/mine.py:Witness")
+
+
+@pytest.mark.slow
+def test_ranks_resume_memories_stored_targets_and_shares(tmp_path):
+    network = f"{ROOT}/examples/lstm.py:LSTM"
+    lineups = {"learner,ducker,ducker": 0, "learner,learner,random": 1}
+    settings = tiny(network=network, network_options={"width": 4}, rules="mini", episode="game", lineups=lineups)
+    short = {"rule_changes": {"target_score": 20}}
+    (tmp_path / "mine.py").write_text(EVERYTHING.format(settings=settings | {"hands": 96, "batch_hands": 8} | short))
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command += [f"--master-port={free_port()}", "--local-addr=127.0.0.1", "mine.py"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert same_weights(tmp_path / "parts", tmp_path / "straight", network)
+    assert "league/learner,ducker,ducker" in hearts_agents.read_curves(tmp_path / "parts")["name"]
 
 
 @pytest.mark.slow

@@ -94,9 +94,10 @@ def load_policy(spec: AgentSpec | None, rules: Rules, network: Classes = None) -
     """Who plays every seat in the play-outs."""
     policy = load_player(spec := "expert" if spec is None else spec, 0, network)
     policy.name = spec_name(spec)
-    play_outs.check_for_play_outs(policy, "analysis", policy.name)
     policy.check_rules(rules)
-    return policy
+    if hasattr(spec, "named_modules") and policy.thread_safe:  # Its weights hold still meanwhile, so a copy may play.
+        vars(policy)["live"] = False
+    return play_outs.for_play_outs(policy, "analysis", policy.name)
 
 
 _LEAVES = {"play_out": play_outs.played_out, "critic": play_outs.by_critic}

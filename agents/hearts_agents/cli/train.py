@@ -98,7 +98,7 @@ def _value(key: str, given: Any) -> Any:
     if not isinstance(given, tuple):
         return given
     words = list(given) if key == "network" else joined(given)
-    if key == "opponents":  # A spec keeps its case, and with no share it gets a whole one.
+    if key in ("opponents", "lineups"):  # A spec keeps its case, and with no share it gets a whole one.
         return {spec or share: share if spec else 1 for spec, _, share in (word.rpartition("=") for word in words)}
     if key in ("rule_changes", "network_options", "algorithm_options"):
         return dict(map(read_change if key == "rule_changes" else read_option, words))

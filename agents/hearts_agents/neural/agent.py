@@ -1,6 +1,7 @@
 """A network that plays."""
 
 import contextlib
+import copy
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -11,8 +12,11 @@ import torch
 
 from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_value
 from hearts_agents.neural.choices import Choices, rated
+from hearts_agents.neural.frozen import FrozenNetwork
+from hearts_agents.neural.memory import Memory
 from hearts_agents.neural.network import Learns, LogitsFn, Network, in_eval_mode
 from hearts_agents.players.player import Player
+from hearts_agents.runtime.blame import blamed
 from hearts_agents.runtime.importing import Classes
 from hearts_agents.scripted import ScriptedAgent
 from hearts_env import BatchEnv, HeartsError, Rules, observation_layout
@@ -30,6 +34,8 @@ class NeuralAgent(Player):
     rules: Rules
     learns: Learns = "policy"
     live = False
+    memory: Memory | None = None  # A recurrent network's.
+    _replays = False  # Whether it keeps none, and goes over the seat's hand again at each turn.
 
     def __init__(
         self, network: Network, header: Header, name: str, seed: int | None = None, live: bool = False
@@ -46,7 +52,41 @@ class NeuralAgent(Player):
         header, policy = load_checkpoint(path, network)
         return cls(policy, header, str(path), seed)
 
+    @property
+    def has_memory(self) -> bool:  # type: ignore[override]
+        return bool(self.network.memory_size) and not self._replays
+
+    def fresh(self, seeds: np.random.Generator) -> Self:
+        if not self.has_memory:
+            return self
+        (twin := copy.copy(self)).forget()
+        return twin
+
+    def start(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:
+        if self.has_memory:
+            self.memory = self.memory or Memory(self.network, batch)
+            self.memory.start(rows, seats)
+
+    def forget(self) -> None:
+        self.memory = None
+
+    def for_play_outs(self) -> Self:
+        (twin := copy.copy(self))._replays = True
+        return twin if self.has_memory else self
+
+    def _recall(self, inputs: np.ndarray, masks: np.ndarray, batch: BatchEnv, rows: np.ndarray) -> np.ndarray:
+        if self._replays and self.network.reads_totals and batch.hands_played(rows).any():
+            raise HeartsError(f"{self.name} remembers a game's earlier hands, and a play-out holds only this one")
+        memory = self.memory if self.has_memory else None
+        if memory is None:
+            memory = Memory(self.network, batch)
+            self.memory = memory if self.has_memory and batch.games == 1 else None  # It is being shown views.
+        with self._in_eval_mode(), blamed(self.network.label):
+            return memory.rate(inputs, masks, batch, rows)
+
     def _player(self, rules: Rules, with_values: bool = False) -> tuple[Network, LogitsFn]:
+        if self.network.memory_size:
+            return self.network, self._recall
         if not self.live:
             return self._fitted(rules if self.network.plays_any_rules else None, with_values)
         if self.network.plays_any_rules:
@@ -123,8 +163,9 @@ class NeuralAgent(Player):
         if self.value_scale is None:
             raise HeartsError(f"{self.name} has no critic that is known to have learned the margin")
         network, rate = self._player(batch.rules, with_values=True)
-        # The built-in critic does not read the masks, and its kernel scores only the choices in them.
-        masks = batch.action_masks(rows).view(np.int8) * (not network.merges_equal_cards)
+        masks = Choices.at(batch, rows, network).masks
+        if isinstance(rate, FrozenNetwork):  # Its critic does not read them, and it would score every choice.
+            masks[:] = 0
         values = rated(rate, batch, rows, masks, network, with_values=True)[:, ACTIONS]
         return values * (points_per_value(batch.rules) if self.network.plays_any_rules else self.value_scale)
 

@@ -43,7 +43,10 @@ def _answers(network: Network, rows: Any = slice(ROWS), with_states: bool = Fals
     """`[rows, 55]` in `eval` mode: the legal actions' logits, zero for the others, and the value."""
     observations, masks, states = fixed_positions(network, rows)
     with torch.no_grad(), in_eval_mode(network), _seeded(seed), blamed(network.label):
-        logits, values = network(observations, masks, states if with_states else None)
+        inputs, memory = (observations, masks, states if with_states else None), []
+        if network.memory_size:  # A second step shows what the memory took in.
+            memory.append(network.step(*inputs, network.initial_memory(len(masks)))[2])
+        logits, values, *_ = network.step(*inputs, *memory)
     answers = torch.column_stack([logits, values]).float().cpu()
     return answers.where(answers.abs() < 1e4, 0)  # A network may rule out legal actions too.
 
@@ -56,7 +59,7 @@ def examine(network: Network) -> tuple[bool, bool]:
         if _differ(_answers(network), first, ROW_TOLERANCE / 10):
             raise HeartsError(
                 f"{network.label} answers the same rows differently a second time, so one seat's cards could reach "
-                "another; keep nothing between calls, and update running statistics only if self.training"
+                "another; keep state only through initial_memory, and update running statistics only if self.training"
             )
         informed = _answers(network, with_states=network.reads_states)
         if _differ(informed[:, :ACTIONS], first[:, :ACTIONS], ROW_TOLERANCE):

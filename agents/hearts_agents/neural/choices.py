@@ -20,7 +20,8 @@ def rated(
     out, states = np.empty((len(rows), ACTIONS + with_values), np.float32), with_values and network.reads_states
     for part in (slice(first, first + chunk) for first in range(0, len(rows), chunk)):
         inputs = batch.state(rows[part], None, kind) if states else batch.observe(rows[part], None, kind)[0]
-        out[part] = rate(inputs, masks[part])
+        where = (batch, rows[part]) if network.memory_size else ()
+        out[part] = rate(inputs, masks[part], *where)[:, : out.shape[1]]
     return out
 
 

@@ -14,7 +14,8 @@ from hearts_env.layout import Layout
 
 ILLEGAL_LOGIT = -1e9  # Not −inf, which would make the entropy 0 × inf.
 # From observations and masks with one action for each choice, to `[batch, 54]` logits, of which only those count.
-LogitsFn: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# A recurrent network's also takes the games and their rows.
+LogitsFn: TypeAlias = Callable[..., np.ndarray]
 # What a network's logits stand for. It plays a policy's best choice, draws from a mixed one, and is greedy on values.
 Learns: TypeAlias = Literal["policy", "mixed_policy", "action_values"]
 
@@ -30,6 +31,7 @@ class Network(nn.Module, ABC):
     is_stochastic = False  # Whether it draws random numbers in `eval` mode.
     plays_any_rules = False  # If not, it plays those that leave its inputs the same size.
     has_beliefs = False  # Whether it has `log_beliefs`.
+    memory_size = 0  # Of a recurrent one: the numbers that it keeps for each seat.
 
     @property
     def label(self) -> str:
@@ -59,6 +61,14 @@ class Network(nn.Module, ABC):
     def logits(self, observations: Tensor, masks: Tensor) -> Tensor:
         """The policy alone."""
         return self(observations, masks)[0]
+
+    def initial_memory(self, rows: int) -> Tensor:
+        """`[rows, memory_size]`."""
+        raise NotImplementedError
+
+    def step(self, observations: Tensor, masks: Tensor, states: Tensor | None, *memory: Tensor) -> tuple[Tensor, ...]:
+        """As `forward`. A recurrent network also takes a memory, and gives the next."""
+        return self(observations, masks, states)
 
     def log_beliefs(self, observations: Tensor) -> Tensor:
         raise NotImplementedError

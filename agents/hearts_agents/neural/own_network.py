@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 import warnings
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -74,12 +75,18 @@ class OwnNetwork(Network):
     """Gives the module what its signatures ask for. docs/extending.md says what they may."""
 
     takes_masks = False
+    _memory_shape: tuple[int, ...] = ()
 
     def __init__(self, module: nn.Module, layout: Layout, reads_totals: bool) -> None:
         super().__init__()
         self.module, self.layout, self.reads_totals = module, layout, reads_totals
         further = list(inspect.signature(type(module).forward).parameters.values())[2:]  # After the observations.
-        self.takes_masks = any(each.name == "masks" or _is_required(each) for each in further[:1])
+        if hasattr(module, "initial_memory"):
+            if len(further) < 2:
+                raise HeartsError(f"{self.label} has initial_memory, so give it forward(observations, masks, memory)")
+            self._memory_shape = tuple(self._first_memory(2).shape[1:])
+            self.memory_size, further = math.prod(self._memory_shape), further[:1] + further[2:]
+        self.takes_masks = any(self.memory_size or each.name == "masks" or _is_required(each) for each in further[:1])
         # In second place, a `state` is more likely a recurrent one.
         named = [each for each in further if each.name == "states" or (each.name == "state" and self.takes_masks)]
         self.reads_states, self._states_name = bool(named), named[0].name if named else ""
@@ -102,8 +109,40 @@ class OwnNetwork(Network):
         return twin
 
     def forward(self, observations: Tensor, masks: Tensor, states: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        logits, values = self._call(observations, masks, states)
-        return widened(logits).masked_fill(masks == 0, ILLEGAL_LOGIT), widened(values).flatten()
+        if not self.memory_size:
+            logits, values = self.step(observations, masks, states)
+        elif past := getattr(observations, "past", None):  # The trainer's observations know what led to them.
+            logits, values, _ = past.unrolled(self, observations, masks, states)
+        else:
+            raise HeartsError(
+                f"{self.label} has a memory, so give it the observations of a batch or of turns just as they are; "
+                "for some of their rows, use batch.take"
+            )
+        return logits, values
+
+    def initial_memory(self, rows: int) -> Tensor:
+        return self._flat(self._first_memory(rows), rows, "initial_memory").to(self.device)
+
+    def step(self, observations: Tensor, masks: Tensor, states: Tensor | None, *memory: Tensor) -> tuple[Tensor, ...]:
+        logits, values, *after = self._call(observations, masks, states, *memory)
+        kept = (self._flat(each, len(masks), "forward") for each in after)
+        return widened(logits).masked_fill(masks == 0, ILLEGAL_LOGIT), widened(values).flatten(), *kept
+
+    def _first_memory(self, rows: int) -> Tensor:
+        with blamed(f"initial_memory of {self.label}"):
+            memory = self.module.initial_memory(rows)  # type: ignore[operator]
+        floats = isinstance(memory, Tensor) and memory.is_floating_point() and memory.numel()
+        if not floats or memory.shape[:1] != (rows,):
+            raise HeartsError(
+                f"initial_memory of {self.label} must return one tensor of floats, [rows, ...]; for {rows} rows it "
+                f"returned {_shape(memory)}. Stack an LSTM's two states along dimension 1"
+            )
+        return memory
+
+    def _flat(self, memory: Any, rows: int, source: str) -> Tensor:
+        if _shape(memory) != (due := [rows, *self._memory_shape]):
+            raise HeartsError(f"{source} of {self.label} must return a memory of {due}, not {_shape(memory)}")
+        return memory.reshape(rows, self.memory_size).float()
 
     def auxiliary_loss(self, observations: Tensor, states: Tensor | None) -> Tensor:
         return getattr(self.module, "auxiliary_loss", super().auxiliary_loss)(
@@ -115,29 +154,34 @@ class OwnNetwork(Network):
         """Call it in every way that it will be called, which also gives lazy layers their shapes."""
         observations, masks, states = (each[:2] for each in checks.fixed_positions(self))
         seen = f"{self.label}, given {self.layout.observation!r} observations of {list(observations.shape)}"
+        memory = [self.initial_memory(2)] if self.memory_size else []
         for hidden in (states, None) if self.reads_states else (None,):
             with blamed(f"{seen}{' and no states, as in play' if self.reads_states and hidden is None else ''},"):
-                answer = self._call(observations, masks, hidden)
+                answer = self._call(observations, masks, hidden, *memory)
             parts = [answer] if isinstance(answer, Tensor) or not isinstance(answer, Iterable) else list(answer)
-            shapes = [list(part.shape) if isinstance(part, Tensor) else type(part).__name__ for part in parts]
+            shapes = list(map(_shape, parts))
             if (
-                len(parts) != 2
+                len(parts) != 2 + len(memory)
                 or shapes[0] != [2, ACTIONS]
                 or not isinstance(parts[1], Tensor)
                 or parts[1].numel() != 2
             ):
                 raise HeartsError(
-                    f"{self.label} must return logits [batch, {ACTIONS}] and values [batch]; "
+                    f"{self.label} must return logits [batch, {ACTIONS}] and values [batch]"
+                    f"{', and the next memory' * len(memory)}; "
                     f"for a batch of 2 it returned {' and '.join(map(str, shapes))}"
                 )
+            for after in parts[2:]:
+                self._flat(after, 2, "forward")
         if checks.lazy_names(self):
             with blamed("the network's auxiliary_loss"):
                 self.auxiliary_loss(observations, states)
             checks.refuse_unused_lazy_layers(self.module, self.label)
 
-    def _call(self, observations: Tensor, masks: Tensor, states: Tensor | None) -> Any:
+    def _call(self, observations: Tensor, masks: Tensor, states: Tensor | None, *memory: Tensor) -> Any:
         hidden = {self._states_name: self._as_trained(states)} if self.reads_states and states is not None else {}
-        return self.module(self._as_trained(observations), *[masks.bool()] * self.takes_masks, **hidden)
+        kept = (self._cast(each).clone().view(len(each), *self._memory_shape) for each in memory)
+        return self.module(self._as_trained(observations), *[masks.bool()] * self.takes_masks, *kept, **hidden)
 
     def _as_trained(self, batch: Tensor) -> Tensor:
         totals = self.layout.slices["totals"]
@@ -145,8 +189,15 @@ class OwnNetwork(Network):
         if not self.reads_totals and (not may_look or batch[..., totals].any()):
             batch = batch.clone()
             batch[..., totals] = 0
+        return self._cast(batch)
+
+    def _cast(self, batch: Tensor) -> Tensor:
         dtypes = {weights.dtype for weights in self.parameters() if weights.is_floating_point()}
         return batch.to(dtypes.pop() if len(dtypes) == 1 else batch.dtype).contiguous()
+
+
+def _shape(answer: Any) -> list[int] | str:
+    return list(answer.shape) if isinstance(answer, Tensor) else type(answer).__name__
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:

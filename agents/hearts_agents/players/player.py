@@ -114,6 +114,10 @@ class Player(ABC):
     def forget(self) -> None:  # noqa: B027
         """An episode starts for the one seat whose views it is shown."""
 
+    def for_play_outs(self) -> Self:
+        """Itself, for tables that it joins mid-hand in any seat. If that still has a memory, it cannot."""
+        return self
+
     @property
     def reset(self) -> Callable[[], None]:
         """Only an agent with a memory has this."""

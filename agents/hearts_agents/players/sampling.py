@@ -31,6 +31,11 @@ class Reweighted(Player):
         twin.policy = self.policy.fresh(seeds)
         return twin
 
+    def for_play_outs(self) -> Self:
+        twin = copy.copy(self)
+        twin.policy = self.policy.for_play_outs()
+        return twin
+
     def start(self, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray) -> None:
         self.policy.start(batch, rows, seats)
 

@@ -10,8 +10,8 @@ from hearts_agents.scripted.certain_losses import without_certain_losses
 from hearts_agents.search.elimination import USUAL_BUDGET, Ranking, chances_at, rank
 from hearts_agents.search.play_outs import (
     beliefs_at,
-    check_for_play_outs,
     choices_at,
+    for_play_outs,
     in_the_pass,
     share_played,
     shared_out,
@@ -41,7 +41,7 @@ class Search(Player):
     def __init__(self, policy: Player, policy_name: str, budget: int = DEFAULT_BUDGET, seed: int | None = None) -> None:
         super().__init__(seed)
         self.budget = whole_number("the search's budget", budget, 1, MAX_BUDGET)
-        check_for_play_outs(policy, "search", policy_name)
+        policy = for_play_outs(policy, "search", policy_name)
         self.policy, self.thread_safe, self.rules = policy, policy.thread_safe, policy.rules
         self.name = f"search@{self.budget}+{policy_name}"
 

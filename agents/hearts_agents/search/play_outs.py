@@ -24,9 +24,10 @@ LEAST_BELIEF = 1e-4  # So that a belief that is sure and wrong rules out no deal
 SLIPS = np.array([[0.05], [1.0]])  # Shares of random plays: a seat is much like the policy, or else a stranger.
 
 
-def check_for_play_outs(policy: Player, user: str, name: str) -> None:
-    if policy.has_memory:
+def for_play_outs(policy: Player, user: str, name: str) -> Player:
+    if (policy := policy.for_play_outs()).has_memory:
         raise HeartsError(f"{user} cannot use {name}: it has reset(), and play-outs start mid-hand")
+    return policy
 
 
 def choices_at(batch: BatchEnv, rows: np.ndarray) -> np.ndarray:

@@ -11,16 +11,16 @@ def train(
     *,
     resume: bool = False,
     quiet: bool = False,
-    callback: Callable[[int, dict[str, float]], Any] | None = None,
+    callback: Callable[..., Any] | None = None,
     **settings: Any,
 ) -> Path:
     """Train an agent, and return its run folder. `settings` go over those of `config`, a TOML file or built-in name.
 
     `network`, `algorithm` and `reward` may be the class or function itself. `callback(hands, metrics)` is called after
     each batch, on the first rank, and a true result saves and stops the run. After a batch that is evaluated, `metrics`
-    also has `margin/BASELINE`, and in a small game `nash_conv`.
-    Ctrl-C saves the run, then raises `KeyboardInterrupt`. A non-finite loss stops it
-    without a save.
+    also has `margin/BASELINE`, and in a small game `nash_conv`. If it takes an argument `league_shares`, it may change
+    that dict's numbers. Ctrl-C saves the run, then raises `KeyboardInterrupt`. A non-finite loss stops it without a
+    save.
     """
     # Late, as every command imports this package.
     from hearts_agents.training.settings.config_file import gather_settings

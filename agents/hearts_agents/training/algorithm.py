@@ -9,6 +9,7 @@ from hearts_agents.neural.network import Learns, Network
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
 from hearts_agents.training.settings.config import Config
+from hearts_env import BatchEnv
 
 Metrics: TypeAlias = dict[str, Tensor | float]
 
@@ -25,6 +26,7 @@ class Algorithm(nn.Module):
         network: What checkpoints and the league's snapshots are of. `network(*batch.inputs)` gives masked logits
             `[N, 54]` and values `[N]`, and `network.logits(observations, masks)` gives the logits alone.
         config: The run's settings, such as `config.gamma`.
+        league_shares: How often each member of the league is seated. Change its numbers in `after_updates`.
         learns: What the logits stand for, and so how a checkpoint plays. It takes the best choice of a `"policy"` or
             of `"action_values"`, and samples from a `"mixed_policy"`.
     """
@@ -36,6 +38,7 @@ class Algorithm(nn.Module):
     def __init__(self, network: Network, config: Config) -> None:
         super().__init__()
         self.network, self.config = network, config
+        self.league_shares = config.league_shares
         self.progress = 0.0  # Of the run, from 0 to 1, for schedules.
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -44,12 +47,16 @@ class Algorithm(nn.Module):
         else:
             super().__setattr__(name, value)
 
+    def start_hands(self, dealt: BatchEnv) -> BatchEnv:
+        """Where the next hands start: the batch just dealt, perhaps moved on, or another with as many games."""
+        return dealt
+
     def act(self, turns: Turns) -> Tensor:
         """`[N, 54]` logits, from which the learner's moves are drawn. The trainer masks them."""
         return turns.logits(self.network)
 
     def before_updates(self, rollout: Rollout) -> None:
-        """Called with the hands just played."""
+        """Called when the hands have ended. `rollout.played` has their results."""
 
     def sample(self, rollout: Rollout, part: int, parts: int) -> Batch:
         """The data for one optimiser step. Each epoch has `parts` steps."""

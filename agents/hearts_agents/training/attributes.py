@@ -69,7 +69,8 @@ def _fields(thing: Any) -> dict[str, Any] | None:
     if isinstance(thing, nn.Module):
         plain = {name: each for name, each in vars(thing).items() if name not in _TORCHS_OWN}
         if not is_users(type(thing)):  # Its options may have been changed, and the rest is derived from its tensors.
-            plain = {name: each for name, each in plain.items() if name[0] != "_" and np.isscalar(each)}
+            options = [name for name, each in plain.items() if name[0] != "_" and np.isscalar(each)]
+            plain = {name: each for name, each in plain.items() if name in (*options, "league_shares")}
         tensors = (
             named(recurse=False, remove_duplicate=False) for named in (thing.named_parameters, thing.named_buffers)
         )

@@ -18,7 +18,8 @@ from hearts_agents.runtime.blame import blamed, check_options
 from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.attributes import is_users
 from hearts_agents.training.guarded import Guarded
-from hearts_agents.training.rollout.collector import RolloutCollector, no_games
+from hearts_agents.training.rollout.collector import RolloutCollector
+from hearts_agents.training.rollout.games import Games
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.rollout.positions import Context
 from hearts_agents.training.settings.config import Config
@@ -96,9 +97,10 @@ def _rehearsed(made: type, network: Network, config: Config) -> Algorithm:
     """Another algorithm, after each of its hooks has been called on a few hands of self-play. No step is taken."""
     network = copy.deepcopy(network)
     guarded = Guarded(algorithm := _construct(made, network, config))
-    league = League(config.model_copy(update={"opponents": {}, "exploit": None, "current_share": 1}), None)
-    collector = RolloutCollector(Context.of(config, network), league, "margin", guarded.act, 1)
-    games = no_games(REHEARSED_HANDS, league.rules.players)
+    alone: dict[str, Any] = {"opponents": {}, "exploit": None, "lineups": {}, "current_share": 1}
+    league = League(config.model_copy(update=alone), None)
+    collector = RolloutCollector(Context.of(config, network), league, "margin", guarded.act, guarded.start_hands)
+    games = Games.new(REHEARSED_HANDS, league.rules.players)
     rollout = collector.collect(games, np.random.default_rng(0), algorithm.values_in_play).rollout
     guarded.call("before_updates", rollout)
     guarded.train()

@@ -10,8 +10,9 @@ from hearts_agents.runtime.blame import blamed
 from hearts_agents.training.algorithm import Algorithm
 from hearts_agents.training.rollout.batch import Batch, Rollout
 from hearts_agents.training.rollout.positions import Turns
-from hearts_env import HeartsError
+from hearts_env import BatchEnv, HeartsError
 from hearts_env.cards import ACTIONS
+from hearts_env.history import Transcripts
 
 TOTAL = "loss/with_auxiliary"
 
@@ -21,6 +22,8 @@ class Guarded:
         self._algorithm, self._name = algorithm, type(algorithm).__name__
         self._learning = {module for module in algorithm.modules() if module.training}
         algorithm.eval()
+        # Left out where it would do nothing, which spares the copies.
+        self.start_hands = None if type(algorithm).start_hands is Algorithm.start_hands else self._start_hands
 
     def train(self, root: nn.Module | None = None) -> None:
         """A module stays in `eval` mode if it is frozen, or if the constructor did not leave it in `train` mode."""
@@ -28,6 +31,19 @@ class Guarded:
             module.training &= module in self._learning
             if {each.requires_grad for each in module.parameters()} == {False}:
                 module.eval()
+
+    def _start_hands(self, dealt: BatchEnv) -> Transcripts:
+        games, rules, chosen = dealt.games, dealt.rules, self.call("start_hands", dealt)
+        if not isinstance(chosen, BatchEnv):
+            raise self._wrong("start_hands", "a BatchEnv", chosen)
+        if changes := chosen.rules.changes_from(rules):
+            raise HeartsError(f"{self._name}.start_hands gave games whose rules differ in {', '.join(changes)}")
+        if chosen.games != games:
+            raise HeartsError(f"{self._name}.start_hands must return {games} games, not {chosen.games}")
+        with blamed(f"the batch from {self._name}.start_hands"):
+            played = chosen.transcripts()
+            BatchEnv.replay(played, rules, dealt.episode, seed=0)  # One that was made from a view lacks cards.
+        return played
 
     def act(self, turns: Turns) -> Tensor:
         logits = self.call("act", turns)

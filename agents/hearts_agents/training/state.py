@@ -10,7 +10,6 @@ from torch import Tensor
 from hearts_agents.neural.checkpoint import set_weights
 from hearts_agents.training.attributes import as_tensor
 from hearts_agents.training.rollout.batch import shares
-from hearts_agents.training.rollout.collector import check_games
 from hearts_agents.training.rollout.hands import Hands, Variant
 from hearts_agents.training.trainer import Trainer
 from hearts_agents.training.worker import Contents, Worker
@@ -52,15 +51,17 @@ def state_of(trainer: Trainer) -> TrainerState:
     for rank, of_rank in enumerate(ranks.gather(trainer.workers.each(Worker.remembered_hands))):
         past, games = zip(*of_rank, strict=True)
         if any(map(len, games)):
-            groups[f"remembered/{rank}"] = Hands.joined(past)._asdict() | {"games": np.concatenate(games)}
+            groups[f"remembered/{rank}"] = Hands.joined(past).columns() | {"games": np.concatenate(games)}
     replays = [own for of_rank in ranks.gather(trainer.workers.each(Worker.replay_contents)) for own in of_rank]
     counters["replay"] = [{name: offered for name, (_, offered) in own.items()} for own in replays]
     for index, own in enumerate(replays):
-        groups |= {f"replay/{index}/{name}": hands._asdict() for name, (hands, _) in own.items()}
+        groups |= {f"replay/{index}/{name}": hands.columns() for name, (hands, _) in own.items()}
     tensors = {
         f"{prefix}/{name}": torch.as_tensor(part) for prefix, group in groups.items() for name, part in group.items()
     }
-    return TrainerState(counters, tensors | {"games": torch.from_numpy(np.stack(ranks.gather(trainer.games.numpy())))})
+    for name, column in trainer.games._asdict().items():
+        tensors[name] = torch.from_numpy(np.stack(ranks.gather(column)))
+    return TrainerState(counters, tensors)
 
 
 def restore(trainer: Trainer, state: TrainerState) -> None:
@@ -79,8 +80,10 @@ def restore(trainer: Trainer, state: TrainerState) -> None:
         snapshot = league.add_snapshot(trainer.network, header, float(lead))
         set_weights(snapshot.agent.network, state.under(f"snapshot/{index}"))
     if trainer.ranks.rank < len(state.tensors["games"]):  # A rank that is new to the run starts new games.
-        trainer.games.numpy()[:] = state.tensors["games"][trainer.ranks.rank].numpy()
-        check_games(trainer.games.numpy(), league)
+        for name, column in trainer.games._asdict().items():
+            if column.size:
+                column[:] = state.tensors[name][trainer.ranks.rank].numpy()
+        trainer.games.check(league)
 
 
 def restore_workers(trainer: Trainer, state: TrainerState) -> None:
@@ -106,7 +109,7 @@ def _dealt_again(saved: list[Contents], workers: int) -> list[Contents]:
     dealt: list[Contents] = [{} for _ in range(workers)]
     for name in {name for own in saved for name in own}:
         parts, offered = zip(*(own[name] for own in saved if name in own), strict=True)
-        hands = Hands.joined(parts)
+        hands = Hands.joined([part for part in parts if part.size] or parts)
         for own, rows in zip(dealt, shares(hands.size, workers), strict=True):
             own[name] = hands.take(rows), sum(offered) // workers
     return dealt

@@ -18,7 +18,7 @@ from hearts_agents.training.building import build_algorithm
 from hearts_agents.training.parallel.workers import Workers, can_fork, share
 from hearts_agents.training.replica import Gradient, Replica
 from hearts_agents.training.rollout.batch import shares
-from hearts_agents.training.rollout.collector import no_games
+from hearts_agents.training.rollout.games import Games
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.rollout.opponents import SavedOpponent
 from hearts_agents.training.settings.code import Code
@@ -86,10 +86,12 @@ class Trainer:
             checks.check_for_training(self.network, rebuilt)
         self.algorithm = build_algorithm(code.algorithm(config), self.network.to(device), config)
         self.league = League(config, code.networks, opponents, code.agents)
-        self.games = torch.from_numpy(no_games(config.batch_hands, self.rules.players))
+        memory_size = max(self.network.memory_size, self.league.memory_size) * (config.episode == "game")
+        games = [*map(torch.from_numpy, Games.new(config.batch_hands, self.rules.players, memory_size))]
         workers = config.cores if config.cores > 1 and device.type == "cpu" and can_fork() else 1
-        if workers > 1:
-            share(self.games)
+        for column in games if workers > 1 else ():
+            share(column)
+        self.games = Games(*(column.numpy() for column in games))
         self.optimizer = self._new_optimizer()
         self.replica = Replica(self.algorithm, self.optimizer, workers, ranks.count)
         self.worker = Worker(self.algorithm, self.network, self.replica, self.league, code.reward(config), self.games)
@@ -128,7 +130,8 @@ class Trainer:
         mine, seed = shares(hands, ranks.count)[ranks.rank], [config.seed, self.batches]
         with self.timing("play"):
             tallies = self.workers.each(Worker.play, mine.stop - mine.start, [*seed, ranks.rank], self.progress)
-        decisions, moons, *head_to_head = ranks.add_up_numbers(np.sum(tallies, axis=0)).tolist()
+        decisions, moons, *sums = ranks.add_up_numbers(np.sum(tallies, axis=0)).tolist()
+        results = np.reshape(sums, (-1, 2))
 
         # A minibatch is made of whole hands, at least one from each worker.
         parts = max(
@@ -146,10 +149,10 @@ class Trainer:
         self.hands, self.decisions, self.batches = self.hands + hands, self.decisions + int(decisions), self.batches + 1
         self.worker.update_statistics()
         self._align()
-        metrics = _means(measured)
+        metrics = _means(measured) | self.league.margins(results)
         metrics |= self.workers.each(Worker.after_updates, metrics, seed)[0]
         self._align()
-        self.workers.each(Worker.finish_batch, np.reshape(head_to_head, (-1, 2)), self.header())
+        self.workers.each(Worker.finish_batch, results, self.header())
         elapsed = time.perf_counter() - began
         return metrics | {
             "play/moon_rate": moons / hands,

@@ -8,7 +8,6 @@ import random
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from hearts_agents.neural.checkpoint import Header
 from hearts_agents.neural.network import Network
@@ -17,7 +16,8 @@ from hearts_agents.training.attributes import Loader, Saver
 from hearts_agents.training.guarded import TOTAL, Guarded
 from hearts_agents.training.replica import Gradient, Replica
 from hearts_agents.training.rollout.batch import Rollout
-from hearts_agents.training.rollout.collector import RolloutCollector, no_games, seating_of
+from hearts_agents.training.rollout.collector import RolloutCollector
+from hearts_agents.training.rollout.games import Games
 from hearts_agents.training.rollout.hands import Hands
 from hearts_agents.training.rollout.league import League
 from hearts_agents.training.rollout.memories import Memories
@@ -40,7 +40,7 @@ class Worker:
         replica: Replica,
         league: League,
         reward: Reward | RewardFn,
-        games: Tensor,
+        games: Games,
     ) -> None:
         self.algorithm, self.network, self.replica, self.league = algorithm, network, replica, league
         self.config, self.count, self.index = league.config, len(replica.gradients), 0
@@ -59,32 +59,34 @@ class Worker:
         """It leaves the algorithm alone, and takes no gradient: beside a GPU, a process that has cannot fork."""
         reward: Reward = "win" if self.config.reward == "win" else "margin"
         context = self._playing(self.league.rules)
-        collector = RolloutCollector(context, self.league, reward, lambda turns: turns.logits(self.network), 1)
-        games, with_values = no_games(1, self.league.rules.players), self.algorithm.values_in_play
+        collector = RolloutCollector(context, self.league, reward, lambda turns: turns.logits(self.network))
+        games, with_values = Games.new(1, self.league.rules.players), self.algorithm.values_in_play
         batch = collector.collect(games, np.random.default_rng(0), with_values).rollout.part(0, 1)
         batch.advantages(batch.states[:, 0])
 
     def play(self, hands: int, seed: list[int], progress: float) -> np.ndarray:
-        """Play its share of so many hands. Return the decisions made, the moons shot, and the head-to-head."""
+        """Play its share of so many hands. Return the decisions made, the moons shot, and the league's results."""
         rng = np.random.default_rng([*seed, self.index])
         _seed_global_generators(rng)
         self.algorithm.eval().progress = progress
-        games = self._games.numpy()[self._own_games()][: (hands + self.index) // self.count]
+        self.league.reweigh(self.algorithm.league_shares)
+        games = self._games.part(self._own_games()).part(slice((hands + self.index) // self.count))
         config, rules = self.config, self.league.rules
         if config.random_rules:
             rules = draw_rules(rng, config.rule_changes) if rng.random() < config.random_rules else rules
-            games = no_games(len(games), rules.players)
+            games = Games.new(games.size, rules.players)
         vars(self).pop("rollout", None)  # A GPU may have no room for two.
         context, memories = self._playing(rules), self._memories if self._memories.players else None
-        collector = RolloutCollector(context, self.league, self._reward, self.guarded.act, self.count, memories)
-        self.rollout, moons, head_to_head = collector.collect(games, rng, self.algorithm.values_in_play)
+        hooks = self.guarded.act, self.guarded.start_hands
+        collector = RolloutCollector(context, self.league, self._reward, *hooks, self.count, memories)
+        self.rollout, moons, results = collector.collect(games, rng, self.algorithm.values_in_play)
         self.guarded.call("before_updates", self.rollout)
         self.guarded.train()
-        return np.r_[len(self.rollout), moons, head_to_head.ravel()]
+        return np.r_[len(self.rollout), moons, results.ravel()]
 
     def _own_games(self) -> slice:
         """The same in every batch, since its opponents' memories are here."""
-        sizes = (len(self._games) + np.arange(self.index + 1)) // self.count
+        sizes = (self._games.size + np.arange(self.index + 1)) // self.count
         return slice(sizes[:-1].sum(), sizes.sum())
 
     def _playing(self, rules: Rules) -> Context:
@@ -120,9 +122,13 @@ class Worker:
         self.algorithm.eval()
         return self.guarded.after_updates(metrics)
 
-    def finish_batch(self, head_to_head: np.ndarray, header: Header) -> None:
+    def finish_batch(self, results: np.ndarray, header: Header) -> None:
         self.replica.catch_up(everything=True)
-        self.league.update(head_to_head, self.network, header)
+        self.league.reweigh(self.algorithm.league_shares)  # So that wrong ones are never saved.
+        self.league.update(results, self.network, header)
+
+    def set_shares(self, shares: dict[str, float]) -> None:
+        self.algorithm.league_shares.update(shares)
 
     def attributes(self) -> bytes | str:
         """Or why they cannot be saved."""
@@ -141,7 +147,7 @@ class Worker:
     def restore_memories(self, past: Hands, games: np.ndarray) -> None:
         own = self._own_games()
         here = (games >= own.start) & (games < own.stop)
-        self._memories.restore(past.take(here), games[here] - own.start, seating_of(self._games.numpy()[own]))
+        self._memories.restore(past.take(here), games[here] - own.start, self._games.seating[own])
 
     def replay_contents(self) -> Contents:
         return {name: contents for name, buffer in self._replay_buffers().items() if (contents := buffer.contents())}

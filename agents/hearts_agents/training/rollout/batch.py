@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hearts_agents.training.rollout.hands import NONE, Hands
 from hearts_agents.training.rollout.positions import NO_VALUES, Acted, Context, Positions
+from hearts_agents.training.rollout.rewards import PlayedHands
 from hearts_env import BatchEnv, HeartsError
 from hearts_env.credit import gae
 
@@ -61,15 +62,10 @@ class Batch(Positions):
         """`[N]` int64, each allowed by its mask."""
         return self._column(self._store.choices).long()
 
-    @property
-    def seats(self) -> Tensor:
-        """`[N]` int64."""
-        return self._context.tensor(self._env.turns(self._rows))
-
-    @property
-    def draws(self) -> Tensor:
-        """`[N]`, as `Turns` had them."""
-        return self._context.tensor(self._store.draws[self._hands, self._env.turns(self._rows)])
+    @cached_property
+    def stored(self) -> dict[str, Tensor]:
+        """`[N, ...]` by name: what `act` gave to `Turns.store`. Floats are float32."""
+        return {name: self._column(self._store.stored[name]) for name in self._store.stored.dtype.names or ()}
 
     @cached_property
     def log_probabilities(self) -> Tensor:
@@ -113,7 +109,7 @@ class Batch(Positions):
         """Each seat's next decision, with `observations`, `masks`, `states` and `inputs`; if terminal, this one."""
         moves = np.maximum(self._store.next_moves[self._hands, self._moves], self._moves)
         env = self._store.positions(self._context.variant, self._hands, moves)
-        return Positions(self._context, env, self._rows)
+        return Positions(self._context, env, self._rows, self._store, self._hands)
 
     @cached_property
     def next_rows(self) -> Tensor:
@@ -178,6 +174,11 @@ class Rollout:
     def draws(self) -> np.ndarray:
         """`[hands, players]`, as `Turns` had them."""
         return self.hands.draws
+
+    @cached_property
+    def played(self) -> PlayedHands:
+        """How the hands ended, in the order of `start_hands`."""
+        return PlayedHands(self.context.variant, self.hands)
 
     def part(self, number: int, parts: int) -> Batch:
         """One of so many minibatches, each of whole hands."""

@@ -13,7 +13,17 @@ from hearts_env.history import Transcripts
 from hearts_env.rewards import Reward
 from hearts_env.view import Episode
 
-NONE = -1
+NONE, STORED = -1, "stored."
+
+
+def record_of(columns: Mapping[str, np.ndarray], axes: int) -> np.dtype:
+    """With a field for what each column holds after its first so many axes."""
+    return np.dtype([(name, column.dtype, column.shape[axes:]) for name, column in sorted(columns.items())])
+
+
+def fields_of(record: np.dtype) -> str:
+    described = (f"{name} of {record[name].base} {['N', *record[name].shape]}" for name in record.names or ())
+    return ", ".join(described).replace("'", "") or "nothing"
 
 
 class Variant(NamedTuple):
@@ -38,19 +48,37 @@ class Hands(NamedTuple):
     hands_played: np.ndarray
     totals: np.ndarray  # [hands, players], before the hand.
     draws: np.ndarray  # [hands, players] float32.
+    memories: np.ndarray  # [hands, players, size] float32, as the hand began; empty unless they last between hands.
     # The rest are [hands, moves]. After `actions`, they hold something only where the learner had a real choice.
     actions: np.ndarray  # int8.
     choices: np.ndarray  # int8: the action that stands for the one played in the network's mask, or NONE.
     next_moves: np.ndarray  # int16: of the same seat's next decision, or NONE.
-    log_probabilities: np.ndarray  # float32, as are the last two.
+    log_probabilities: np.ndarray  # float32, as are the next two.
     rewards: np.ndarray
     returns: np.ndarray
+    stored: np.ndarray  # Records, with a field for each name that the algorithm gave to `Turns.store`.
 
     @classmethod
     def blank(cls, variant: Variant, count: int) -> Self:
         *deals, actions = Transcripts.blank(variant.rules, count)
         draws, numbers = np.zeros((count, variant.rules.players), np.float32), np.zeros((3, *actions.shape), np.float32)
-        return cls._make([*deals, draws, actions, actions.copy(), actions.astype(np.int16), *numbers])
+        by_move = actions, actions.copy(), actions.astype(np.int16), *numbers, np.zeros(actions.shape, [])
+        return cls._make([*deals, draws, np.zeros((*draws.shape, 0), np.float32), *by_move])
+
+    def blank_like(self, count: int) -> Self:
+        """With no decisions."""
+        hands = type(self)(*(np.zeros((count, *column.shape[1:]), column.dtype) for column in self))
+        hands.choices[:] = NONE
+        return hands
+
+    def bare(self) -> Self:
+        """Without what the learner kept."""
+        return self._replace(memories=self.memories[..., :0], stored=np.zeros(self.stored.shape, []))
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """For a file."""
+        stored = {STORED + name: self.stored[name].copy() for name in self.stored.dtype.names or ()}
+        return {name: column for name, column in self._asdict().items() if name != "stored"} | stored
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -59,10 +87,15 @@ class Hands(NamedTuple):
     @classmethod
     def checked(cls, variant: Variant, columns: Mapping[str, np.ndarray]) -> Self:
         """For hands from a file, on their way to the kernels."""
-        hands = cls._make(columns[name] for name in cls._fields)
-        blank = cls.blank(variant, hands.size)
+        blank = cls.blank(variant, len(columns["decks"]))
+        stored = {name.removeprefix(STORED): columns[name] for name in sorted(columns) if name.startswith(STORED)}
+        optional = {"memories": blank.memories, "stored": np.zeros(blank.stored.shape, record_of(stored, 2))}
+        hands = cls._make((optional | dict(columns))[name] for name in cls._fields)
+        for name, column in stored.items():
+            hands.stored[name] = column
+        pairs = zip(hands.bare(), blank, strict=True)
         if not (
-            all((ours.shape, ours.dtype) == (due.shape, due.dtype) for ours, due in zip(hands, blank, strict=True))
+            all((ours.shape, ours.dtype) == (due.shape, due.dtype) for ours, due in pairs)
             and ((hands.choices == NONE) | (hands.actions != NONE)).all()
             and ((hands.choices >= NONE) & (hands.choices < 54)).all()
             and ((hands.next_moves >= NONE) & (hands.next_moves < (hands.actions != NONE).sum(1, keepdims=True))).all()

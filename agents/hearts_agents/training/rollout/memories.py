@@ -3,12 +3,15 @@
 A user's agent cannot be saved. So the hands of its games are, and a resumed run shows it its turns in them again.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from hearts_agents.players.player import Player
 from hearts_agents.players.specs import AgentSpec
 from hearts_agents.seating.loading import load_player
 from hearts_agents.training.rollout.hands import NONE, Hands, Variant
+from hearts_agents.training.rollout.opponents import recurrent
 from hearts_env import BatchEnv
 
 
@@ -40,13 +43,18 @@ class Memories:
     def __init__(self, opponents: list[AgentSpec], variant: Variant) -> None:
         self._variant, self.past, self.games = variant, Hands.blank(variant, 0), np.zeros(0, np.int64)
         players = enumerate(map(load_player, opponents))
-        self.players = {index: ForWholeGames(player) for index, player in players if player.has_memory}
+        self.players = {
+            index: ForWholeGames(each) for index, each in players if each.has_memory and not recurrent(each)
+        }
 
     def add(self, hands: Hands, seating: np.ndarray, going_on: np.ndarray) -> None:
         """The hands just played, at the first so many tables."""
         rows = np.flatnonzero(going_on & np.isin(seating, list(self.players)).any(axis=1))
         kept = ~np.isin(self.games, np.flatnonzero(~going_on))
-        self.past, self.games = Hands.joined([self.past.take(kept), hands.take(rows)]), np.r_[self.games[kept], rows]
+        self.past, self.games = (
+            Hands.joined([self.past.take(kept), hands.take(rows).bare()]),
+            np.r_[self.games[kept], rows],
+        )
 
     def restore(self, past: Hands, games: np.ndarray, seating: np.ndarray) -> None:
         self.past, self.games = past, games
@@ -59,8 +67,16 @@ class Memories:
             for index, player in self.players.items():
                 places, seats = np.nonzero(seating[rows] == index)
                 player.start(env, rows[places], seats)
-            for actions in hands.actions.T.astype(np.int64):
-                rows = rows[actions[rows] != NONE]
-                for index, player in self.players.items():
-                    player.act_at(env, rows[seating[rows, env.turns(rows)] == index])
-                env.move(actions[rows], rows)
+            replay_turns(env, rows, hands.actions, seating, self.players)
+
+
+def replay_turns(
+    env: BatchEnv, rows: np.ndarray, actions: np.ndarray, seating: np.ndarray, players: Mapping[int, Player]
+) -> None:
+    """Make these moves, `[games, moves]`, and show each player with a memory its turns among them."""
+    for column in actions.T.astype(np.int64):
+        rows = rows[column[rows] != NONE]
+        for index, player in players.items():
+            if player.has_memory:
+                player.act_at(env, rows[seating[rows, env.turns(rows)] == index])
+        env.move(column[rows], rows)

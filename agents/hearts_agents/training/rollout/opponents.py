@@ -35,6 +35,11 @@ def network_of(agent: object) -> NeuralAgent | None:
     return cast(NeuralAgent, agent) if hasattr(agent, "network") else network_of(getattr(agent, "policy", None))
 
 
+def recurrent(agent: object) -> NeuralAgent | None:
+    """The same, if that has a memory."""
+    return player if (player := network_of(agent)) and player.has_memory else None
+
+
 def recipe_of(agent: AgentSpec) -> dict[str, Any] | None:
     """For an agent that has just been loaded from a checkpoint."""
     player = network_of(agent)

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from hearts_agents.neural.choices import Choices, rated
+from hearts_agents.neural.memory import Past
 from hearts_agents.neural.network import LogitsFn, Network, pins_memory, uncompiled, upload
-from hearts_agents.training.rollout.hands import Variant
+from hearts_agents.training.rollout.hands import Hands, Variant, fields_of, record_of
 from hearts_agents.training.settings.config import Config
 from hearts_env import BatchEnv, HeartsError
 from hearts_env.cards import ACTIONS
@@ -61,18 +62,22 @@ class Context(NamedTuple):
 class Positions:
     """`N` decisions, each from the acting seat's side."""
 
-    def __init__(self, context: Context, env: BatchEnv, rows: np.ndarray) -> None:
-        self._context, self._env, self._rows = context, env, rows
+    def __init__(self, context: Context, env: BatchEnv, rows: np.ndarray, store: Hands, hands: np.ndarray) -> None:
+        self._context, self._env, self._rows, self._store, self._hands = context, env, rows, store, hands
 
     def __len__(self) -> int:
         return len(self._rows)
 
     @cached_property
     def observations(self) -> Tensor:
-        """`[N, layout.size]` float32."""
-        if "states" in vars(self):
-            return self.states[:, : self._context.network.layout.size]
-        return self._described(states=False)
+        """`[N, layout.size]` float32. Given this very tensor, a recurrent network goes over the turns before each."""
+        network = self._context.network
+        seen = self.states[:, : network.layout.size] if "states" in vars(self) else self._described(states=False)
+        if network.memory_size:
+            seats, memories = self._env.turns(self._rows), self._store.memories
+            keys = self._hands * memories.shape[1] + seats
+            vars(seen)["past"] = Past(self._env, self._rows, keys, memories[self._hands, seats])
+        return seen
 
     @cached_property
     def masks(self) -> Tensor:
@@ -90,6 +95,26 @@ class Positions:
         states = self.states if self._context.network.reads_states else None
         return self.observations, self.masks, states
 
+    @property
+    def seats(self) -> Tensor:
+        """`[N]` int64."""
+        return self._context.tensor(self._env.turns(self._rows))
+
+    @property
+    def hands(self) -> Tensor:
+        """`[N]` int64: each decision's row in `start_hands` and in `rollout.played`, or in its replay buffer."""
+        return self._context.tensor(self._hands.copy())
+
+    @property
+    def draws(self) -> Tensor:
+        """`[N]`: a random number from 0 up to 1 that the seat keeps for the whole hand."""
+        return self._context.tensor(self._store.draws[self._hands, self._env.turns(self._rows)])
+
+    def fork(self) -> BatchEnv:
+        """A new batch with a game for each decision, just before it. Its deal is the true one, and none restarts."""
+        seed = int(torch.randint(2**62, ()))  # Or a play-out would draw the very moves that the real hand draws.
+        return self._env.take(self._rows, seed=seed, observation=self._context.network.layout.observation)
+
     def _described(self, states: bool) -> Tensor:
         return self._context.on_the_device(self._env, self._rows, states)
 
@@ -101,15 +126,22 @@ class Turns(Positions):
     """Decisions that wait for the learner's move."""
 
     def __init__(
-        self, context: Context, choices: Choices, draws: np.ndarray, frozen: dict[Network, LogitsFn], with_values: bool
+        self, context: Context, choices: Choices, store: Hands, frozen: dict[Network, LogitsFn], with_values: bool
     ) -> None:
-        super().__init__(context, choices.batch, choices.rows)
-        self._choices, self._draws, self._frozen, self._with_values = choices, draws, frozen, with_values
+        super().__init__(context, choices.batch, choices.rows, store, choices.rows)
+        self._choices, self._frozen, self._with_values = choices, frozen, with_values
+        self._kept: dict[str, np.ndarray] = {}
+        if context.network.memory_size:
+            self.logits(context.network)  # Its memory moves on, whether or not the algorithm asks it.
 
-    @property
-    def draws(self) -> Tensor:
-        """`[N]`: a random number from 0 up to 1 that the seat keeps for the whole hand."""
-        return self._context.tensor(self._draws[self._rows, self._env.turns(self._rows)])
+    def store(self, **columns: Tensor | np.ndarray) -> None:
+        """Keep a row of each `[N, ...]` tensor with its decision, for `batch.stored`. Give the same names each time."""
+        for name, column in columns.items():
+            if not isinstance(column, Tensor | np.ndarray) or column.shape[:1] != (len(self),):
+                found = list(column.shape) if isinstance(column, Tensor | np.ndarray) else type(column).__name__
+                raise HeartsError(f"store needs {name} with a row for each turn, [{len(self)}, ...], not {found}")
+            column = torch.as_tensor(column).detach()
+            self._kept[name] = (column.float() if column.is_floating_point() else column).cpu().numpy().copy()
 
     @property
     def values(self) -> Tensor:
@@ -120,22 +152,22 @@ class Turns(Positions):
 
     def logits(self, network: Network) -> Tensor:
         """`[N, 54]`, masked: the quickest way to the logits of the algorithm's network, or of a copy of it."""
-        if self._with_values and uncompiled(network) is self._context.network:
+        if (self._with_values or network.memory_size) and uncompiled(network) is self._context.network:
             return self._logits_and_values[:, :ACTIONS]
-        if self._context.on_a_gpu:
+        if self._context.on_a_gpu or network.memory_size:
             return network.logits(self.observations, self.masks)
         return torch.from_numpy(self._choices.logits(self._quickest(network, with_values=False)))
 
     @cached_property
     def _logits_and_values(self) -> Tensor:
         context, network = self._context, self._context.network
-        if context.on_a_gpu:
+        if context.on_a_gpu and not network.memory_size:
             return network.logits_and_values(self.states if network.reads_states else self.observations, self.masks)
         out = rated(
             self._quickest(network, with_values=True), self._env, self._rows, self._choices.masks, network, True
         )
         out[:, :ACTIONS] = self._choices.masked(np.ascontiguousarray(out[:, :ACTIONS]))
-        return torch.from_numpy(out)
+        return context.tensor(out)
 
     def _quickest(self, network: Network, with_values: bool) -> LogitsFn:
         if network not in self._frozen:
@@ -157,6 +189,7 @@ class Acted:
 
     def __init__(self, context: Context, shape: tuple[int, ...], with_values: bool) -> None:
         self._context, network = context, context.network
+        self.stored: np.ndarray | None = None
         self.logits = np.empty((*shape, ACTIONS), np.float32)
         self.values = np.empty(shape, np.float32) if with_values else None
         self.holds_inputs, self._held, self._held_at = context.on_a_gpu, 0, np.empty(shape, np.int64)
@@ -171,6 +204,18 @@ class Acted:
             rows = slice(self._held, self._held + len(turns))
             self._inputs[rows], self._masks[rows] = observations if states is None else states, masks
             self._held_at[at], self._held = np.arange(rows.start, rows.stop), rows.stop
+
+    def keep_stored(self, turns: Turns, at: Places) -> None:
+        record = record_of(turns._kept, 1)
+        if self.stored is None:
+            self.stored = np.zeros(self.logits.shape[:2], record)
+        if record != self.stored.dtype:
+            raise HeartsError(
+                f"act must store the same at every turn, and it stored {fields_of(self.stored.dtype)}, "
+                f"then {fields_of(record)}"
+            )
+        for name, column in turns._kept.items():
+            self.stored[name][at] = column
 
     def note(self, at: Places, logits: np.ndarray, values: np.ndarray) -> None:
         self.logits[at] = logits

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from hearts_agents.training.rollout.batch import Batch, Rollout
-from hearts_agents.training.rollout.hands import NONE, Hands
+from hearts_agents.training.rollout.hands import NONE, Hands, fields_of
 from hearts_agents.training.rollout.positions import Context
 from hearts_env import HeartsError
 from hearts_env.errors import number, switch, whole_number
@@ -21,7 +21,8 @@ class ReplayBuffer(nn.Module):
     An algorithm that holds one has it saved and resumed. Each worker fills, and draws from, its own share.
 
     `hands`, up to 1,000,000, becomes its `capacity`. A hand is stored as its deal and its moves, which take 1.2 kB on
-    `standard` whatever the observation. `contents` and `restore` are the trainer's own, and may change.
+    `standard` whatever the observation, and what `Turns.store` keeps takes room for each of its 65 moves.
+    `contents` and `restore` are the trainer's own, and may change.
     """
 
     least_chance = 0.0  # Of one that was pickled without.
@@ -54,9 +55,15 @@ class ReplayBuffer(nn.Module):
                 movers = hands.played(rollout.context.variant, "margin")[1]
                 wanted = np.take_along_axis(np.asarray(seats, bool), movers, axis=1)
                 hands = hands._replace(choices=np.where(wanted, hands.choices, np.int8(NONE)))
-        if self._store is None:
+        hands = hands.take((hands.choices != NONE).any(axis=1))
+        if self._store is None or not self._offered:  # Until now it could not know what is stored with a decision.
             self.restore(rollout.context, rollout.workers, hands.take(slice(0)), 0)
-        self._put(hands.take((hands.choices != NONE).any(axis=1)))
+        elif hands.size and (held := self._store.stored.dtype) != hands.stored.dtype:
+            raise HeartsError(
+                f"the replay buffer holds {fields_of(held)}, and act now stored {fields_of(hands.stored.dtype)}"
+            )
+        if hands.size:
+            self._put(hands)
 
     def sample(self, decisions: int) -> Batch:
         """So many, drawn uniformly with replacement; or none, while it is empty."""
@@ -73,7 +80,7 @@ class ReplayBuffer(nn.Module):
         return None if self._store is None else (self._store.take(slice(self._offered)), self._offered)
 
     def restore(self, context: Context, workers: int, hands: Hands, offered: int) -> None:
-        self._context, self._store = context, Hands.blank(context.variant, max(self.capacity // workers, 1))
+        self._context, self._store = context, hands.blank_like(max(self.capacity // workers, 1))
         self._offered = self._decisions = 0
         self._put(hands.take(slice(self._store.size)))
         if hands.size >= self._store.size:

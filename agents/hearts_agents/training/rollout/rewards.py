@@ -19,7 +19,7 @@ WIN_SCALE = 4.0  # Brings a hand's effect on the chance of winning near the size
 
 
 class PlayedHands:
-    """What a user's reward function is given. Seats are the table's own.
+    """What a reward function is given, and what `rollout.played` holds. Seats are the table's own.
 
     Attributes:
         rules: The rules that were played.

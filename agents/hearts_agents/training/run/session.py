@@ -1,5 +1,7 @@
 """One process's stretch of a run: train, measure, save, and stop when asked."""
 
+import contextlib
+import inspect
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -22,12 +24,13 @@ from hearts_agents.training.run.folder import RunFolder
 from hearts_agents.training.settings.config import Config
 from hearts_agents.training.state import state_of
 from hearts_agents.training.trainer import Trainer
+from hearts_agents.training.worker import Worker
 from hearts_env import HeartsError
 
 CURVE_POINTS = 1000  # However long the run, so that its folder stays small.
 DEALS_FOR_A_GAME = 4  # A game has about ten hands, so the win rate takes two or three times as long as the margin.
 CURVE_SEED = 2**40  # Deals that a user's own evaluation is unlikely to meet again.
-Callback: TypeAlias = Callable[[int, dict[str, float]], Any]
+Callback: TypeAlias = Callable[..., Any]
 
 
 class Session:
@@ -91,19 +94,30 @@ class Session:
             if measuring:
                 stopping, margins = self.ranks.by_writer(self._measure)
                 points |= margins
-            if callback is not None and self.ranks.by_writer(partial(self._says_stop, callback, points)):
-                self._save()
-                return True
+            if callback is not None:
+                called_off, shares = self.ranks.by_writer(partial(self._call, callback, points))
+                if shares:
+                    trainer.workers.each(Worker.set_shares, shares)
+                if called_off or (shares and saved_at == trainer.seconds):  # Or the save would lack them.
+                    self._save()
+                if called_off:
+                    return True
         return False
 
-    def _says_stop(self, callback: Callback, points: dict[str, float]) -> bool:
+    def _call(self, callback: Callback, points: dict[str, float]) -> tuple[bool, dict[str, float] | None]:
+        """Whether to stop, and the league's shares if it has changed them."""
+        shares, wanted = dict(before := self.trainer.algorithm.league_shares), {}
+        with contextlib.suppress(ValueError):  # Built-in functions may have no signature.
+            wanted = {"league_shares": shares} if "league_shares" in inspect.signature(callback).parameters else {}
         try:
             with blamed(f"the callback {code_spec(callback)}"):
-                return bool(callback(self.trainer.hands, dict(points)))
+                called_off = bool(callback(self.trainer.hands, dict(points), **wanted))
+            self.trainer.league.reweigh(shares)
+            return called_off, None if shares == before else shares
         except HeartsError as error:
             # Optuna prunes a trial by raising, and must get its own exception back.
             self.failure = error.__cause__ if type(error.__cause__).__name__ == "TrialPruned" else error
-            return True
+            return True, None
 
     def _show(self, points: dict[str, float]) -> None:
         entropy = f"entropy {points['policy/entropy']:.2f}  " if "policy/entropy" in points else ""

@@ -17,7 +17,9 @@ DEFAULT_MINUTES = 3.0
 REWARDS = ("margin", "points", "trick", "win")
 # They are found just as a user's is. Each has a config of the same name, which gives its defaults.
 ALGORITHMS = {name: f"hearts_agents.algorithms.{name}:{name.upper()}" for name in ("ppo", "mmd", "dmc", "dqn", "nfsp")}
+ALGORITHMS["expert_iteration"] = "hearts_agents.algorithms.expert_iteration:ExpertIteration"
 ANY_TABLE: dict[str, JsonValue] = {"leftovers": "first_trick", "opening_lead": "dealer_left"}
+LEARNER = "learner"  # In a line-up.
 Share = Annotated[float, Field(ge=0, le=100)]
 # The trainer leaves these to the algorithm.
 ALGORITHMS_OWN = ("clip", "entropy", "final_entropy", "value_weight", "keep_fraction", "gae_lambda")
@@ -71,6 +73,7 @@ class Config(Architecture):
     current_share: Share = Field(0.9, description="share of seats for the policy in training")
     snapshot_share: Share = Field(0.07, description="share of seats for its past snapshots")
     opponents: dict[str, Share] = Field({"heuristic": 0.01, "shooter": 0.02}, description="share for each agent spec")
+    lineups: dict[str, Share] = Field({}, description="instead, share for each whole table, as in learner,a,b,b")
     exploit: str | None = Field(None, description="instead, learn in one seat or team against this frozen agent")
     mixed_teams: float = Field(0.0, ge=0, le=1, description="share of tables at which partners may be different agents")
     snapshot_hands: int = Field(10_000, ge=1, le=10**12, description="hands between snapshots")
@@ -104,8 +107,11 @@ class Config(Architecture):
     def _refuse_contradictions(self) -> Self:
         if self.minutes is not None and self.hands is not None:
             raise HeartsError("give minutes or hands, not both")
-        if self.current_share + self.snapshot_share + sum(self.opponents.values()) == 0 and not self.exploit:
-            raise HeartsError("current_share, snapshot_share and opponents are all zero, which leaves the seats empty")
+        if not any(self.league_shares.values()):
+            shares = "the shares of the lineups" if self.lineups else "current_share, snapshot_share and opponents"
+            raise HeartsError(f"{shares} are all zero, which leaves the seats empty")
+        if self.lineups and (self.exploit or self.random_rules or self.mixed_teams):
+            raise HeartsError("lineups say who has every seat, so leave out exploit, random_rules and mixed_teams")
         if self.margin_weight and self.reward != "win":
             raise HeartsError(f'margin_weight adds the margin to reward = "win", and the reward is {self.reward!r}')
         if self.endgame_share and self.episode != "game":
@@ -126,10 +132,17 @@ class Config(Architecture):
     def seated(self) -> dict[str, float]:
         """The named agents at the learner's tables, and their shares. A mixture's members each have their part."""
         seated: dict[str, float] = {}
-        for spec, share in ({self.exploit: 1.0} if self.exploit else self.opponents).items():
+        specs = {spec: 0.0 for lineup in self.lineups for spec in seats_of(lineup) if spec != LEARNER}
+        for spec, share in (specs if self.lineups else {self.exploit: 1.0} if self.exploit else self.opponents).items():
             for member, chance in members_of(spec) or [(spec, 1)]:
                 seated[member] = seated.get(member, 0) + share * chance
         return seated
+
+    @property
+    def league_shares(self) -> dict[str, float]:
+        """Of each line-up, or else of each kind of seat."""
+        own = {} if self.exploit else {"current_share": self.current_share, "snapshot_share": self.snapshot_share}
+        return dict(self.lineups) or own | self.seated
 
     def game_rules(self) -> Rules:
         """With `random_rules`, only a table's size need be set: the preset bends to it."""
@@ -144,7 +157,7 @@ class Config(Architecture):
         return Architecture(**{name: getattr(self, name) for name in Architecture.model_fields})
 
     def named_agents(self) -> list[str]:
-        return [*self.opponents, *self.baselines, *filter(None, [self.exploit])]
+        return [*(self.seated if self.lineups else self.opponents), *self.baselines, *filter(None, [self.exploit])]
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         """Names of settings that can have no effect, whatever the algorithm, with the reason."""
@@ -153,6 +166,8 @@ class Config(Architecture):
         if self.exploit:
             yield "opponents current_share snapshot_share snapshot_hands snapshots", "exploit fills all other seats"
             yield "baselines", "an exploiter is measured against its target alone"
+        elif self.lineups:
+            yield "opponents current_share snapshot_share snapshot_hands snapshots", "lineups fill every seat"
         elif not self.snapshot_share:
             yield "snapshot_hands snapshots", "snapshot_share is 0"
         if not self.evaluations:
@@ -164,6 +179,10 @@ class Config(Architecture):
             yield " ".join(measures), "there are no baselines"
         if self.cores < (self.threads or 1):
             yield "threads", "MPS is used from one thread"
+
+
+def seats_of(lineup: str) -> list[str]:
+    return [spec.strip() for spec in lineup.split(",")]
 
 
 def checked_config(settings: Mapping[str, Any]) -> Config:
@@ -207,6 +226,8 @@ def expectation(key: str) -> str:
     field = Config.model_fields[key]
     if key == "opponents":
         return "a table of agent specs and shares from 0 to 100, as in {heuristic = 0.1}"
+    if key == "lineups":
+        return 'a table of line-ups and shares from 0 to 100, as in {"learner, ducker, expert, expert" = 0.5}'
     if key in ("network_options", "algorithm_options"):
         return "a table that a file can store: text keys, and text, finite numbers, booleans, lists or tables"
     if choices_of(key):

@@ -39,6 +39,8 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     overrides = _under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
     if isinstance(overrides.get("exploit"), Mapping):  # A config holds a mixture as its text.
         overrides["exploit"] = spec_name(overrides["exploit"])
+    if isinstance(lineups := overrides.get("lineups"), Mapping):
+        overrides["lineups"] = {_lineup_text(lineup): share for lineup, share in lineups.items()}
     if isinstance(baselines := overrides.get("baselines"), list):
         overrides["baselines"] = [spec_name(each) if isinstance(each, Mapping) else each for each in baselines]
     if isinstance(rules := overrides.get("rules"), Rules | Mapping):
@@ -58,6 +60,10 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
     given = Given(settings)
     given.chosen = set(overrides if ours else settings)
     return given
+
+
+def _lineup_text(lineup: Any) -> Any:
+    return ", ".join(map(spec_name, lineup)) if isinstance(lineup, tuple) else lineup
 
 
 def is_a_runs_own(config: Path) -> bool:
