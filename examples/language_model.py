@@ -15,8 +15,9 @@ from hearts_agents import TextAgent
 
 MODEL = os.environ.get("LANGUAGE_MODEL", "HuggingFaceTB/SmolLM2-135M-Instruct")
 PROMPTS_AT_ONCE = 16
-# A model this small rambles, so its reply is begun for it. To let a larger one reason, use "" and more tokens.
-OPENING, NEW_TOKENS = "I play the", 8
+# A model this small recites the list of moves, so its reply is begun for it, and ends at the first move that it names.
+# To let a larger one reason, use "", None and some hundreds of tokens.
+OPENING, STOPS, NEW_TOKENS = "Answer:", ["♣", "♦", "♥", "♠", "add", "subtract"], 8
 
 
 @functools.cache  # An evaluation makes its agents afresh for each opponent.
@@ -30,14 +31,14 @@ def load(name: str) -> tuple[PreTrainedTokenizerBase, PreTrainedModel]:
 def complete(prompts: list[str], name: str = MODEL) -> list[str]:
     tokenizer, model = load(name)
     chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
-    texts = [
-        text + OPENING for text in tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
-    ]
+    texts = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
     replies = []
     for first in range(0, len(texts), PROMPTS_AT_ONCE):
-        some = texts[first : first + PROMPTS_AT_ONCE]
+        some = [text + OPENING for text in texts[first : first + PROMPTS_AT_ONCE]]
         inputs = tokenizer(some, padding=True, add_special_tokens=False, return_tensors="pt").to(model.device)
-        tokens = model.generate(**inputs, max_new_tokens=NEW_TOKENS, do_sample=False)
+        tokens = model.generate(
+            **inputs, max_new_tokens=NEW_TOKENS, do_sample=False, stop_strings=STOPS, tokenizer=tokenizer
+        )
         replies += tokenizer.batch_decode(tokens[:, inputs.input_ids.shape[1] :], skip_special_tokens=True)
     return [OPENING + reply for reply in replies]
 

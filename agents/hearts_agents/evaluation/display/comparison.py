@@ -14,10 +14,10 @@ from rich.text import Text
 from hearts_agents.evaluation.display.answers import comparison_answer
 from hearts_agents.evaluation.display.wording import (
     SCALES,
+    cautions,
     chance,
     gap_with_interval,
     outnumbered,
-    partial,
     partnered,
     played,
     renamed,
@@ -59,7 +59,7 @@ def comparison_tables(found: ComparisonData) -> Group:
     parts: list[RenderableType] = [
         Text(comparison_answer(found), "bold"),
         Text(_summary(found)),
-        *map(Text, partial(found)),
+        *map(Text, cautions(found)),
     ]
     for sheet in _sheets(found):
         table = figures_table(*map(Text, sheet.headings))
@@ -145,7 +145,7 @@ def comparison_page(found: ComparisonData, axis: Axis) -> str:
         "Hearts comparison",
         tag("p", comparison_answer(found), class_="answer"),
         tag("p", f"{_summary(found)}."),
-        *notes([*partial(found), *found.warnings]),
+        *notes([*cautions(found), *found.warnings]),
         *(part for sheet in _sheets(found) for part in _table(sheet)),
         *_curves(found, axis),
         *_table(_runs(found)),

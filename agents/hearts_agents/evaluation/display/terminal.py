@@ -61,7 +61,7 @@ def tournament_tables(tournament: TournamentData) -> Group:
     return Group(
         Text(tournament_answer(t), "bold"),
         Text(f"Tournament: {wording.setting(t)}"),
-        *map(Text, wording.partial(t)),
+        *map(Text, wording.cautions(t)),
         ratings,
         *_head_to_head(t),
         Text("\n".join(verdicts.verdicts(t))),

@@ -27,7 +27,7 @@ def tournament_page(tournament: TournamentData) -> str:
         "Hearts tournament",
         tag("p", tournament_answer(t), class_="answer"),
         tag("p", f"{len(t.standings)} agents: {wording.setting(t)}."),
-        *notes(wording.partial(t)),
+        *notes(wording.cautions(t)),
         *_ratings(t),
         *(part for measure in t.measures for part in _head_to_head(t, measure)),
         *([tag("p", wording.truncated(t.truncated_games))] if t.truncated_games else []),
@@ -204,6 +204,8 @@ def tournament_csv(tournament: TournamentData) -> str:
         made = {"partial": tournament.partial, "hearts_version": tournament.hearts_version}
         weights = {_csv_name(name): digest for name, digest in (tournament.weights or {}).items()}
         rows = [row | {"agent_weights": weights.get(str(row["agent"]))} | made for row in rows]
+    if rates := {_csv_name(name): rate for name, rate in (tournament.forfeit_rates or {}).items()}:
+        rows = [row | {"agent_forfeit_rate": rates.get(str(row["agent"]), 0)} for row in rows]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0] | rows[-1]), lineterminator="\n")
     writer.writeheader()

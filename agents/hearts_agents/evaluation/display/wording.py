@@ -72,12 +72,14 @@ def habits(own: Result | Standing) -> list[str]:
 
 
 def caveats(found: Setting, truncated_games: int) -> list[str]:
-    return partial(found) + [NO_INTERVAL] * (found.deals == 1) + [truncated(truncated_games)] * bool(truncated_games)
+    return cautions(found) + [NO_INTERVAL] * (found.deals == 1) + [truncated(truncated_games)] * bool(truncated_games)
 
 
-def partial(found: Setting) -> list[str]:
-    """A sentence, or none for a run that ended."""
-    return [f"This result is partial: the run stopped after {played(found)} of each match."] * found.partial
+def cautions(found: Setting) -> list[str]:
+    """That the run stopped early, and who forfeited."""
+    stopped = [f"This result is partial: the run stopped after {played(found)} of each match."] * found.partial
+    rates = (found.forfeit_rates or {}).items()
+    return stopped + [f"{printable(name)} forfeited {rate:.1%} of its {found.episode}s." for name, rate in rates]
 
 
 def played(found: Setting) -> str:

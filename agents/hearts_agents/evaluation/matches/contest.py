@@ -1,8 +1,11 @@
 """Matches, and the result that they give: when all are over, or from what is finished when they stop."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
 
 import hearts_env
 from hearts_agents.evaluation.matches.identity import weights_by_name
@@ -10,6 +13,7 @@ from hearts_agents.evaluation.matches.journal import Journals
 from hearts_agents.evaluation.matches.ledger import Finished, Ledger
 from hearts_agents.evaluation.matches.match import Match
 from hearts_agents.evaluation.matches.schedule import Progress, play_matches
+from hearts_agents.players.text import TextAgent
 from hearts_agents.report.wording import counted
 
 if TYPE_CHECKING:
@@ -55,4 +59,19 @@ class Contest(Generic[Found]):
     def _result(self, done: Finished, partial: bool) -> Found:
         played = next(iter(done.values())).deals
         setting = played.setting() | {"first_deal": played.numbers.start, "deals": len(played), "partial": partial}
+        setting |= {"forfeit_rates": _forfeit_rates(done.values()) or None}
         return self._conclude(done, setting | {"weights": self._weights, "hearts_version": hearts_env.__version__})
+
+
+def _forfeit_rates(matches: Iterable[Match]) -> dict[str, float]:
+    """By side, for each that has forfeited or has a language model."""
+    forfeits, episodes, shown = Counter[str](), Counter[str](), set()
+    for match in matches:
+        for side, count in enumerate(match.tally.habits.forfeits.tolist()):
+            seated = [match.players[index] for index in np.unique(match.deals.seats[match.deals.sides == side])]
+            name = " with ".join(player.name for player in seated)
+            forfeits[name] += count
+            episodes[name] += len(match.deals) * len(match.deals.sides)
+            if count or any(isinstance(getattr(player, "agent", None), TextAgent) for player in seated):
+                shown.add(name)
+    return {name: forfeits[name] / episodes[name] for name in episodes if name in shown}

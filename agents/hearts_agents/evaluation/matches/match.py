@@ -13,7 +13,8 @@ import numpy as np
 from hearts_agents.evaluation.matches.deals import AGENT, Deals
 from hearts_agents.evaluation.matches.pending_hands import PendingHands
 from hearts_agents.evaluation.matches.reproduce import in_its_deal
-from hearts_agents.evaluation.matches.tally import Tally, blank_counts, count_hands
+from hearts_agents.evaluation.matches.tally import Tally, blank_counts, count_forfeits, count_hands
+from hearts_agents.players.adapter import NOBODY, RefereedBatch
 from hearts_agents.players.player import AgentError, Player
 from hearts_agents.players.specs import classes_named
 from hearts_agents.runtime import interrupts
@@ -32,6 +33,7 @@ CHUNK_SIZES = {0: 1, 2: 2, 10: 5, 50: 10, 200: 20, 1000: 50}
 
 
 class _TimedLineup(Lineup):
+    batch: RefereedBatch
     counts: np.ndarray
     seatings: int
     aside: dict[int, Workers]  # Who moves on another thread, by index.
@@ -101,11 +103,15 @@ class Match:
         }
         batch.seed(deals.streams(range(numbers.start, numbers.start + self._size)))
         batch.start(rows)
+        batch.forfeiters = forfeiters = np.full(batch.games, NOBODY)
         try:
             lineup.seat(rows, deals.seats[rows % seatings])
             while len(rows):
                 interrupts.check()
                 lineup.advance(rows)
+                if len(forfeited := rows[forfeiters[rows] != NOBODY]):
+                    count_forfeits(chunk.counts, batch, forfeited, forfeiters[forfeited], deals)
+                    rows = rows[forfeiters[rows] == NOBODY]
                 played = batch.transcripts(rows)
                 count_hands(chunk.counts, batch, rows, played, deals)
                 if chunk.pending:
@@ -114,10 +120,12 @@ class Match:
                 batch.deal(rows)
         except AgentError as error:
             raise in_its_deal(error, batch, deals, numbers[error.row // seatings]) from error.__cause__
+        if chunk.pending:
+            chunk.pending.drop(np.flatnonzero(forfeiters != NOBODY))
         return chunk
 
     def _new_lineup(self, first: int) -> _TimedLineup:
-        batch = BatchEnv(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
+        batch = RefereedBatch(self._size * len(self.deals.sides), self.deals.rules, self.deals.episode)
         # A class that takes a seed is made afresh, so that its draws do not depend on what was played before.
         specs = [each.spec if each in self._seeded else each for each in self.players]
         return _TimedLineup(batch, specs, first << 64 | self.deals.seed, network=self.players[AGENT].classes)
@@ -155,10 +163,11 @@ def time_in_kernel(style: int, rules: Rules) -> float:
 def _tables_at_once(player: Player) -> int:
     if player.thread_safe:
         return player.tables_at_once
+    if getattr(player, "asks_many", False):
+        return TABLES_FOR_BATCHES
     if player.has_memory:
         return TABLES_FOR_MEMORY
-    asks_views = not (hasattr(player, "network") or hasattr(getattr(player, "agent", None), "act_batch"))
-    return TABLES_FOR_VIEWS if asks_views else TABLES_FOR_BATCHES
+    return TABLES_FOR_BATCHES if hasattr(player, "network") else TABLES_FOR_VIEWS
 
 
 def _takes_a_seed(player: Player) -> bool:

@@ -29,6 +29,7 @@ class PendingHands:
         self._hand = np.dtype([(name, column.dtype, column.shape[1:]) for name, column in columns])
         self._lengths = np.zeros(games, np.int64)
         self._round_sizes: list[int] = []
+        self._dropped = np.zeros(games, bool)
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(folder))  # noqa: SIM115
         self._close = weakref.finalize(self, _discard, self._file)  # A cancelled chunk is never read.
 
@@ -48,10 +49,18 @@ class PendingHands:
             self._file.write(content)
             self._file.flush()
 
-    def games(self) -> Iterator[list[FinishedHand]]:
-        """Each game's hands. They can be read once."""
+    def drop(self, rows: np.ndarray) -> None:
+        """These games will never be finished."""
+        self._dropped[rows] = True
+
+    def games(self) -> Iterator[tuple[int, list[FinishedHand]]]:
+        """Each finished game's row and hands. They can be read once."""
+        rows = np.flatnonzero(self._lengths).tolist()
+        return ((row, hands) for hands, row in zip(self._read(), rows, strict=True) if not self._dropped[row])
+
+    def _read(self) -> Iterator[list[FinishedHand]]:
         unread, size = np.cumsum([0, *self._round_sizes]).tolist(), self._hand.itemsize  # Each round's next hand.
-        for lengths in np.array_split(self._lengths, -(-self._lengths.sum() // REPLAYED)):
+        for lengths in np.array_split(self._lengths[self._lengths > 0], 1 + self._lengths.sum() // REPLAYED):
             parts = []
             with self._errors_named():
                 for number in (number for length in lengths.tolist() for number in range(length)):

@@ -22,7 +22,7 @@ class Recorder:
         names = [[match.players[index].name for index in seats] for seats in deals.seats]
         saved = self._last_lines(len(chunk.counts) * len(names)) if self._goes_on else Counter()
         self._goes_on = False
-        for row, hands in enumerate(chunk.pending.games() if chunk.pending else ()):
+        for row, hands in chunk.pending.games() if chunk.pending else ():
             game = deals.rules, deals.episode, hands, names[row % len(names)]
             if saved and saved[line := hash(game_line(*game).encode(errors="replace"))]:
                 saved[line] -= 1

@@ -1,6 +1,7 @@
 """Counting what each side did in finished hands. A side is an agent with any partner, or its opponent."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from typing import Self
@@ -11,6 +12,7 @@ from hearts_agents.evaluation.matches.deals import Deals
 from hearts_env import BatchEnv
 from hearts_env.cards import QUEEN_OF_SPADES
 from hearts_env.history import Transcripts
+from hearts_env.layout import hand_swing
 from hearts_env.rules import MAX_PLAYERS
 
 _PARTS = math.lcm(*range(1, MAX_PLAYERS + 1))  # A shared win is a whole number of these.
@@ -23,6 +25,7 @@ class Habits:
     hand_wins: np.ndarray  # Hands with the lowest score; a tie is shared.
     queens: np.ndarray
     moons: np.ndarray
+    forfeits: np.ndarray
     held: np.ndarray  # [sides, 52]: how often each card was dealt in a hand with a pass.
     passed: np.ndarray  # [sides, 52]
     moves: np.ndarray  # Decisions that were timed, which are the agent's alone.
@@ -46,7 +49,7 @@ def blank_counts(deals: Deals, numbers: Sequence[int]) -> np.ndarray:
     times = np.min_scalar_type(len(deals.sides) * hands * deals.rules.decks)
     fields = [
         *((name, np.int64, ()) for name in ("deal", "hands", "truncated")),
-        *((name, np.int64, (sides,)) for name in ("points", "queens", "moons", "moves")),
+        *((name, np.int64, (sides,)) for name in ("points", "queens", "moons", "forfeits", "moves")),
         *((name, np.float64, (sides,)) for name in ("wins", "hand_wins", "seconds")),
         *((name, times, (sides, 52)) for name in ("held", "passed")),
     ]
@@ -93,11 +96,7 @@ def count_hands(counts: np.ndarray, batch: BatchEnv, rows: np.ndarray, played: T
     rules, scores, over = batch.rules, batch.scores(rows), batch.done(rows)
     sides, count = deals.sides[seatings], counts["points"].shape[1]
     slots = places[:, None] * count + sides
-
-    def add(name: str, by_seat: np.ndarray) -> None:
-        sums = np.bincount(slots.ravel(), by_seat.ravel(), counts[name].size)
-        counts[name] += sums.reshape(-1, count).astype(counts[name].dtype)
-
+    add = functools.partial(_add, counts, slots)
     counts["hands"] += np.bincount(places, minlength=len(counts))
     counts["truncated"] += np.bincount(places[batch.truncated(rows)], minlength=len(counts))
     add("points", scores)
@@ -110,6 +109,25 @@ def count_hands(counts: np.ndarray, batch: BatchEnv, rows: np.ndarray, played: T
         owners = slots[passing].repeat(each, axis=1)[:, : cards.shape[1]]  # The cards are listed seat after seat.
         times = np.bincount((52 * owners + cards[passing, : owners.shape[1]]).ravel(), minlength=counts[name].size)
         counts[name] += times.reshape(-1, count, 52).astype(counts[name].dtype)
+
+
+def count_forfeits(counts: np.ndarray, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray, deals: Deals) -> None:
+    """The forfeiter's side and team lose the game, and the hand by a point more than any play could lose it."""
+    places, seatings = np.divmod(rows, len(deals.sides))
+    sides, teams = deals.sides[seatings], np.array(deals.rules.teams or range(deals.rules.players))
+    forfeiting = np.arange(deals.rules.players) == seats[:, None]
+    losing = (sides == sides[forfeiting][:, None]) | (teams == teams[seats, None])
+    add = functools.partial(_add, counts, places[:, None] * counts["points"].shape[1] + sides)
+    counts["hands"] += np.bincount(places, minlength=len(counts))
+    add("forfeits", forfeiting)
+    add("points", losing * (1 + hand_swing(deals.rules)))
+    add("wins", _shares_of_win(np.where(losing, np.inf, batch.totals(rows))))
+    add("hand_wins", _shares_of_win(losing))
+
+
+def _add(counts: np.ndarray, slots: np.ndarray, name: str, by_seat: np.ndarray) -> None:
+    sums = np.bincount(slots.ravel(), by_seat.ravel(), counts[name].size)
+    counts[name] += sums.reshape(counts[name].shape).astype(counts[name].dtype)
 
 
 def _shares_of_win(scores: np.ndarray) -> np.ndarray:

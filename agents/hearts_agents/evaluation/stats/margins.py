@@ -28,10 +28,12 @@ class Setting:
     partial: bool = False  # It stopped early, and `deals` are the first so many, which every match had finished.
     weights: dict[str, str | None] | None = None  # By agent, the SHA-256 of its weights, if it has any.
     hearts_version: str | None = None  # The release that made it.
+    forfeit_rates: dict[str, float] | None = None  # The share of its episodes, for a `TextAgent` or any that forfeited.
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as `--json` prints them."""
-        return vars(self) | {"preset": preset_name(self.rules), "rules": self.rules.to_dict()}
+        shown = {name: value for name, value in vars(self).items() if name != "forfeit_rates" or value}
+        return shown | {"preset": preset_name(self.rules), "rules": self.rules.to_dict()}
 
 
 class ByDeal:
