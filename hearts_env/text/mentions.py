@@ -19,9 +19,10 @@ _SPELLINGS = [  # Each has a rank and a suit. "Two hearts" and "a ♠" count car
     rf"({_WORD}|(?i:{_SHORT}))[ -](?i:of)[ -]({_SUITS}|{_SYMBOL})",
     rf"((?i:jack|queen|king|ace)|[JQKA]),? ({_SUITS})",
     rf"((?i:{_SHORT}))({_SYMBOL})",
-    rf"({_WORD}|{_SHORT}) ({_SYMBOL})",
+    rf"({_WORD}|{_SHORT}) ?({_SYMBOL})",
     rf"({_SYMBOL}) ?((?i:{_SHORT}))",
-    rf"({_SUIT}) ({_WORD}|{_SHORT})",
+    rf"({_SUIT})s? ({_WORD})",
+    rf"({_SUIT}) ({_SHORT})",
     r"(?i:(a)([sdh]))(?=[.!]? ?$|\}|</|\])",  # These three are words too.
     r"(A)([SDH])(?! [A-Z]{3})",
     r"(?i:(?!a[sdh])(10|[2-9tjqka])([cdhs]))",
@@ -40,6 +41,7 @@ _PLAIN = _PICTURES | str.maketrans("♧♢♡♤❤’‘“”–—\t_", "♣�
 _JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _MARKUP: list[tuple[str, Any]] = [
     (rf'"(?i:reason|thought|think|explanation|rationale|analysis|comment|why)\w*+"\s*+:\s*+{_JSON_STRING}', ""),
+    (r'"\w{0,20}(?i:trick|history|previous)\w*+"\s*+:\s*+[{\[][^}\]]{0,400}+[}\]]', ""),
     (r"\\u(26[0-9a-fA-F]{2}|fe0[ef])", lambda found: chr(int(found[1], 16))),
     (r"\\(club|diamond|heart|spade)suit", lambda found: SUIT_SYMBOLS["cdhs".index(found[1][0])]),
     (r"\\(?:text|math)[a-z]*+\{([^{}]*+)\}", r"\1"),

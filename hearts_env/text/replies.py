@@ -15,37 +15,53 @@ _REACH = 200  # Characters on each side of a mention that can bear on it.
 _MAX_MENTIONS = 2000
 BARE, SENTENCE, ALONE, LABEL, FINAL = range(5)  # Ways to state a move, from the weakest.
 
-_VERB = "(?:play|lead|lead with|pass|discard|dump|throw|slough|choose|pick|select|go with|follow with|duck with)"
+_VERB = (
+    "(?:play|lead|pass|discard|dump|throw|slough|choose|pick|select|use|get rid of|(?:go|opt) for"
+    "|(?:go|lead|follow|duck) with)"
+)
 _DOING = "(?:playing|leading|passing|discarding|dumping|throwing|choosing|picking|selecting|going with)"
-_WILL = "(?:will|shall|should|must|would|am|(?:going|have|want|like|choose|decided?) to|now|just|therefore|safely)"
-_OBJECT = rf"(?: ?(?:to )?{_VERB})?(?: (?:to|away|off|the|my|your|a|card|lowest|highest|only)\b| [a-z]+,|:)*\s?[\[(]?$"
+_WILL = "(?:will|shall|should|must|would|am|(?:going|have|want|like|choose|decided?) to|now|just|also|recommend)"
+_OBJECT = rf"(?: ?(?:to )?{_VERB})?(?: (?:to|away|off|the|my|your|a|card|lowest|highest)\b| [a-z]+,|:)*\s?[\[(<]?$"
 _NOUN = "(?:answer|action|move|card|choice|play|decision|selection|pick|pass|discard)"
 _BEST = "(?:best|safest|right|correct|optimal|only|only legal|chosen|selected|final)"
-_CLAUSE = r"(?:^|[\n.!;,{(] ?|^[->] |\n[->] )"
-_SPEAKER = r"\b(?:(?:i|we)(?:'ll|'m|'d)?|you should|let's|let me|(?<=and )will)"
-_THE_MOVE = rf"\b(?:(?:my|the|your) {_BEST} (?:{_NOUN}|lead|option)|my {_NOUN}|the answer)"
+_LABEL = rf"(?:^|[\n.!;,{{(] ?)(?:[->] )?(?:(?:my|{_BEST}) )*(?:{_NOUN}|final)(?: to {_VERB})?(?: ?[:=]| -|\n)"
+_SPEAKER = rf"\b(?:(?:i|we)(?:'ll|'m|'d)?|you should|let's|let me|best to|(?<=and )will)(?: {_WILL})*"
+_THE_MOVE = rf"\b(?:(?:my|the|your) {_BEST} (?:{_NOUN}|lead|option)|my {_NOUN}|the answer|card {_SPEAKER} {_VERB})"
 _BEFORE = [  # What stands just before a move that is stated in each way.
     (FINAL, rf"\bfinal {_NOUN}(?: is| ?[:=]|\n){_OBJECT}"),
-    (LABEL, rf"{_CLAUSE}(?:(?:my|{_BEST}) )*{_NOUN}(?: to {_VERB})?(?: ?[:=]| -|\n)(?: i(?: will|'ll)?)?{_OBJECT}"),
-    (SENTENCE, rf"{_SPEAKER}(?: {_WILL})* (?:{_VERB}|{_DOING}|chose){_OBJECT}"),
+    (LABEL, rf"{_LABEL}(?: {_SPEAKER})?{_OBJECT}"),
+    (SENTENCE, rf"{_SPEAKER} (?:{_VERB}|{_DOING}){_OBJECT}"),
     (SENTENCE, rf"\b(?:so|therefore|thus),? {_VERB}{_OBJECT}"),
     (SENTENCE, rf"{_THE_MOVE}(?: to {_VERB})?(?: here| now)? (?:is|will be|would be){_OBJECT}"),
-    (SENTENCE, rf"{_SPEAKER}(?: {_WILL})* $"),  # The moon's moves are verbs themselves.
+    (SENTENCE, rf"{_SPEAKER} $"),  # The moon's moves are verbs themselves.
 ]
-_AFTER = rf" (?:it is\b|is (?:my (?:{_BEST} )?{_NOUN}|the {_BEST}(?: {_NOUN}| lead| option|(?=[.!]|$)))\b)"
-_STARTS = rf"(?:^|\n|[.!] )(?:[->] |\d+[.)] )?(?:{_VERB} |{_DOING} )?(?:the |my )?[\[(]?$"
+_AFTER = rf" (?:it is\b|is (?:my (?:{_BEST} )?{_NOUN}\b|(?:the )?{_BEST}(?: (?:{_NOUN}|lead|option)\b|[.!]|$)))"
+_STARTS = (
+    r"(?:(?:^|\n|[.!] )(?:[->] |\d+[.)] |(?:ok|okay|sure), )?|\bso,? )"
+    rf"(?:(?:{_VERB}|{_DOING})(?: card)? ?)?(?:the |my )?[\[(]?$"
+)
 _ENDS = r"[\])]?(?:$|\n|[.!,;:]| [-(]| (?:because|since|as|to|from)\b)"
-_LIST = re.compile(rf"(?:(?:[ ,;/&+()\[\]]|\b(?:and|or|then|the|my)\b)*+{MARK}|\n(?:[->] |\d+[.)] )?{MARK}(?=$|\n))*")
+_LIST = re.compile(
+    rf"(?:(?:[ ,;/&+()\[\]]|\b(?:and|or|then|with|the|my)\b)*+{MARK}|\n(?:[->] |\d+[.)] )?{MARK}(?=$|\n))*"
+)
 
 _NEW_THOUGHT = r"[\n.!?;]|\b(?:so|therefore|thus|hence|but)\b"
-_SUPPOSING = r"\b(?:if|unless|suppose|whether|when|once|after|before|assuming|maybe|perhaps|usually|normally|either)\b"
-_LATER = r"\b(?:later|eventually|next (?:trick|turn|time|round))\b"
+_SUPPOSING = (
+    r"\b(?:if|unless|suppose|say|whether|when|once|before|assuming|maybe|perhaps|usually|normally|either"
+    r"|after(?! \w+ing| \w+ (?:thought|consideration|analysis)))\b"
+)
+_LATER = r"\b(?:later|eventually|next (?:trick|turn|time|round|hand))\b"
 _DENYING = r"\b(?:not|never|no|cannot|avoid\w*|bad|worst|wrong|dangerous|risky|illegal|keep|doubt)\b|n't\b"
 _REASON = r"[\n.!;,:(]| - |\b(?:to|because|so|since|as|and|which|instead|rather)\b"
 _HEDGE = r"\?|\b(?:or|if|unless|would|could|might)\b"
-_SECOND_THOUGHTS = (
+_CONDITION = r"[^\n.!]{0,30}?[,(] ?(?:or|if|unless|but|otherwise)\b"
+_CUT_SHORT = r",? (?:10|[1-9jqka])\ufffd*$"  # In the middle of a list's next card.
+_SECOND_THOUGHTS = (  # In what follows a decision, where each mark is of another move.
     r"(?:^|[\n.!,;-] ?)(?:but |oh |hmm,? )?(?:(?:wait|no)[,.!]|(?:no wait|actually|instead(?! of)|or)\b)"
-    r"|\b(?:second thoughts?|scratch that|correction|i meant?|alternatively|(?:is|be) (?:even )?(?:better|safer))\b"
+    r"|\b(?:second thoughts?|scratch that|correction|i meant?|alternatively)\b"
+    rf"|{MARK} (?:is|would be|might be|seems) (?:even |a )?(?:better|safer)"
+    rf"|[\n.!](?: ?[a-z,]++){{0,2}} ?{MARK}[.!]?$"
+    rf"|\b(?:i'll|i will|let's)(?:(?!keep|save|hold|have)[^\n.!]){{0,40}}{MARK}(?![^\n.!]{{0,20}}{_LATER})"
 )
 
 
@@ -85,8 +101,11 @@ def _decided(text: str) -> frozenset[int]:
     least = min(firmest.weight, SENTENCE)
     standing = [each for each in statements if each.end >= firmest.end and each.weight >= least]
     actions, after = frozenset().union(*(each.actions for each in standing)), text[standing[-1].end :]
+    if len(actions) > 1:
+        return actions
     in_passing = firmest.weight == BARE and re.search(r"[\n.!?]", text[: firmest.end]) and re.search(r"[\n.!?].", after)
-    return frozenset() if len(actions) == 1 and (in_passing or re.search(_SECOND_THOUGHTS, after)) else actions
+    after = re.sub(rf"{_LATER}[^\n.!]*", "", after.replace(chr(FIRST_MARK + min(actions)), "it"))
+    return frozenset() if in_passing or re.search(_SECOND_THOUGHTS, after) else actions
 
 
 def _statements(text: str) -> Iterator[Statement]:
@@ -98,19 +117,14 @@ def _statements(text: str) -> Iterator[Statement]:
         end = listed.end() if listed else place + 1
         weight = _weight(text[max(place - _REACH, 0) : place], text[end : end + _REACH])
         if weight is not None:
-            yield Statement(
-                weight, frozenset(ord(mark) - FIRST_MARK for mark in re.findall(MARK, text[place:end])), end
-            )
+            marks = re.findall(MARK, text[place:end])
+            yield Statement(weight, frozenset(ord(mark) - FIRST_MARK for mark in marks), end)
 
 
 def _weight(before: str, after: str) -> int | None:
     """How firmly the move between these is stated, if at all."""
-    if re.fullmatch(r",? (?:10|[1-9jqka])\ufffd*", after):  # A list that was cut short.
-        return None
     tail = re.split(_REASON, after, maxsplit=1)[0]
-    if re.search(f"{_HEDGE}|{_LATER}", tail) or re.match(
-        r"[^\n.!]{0,30}?[,(] ?(?:or|if|unless|but|otherwise)\b", after
-    ):
+    if re.search(f"{_HEDGE}|{_LATER}", tail) or re.match(f"{_CONDITION}|{_CUT_SHORT}", after):
         return None
     for weight, pattern in _BEFORE:
         if found := re.search(pattern, before):
@@ -119,8 +133,8 @@ def _weight(before: str, after: str) -> int | None:
         return SENTENCE if _is_meant(before) else None
     if not (start := re.search(_STARTS, before)) or not re.match(_ENDS, after):
         return None
-    heading = re.search(r"[^\n]*:$", before[: start.start()])
-    if heading and re.search(f"{_DENYING}|{_SUPPOSING}", heading[0]):
+    heading = before[: start.start()].rpartition("\n")[2]
+    if heading.endswith(":") and not (re.search(rf"\b(?:{_NOUN}|{_VERB})\b", heading) and _is_meant(heading[:-1])):
         return None
     if re.search(r"(?:^|\n)(?:> )?(?:the )?\[?$", before) and re.match(r"[\])]?[.!]?(?:$|\n)", after):
         return ALONE
