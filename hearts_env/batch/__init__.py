@@ -265,9 +265,14 @@ class BatchEnv(Tables):
 
     def seed(self, streams: np.ndarray, games: Any = None) -> None:
         """Set each game's two random streams, `[games, 2]` uint64: that of its deals, and that of its players."""
+        if games is not None and not self._seeded:  # Or the first start would seed them all over again.
+            self._seed_at_random()
         super().seed(streams, games)
         if games is None:
             self._rng[:], self._forks, self._seeded = streams[0, 1:], 0, True
+
+    def _seed_at_random(self) -> None:
+        self.seed(streams(None, self.games))
 
     def start(self, games: Any = None, openings: np.ndarray = NO_OPENINGS) -> None:
         """Start these games anew, and make no observations. The first start is of them all."""
@@ -275,7 +280,7 @@ class BatchEnv(Tables):
         if self._recorder and self.moved:
             self._record(rows[self._legal[rows] != 0])
         if not self._seeded:  # Not before, so that copies of a new batch get deals of their own.
-            self.seed(streams(None, self.games))
+            self._seed_at_random()
         super().start(rows, openings)
         self._legal[rows], self.rewards[rows], self.moved, self._started = -1, 0, True, True
         self._hand_ends["episodes"][rows] += 1

@@ -70,6 +70,15 @@ def test_final_observations_belong_to_the_truncated_games_in_order():
     assert totals == pytest.approx(np.array([[66] * 4, [146] * 4]), abs=1e-3)
 
 
+def test_games_that_are_seeded_before_the_first_start_keep_their_seeds():
+    decks = []
+    for batch in (BatchEnv(3), BatchEnv(3)):
+        batch.seed(np.array([[1, 2]], np.uint64), [1])
+        batch.start()
+        decks.append(batch.transcripts().decks)
+    assert (decks[0] == decks[1]).all(axis=1).tolist() == [False, True, False]
+
+
 def test_results_depend_on_the_seed_and_not_on_threads():
     def results(seed, threads):
         batch = BatchEnv(421, SHORT_GAMES, "game", "trick", threads=threads)
