@@ -41,7 +41,7 @@ class Policy(nn.Module):
         self.network, self.greedy = network, greedy
         self.numbers = network.layout.slices.get("choice_numbers") if network.merges_equal_cards else None
 
-    def forward(self, observations: Tensor, action_mask: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, observations: Tensor, action_mask: Tensor, memory: Tensor | None = None) -> tuple[Tensor, ...]:
         actions, legal = torch.arange(ACTIONS), action_mask != 0
         if self.numbers is None:
             highest, equals = actions.expand_as(legal), legal.float().clamp(min=1)
@@ -50,12 +50,16 @@ class Policy(nn.Module):
             same = (numbers[:, :, None] == numbers[:, None]) & legal[:, None]
             highest, equals = (same * actions).amax(2), same.sum(2).clamp(min=1)
         choices = legal & (highest == actions)
-        logits = self.network.logits(observations, choices.to(torch.int8)).float()
-        logits = logits.clamp(min=ILLEGAL_LOGIT / 2).masked_fill(~choices, ILLEGAL_LOGIT)
+        if memory is None:
+            logits, kept = self.network.logits(observations, choices.to(torch.int8)), []
+        else:
+            logits, _, after = self.network.step(observations, choices.to(torch.int8), None, memory)
+            kept = [after.where(choices.sum(1, keepdim=True) > 1, memory)]  # It sees no forced move.
+        logits = logits.float().clamp(min=ILLEGAL_LOGIT / 2).masked_fill(~choices, ILLEGAL_LOGIT)
         if self.greedy:
             best = ((logits == logits.amax(1, keepdim=True)) * actions).amax(1, keepdim=True)
-            return logits, (legal & (actions == best)).float()
-        return logits, logits.softmax(1).gather(1, highest) / equals * legal
+            return logits, (legal & (actions == best)).float(), *kept
+        return logits, logits.softmax(1).gather(1, highest) / equals * legal, *kept
 
 
 def export(
@@ -148,13 +152,15 @@ def _metadata(agent: str, header: Header, rules: Rules, policy: Policy) -> dict[
         },
         "action_mask": "choices" if needs_choices else "legal",
         "plays": "sampled" if header.learns == "mixed_policy" else "greedy",
+        "initial_memory": policy.network.initial_memory(1)[0].tolist() if policy.network.memory_size else None,
         "left_out": [part for part, applies in left_out.items() if applies],
     }
 
 
 def _program(policy: Policy) -> torch.export.ExportedProgram:
     observations, masks, _ = fixed_positions(policy.network)
-    inputs, rows = (observations.clone(), masks.to(torch.int8)), torch.export.Dim("rows")
+    memory = [policy.network.initial_memory(len(masks)).detach().clone()] if policy.network.memory_size else []
+    inputs, rows = (observations.clone(), masks.to(torch.int8), *memory), torch.export.Dim("rows")
     program = torch.export.export(policy, inputs, dynamic_shapes=[{0: rows}] * len(inputs))
     for node in program.graph.nodes:
         node.meta.pop("stack_trace", None)  # It has paths on this machine, and lines of the user's code.
@@ -167,7 +173,8 @@ def _as_pt2(program: torch.export.ExportedProgram, metadata: dict[str, Any]) -> 
 
 
 def _as_onnx(program: torch.export.ExportedProgram, metadata: dict[str, Any]) -> bytes:
-    names, rows = ["logits", "probabilities"], [{0: "rows"}] * len(program.graph_signature.user_inputs)
+    names = ["logits", "probabilities"] + ["next_memory"] * bool(metadata["initial_memory"])
+    rows = [{0: "rows"}] * len(program.graph_signature.user_inputs)
     converted = torch.onnx.export(program, output_names=names, dynamic_shapes=rows, verbose=False)
     assert converted is not None
     converted.model.metadata_props.update({key: json.dumps(value) for key, value in metadata.items()})

@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
+import torch
 
-from export.exported import assert_plays_as
+from export.exported import Recurrent, assert_plays_as
+from hearts_agents import export, save_checkpoint
 from hearts_agents.cli import main
 
 pytestmark = pytest.mark.examples
@@ -25,3 +27,18 @@ def test_the_manuals_code_runs_and_makes_the_experts_moves(tmp_path, monkeypatch
 
     for games in (1, 100):
         assert_plays_as(run, names["metadata"], "expert", games)
+
+
+def test_a_recurrent_network_plays_the_same_in_onnx(tmp_path):
+    import onnxruntime
+
+    torch.manual_seed(0)
+    path = save_checkpoint(Recurrent(481), tmp_path / "own.safetensors")
+    metadata = export(path, tmp_path / "own.onnx", network=Recurrent)
+    session = onnxruntime.InferenceSession(tmp_path / "own.onnx")
+
+    def run(*arrays):
+        inputs = dict(zip(("observations", "action_mask", "memory"), arrays, strict=True))
+        return session.run(["logits", "probabilities", "next_memory"], inputs)
+
+    assert_plays_as(run, metadata, path, 5, Recurrent)

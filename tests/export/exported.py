@@ -9,13 +9,17 @@ from hearts_env import BatchEnv
 
 
 def assert_plays_as(run, metadata, agent, games, network=None):
-    """Over whole hands. `run` takes observations and masks, and gives logits and probabilities."""
+    """Over whole hands. `run` takes the inputs of the file, and gives its outputs."""
     batch = BatchEnv(games, metadata["rules"], observation=metadata["layout"]["observation"], seed=games)
     player, greedy = (BatchAgent(spec, network=network) for spec in (agent, f"greedy+{agent}"))
-    step = batch.reset()
+    step, first_memory = batch.reset(), np.array(metadata["initial_memory"] or [], np.float32)
+    memories = np.tile(first_memory, (games, batch.rules.players, 1))
     for _ in range(batch.rules.players * (batch.rules.hand_size + batch.rules.pass_count)):
+        memories[step.done] = first_memory
         mask = batch.action_groups() == np.arange(54) if metadata["action_mask"] == "choices" else step.action_mask
-        logits, probabilities = map(np.asarray, run(step.observation, mask.astype(np.int8)))
+        memory = [memories[batch.rows, step.seat]] * bool(len(first_memory))
+        logits, probabilities, *after = map(np.asarray, run(step.observation, mask.astype(np.int8), *memory))
+        memories[batch.rows, step.seat] = after[0] if after else 0
         expected, actions = player.probabilities(batch), greedy.act(batch)
         second, first = np.sort(logits)[:, -2:].T
         assert ((logits.argmax(axis=1) == actions) | (first - second < 1e-4)).all()  # Rounding may break a tie.
@@ -37,6 +41,20 @@ class Perceptron(nn.Module):
 
 class Merging(Perceptron):
     merges_equal_cards = True
+
+
+class Recurrent(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.cell, self.head, self.first = nn.LSTMCell(size, 8), nn.Linear(8, 55), nn.Parameter(torch.randn(2, 8))
+
+    def initial_memory(self, rows):
+        return self.first.expand(rows, 2, 8)
+
+    def forward(self, observations, masks, memory):
+        hidden, cell = self.cell(observations, memory.unbind(1))
+        out = 10 * self.head(hidden)
+        return out[:, :54], out[:, 54], torch.stack([hidden, cell], 1)
 
 
 class Branching(Perceptron):

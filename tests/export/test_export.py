@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import hearts_env
-from export.exported import Branching, Merging, Perceptron, assert_plays_as
+from export.exported import Branching, Merging, Perceptron, Recurrent, assert_plays_as
 from hearts_agents import CardNetwork, export, save_checkpoint
 from hearts_agents.cli import main
 from hearts_env import BatchEnv, HeartsError, Rules, observation_layout
@@ -55,7 +55,11 @@ def test_an_expert_for_any_rules_plays_the_same_from_its_file(folder, capsys):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("made", "learns", "expected"),
-    [(Perceptron, "action_values", ("legal", "greedy")), (Merging, "mixed_policy", ("choices", "sampled"))],
+    [
+        (Perceptron, "action_values", ("legal", "greedy")),
+        (Merging, "mixed_policy", ("choices", "sampled")),
+        (Recurrent, "policy", ("legal", "greedy")),
+    ],
 )
 def test_a_users_network_plays_the_same_from_its_file(folder, made, learns, expected):
     path = save_checkpoint(made(481), folder / "own.safetensors", learns=learns)

@@ -41,4 +41,8 @@ def main(arguments: list[str]) -> None:
     print(f"It reads the {layout['observation']!r} observation, of {layout['size']:,} numbers.")
     if held["action_mask"] == "choices":
         print("Its mask must have only the highest of equal cards: batch.action_groups() == numpy.arange(54).")
+    if held["initial_memory"]:
+        print(
+            "It takes a seat's memory too, and gives the next. Start each episode from the metadata's initial_memory."
+        )
     print("It leaves out:", *held["left_out"], sep="\n- ")

@@ -125,7 +125,7 @@ class OwnNetwork(Network):
 
     def step(self, observations: Tensor, masks: Tensor, states: Tensor | None, *memory: Tensor) -> tuple[Tensor, ...]:
         logits, values, *after = self._call(observations, masks, states, *memory)
-        kept = (self._flat(each, len(masks), "forward") for each in after)
+        kept = (self._flat(each, masks.shape[0], "forward") for each in after)
         return widened(logits).masked_fill(masks == 0, ILLEGAL_LOGIT), widened(values).flatten(), *kept
 
     def _first_memory(self, rows: int) -> Tensor:
@@ -180,7 +180,7 @@ class OwnNetwork(Network):
 
     def _call(self, observations: Tensor, masks: Tensor, states: Tensor | None, *memory: Tensor) -> Any:
         hidden = {self._states_name: self._as_trained(states)} if self.reads_states and states is not None else {}
-        kept = (self._cast(each).clone().view(len(each), *self._memory_shape) for each in memory)
+        kept = (self._cast(each).clone().view(each.shape[0], *self._memory_shape) for each in memory)
         return self.module(self._as_trained(observations), *[masks.bool()] * self.takes_masks, *kept, **hidden)
 
     def _as_trained(self, batch: Tensor) -> Tensor:
