@@ -59,7 +59,8 @@ test-gpu: $(VENV)/.with-test
 # The environments' tests run again there, which covers the oldest gymnasium as well as the newest.
 # The wrappers' tests run a second time with .venv searched first, for the newest.
 test-examples: $(VENV)-examples/.made
-	OMP_NUM_THREADS=1 $(VENV)-examples/bin/python -m pytest -m "not install and not slow" tests/examples tests/adapters
+	OMP_NUM_THREADS=1 $(VENV)-examples/bin/python -m pytest -m "not install and not slow" tests/examples tests/adapters \
+		--ignore tests/examples/test_core_examples.py
 	OMP_NUM_THREADS=1 PYTHONPATH="$$($(BIN)/python -c '$(PRINT_PACKAGES)')" \
 		$(VENV)-examples/bin/python -m pytest -m examples tests/examples/test_wrappers.py
 

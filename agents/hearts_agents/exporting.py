@@ -89,7 +89,10 @@ def export(
         cause = error.__cause__ if isinstance(error, torch.onnx.OnnxExporterError) and error.__cause__ else error
         reason = str(cause).strip().partition("\n")[0]
         raise HeartsError(f"torch cannot export {loaded.label}: {type(cause).__name__}: {reason}") from error
-    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise HeartsError(f"cannot make the folder {path.parent}: {error.strerror}") from None
     write_atomically(path, content)
     return metadata
 
