@@ -40,7 +40,7 @@ def meta_strategy(payoffs: np.ndarray, temperature: float) -> np.ndarray:
 def psro(
     rounds: int = 5,
     hands: int = 60_000,
-    deals: int = 500,
+    deals: int = 3000,
     temperature: float = 0.1,
     seed: int = 0,
     out: Path | None = None,

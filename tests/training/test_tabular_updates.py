@@ -89,3 +89,10 @@ def test_nfsp_fits_the_bellman_target_and_the_frequencies_of_its_best_responses(
         draws=torch.tensor([0.2, 0.3]), masks=masks[:2], logits=lambda table: table.table[[0, 0]].float()
     )
     assert nfsp.act(turns).softmax(1)[:, 0].tolist() == pytest.approx([1, 0.75], abs=1e-4)
+
+    stored, nfsp.temperature = {}, 0.5  # The action values differ by 1.
+    turns.store, smooth = stored.update, torch.tensor(2.0).sigmoid().item()
+    assert nfsp.act(turns).softmax(1)[0, 0].item() == pytest.approx(smooth, abs=1e-4)
+    nfsp.reservoir.sample = lambda _: Decisions(**first, stored={"response": stored["response"].detach().repeat(2, 1).double()})
+    minimise(nfsp, batch)
+    assert nfsp.network.table[0].softmax(0)[0].item() == pytest.approx(smooth, abs=1e-4)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from hearts_agents.algorithms.ppo import PPO
+from hearts_agents.algorithms.q_values import exploring
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Metrics, move_towards
 from hearts_agents.training.rollout.batch import Batch
@@ -47,10 +48,8 @@ class MMD(PPO):
         self.magnet = copy.deepcopy(network).requires_grad_(False) if magnet_rate else None
 
     def act(self, turns: Turns) -> Tensor:
-        if not self.epsilon:
-            return super().act(turns)
-        policy, masks = super().act(turns).softmax(1), turns.masks
-        return ((1 - self.epsilon) * policy + self.epsilon * masks / masks.sum(1, keepdim=True)).clamp(min=1e-30).log()
+        logits = super().act(turns)
+        return exploring(logits.softmax(1), turns.masks, self.epsilon) if self.epsilon else logits
 
     def regulariser(self, batch: Batch, log_policy: Tensor) -> tuple[Tensor, Metrics]:
         pull, metrics = super().regulariser(batch, log_policy)

@@ -24,8 +24,10 @@ def chosen(by_action: Tensor, actions: Tensor) -> Tensor:
     return by_action.gather(1, actions[:, None]).squeeze(1)
 
 
+def exploring(policy: Tensor, masks: Tensor, epsilon: float) -> Tensor:
+    """The logits of following these probabilities, or with chance `epsilon` taking any move."""
+    return ((1 - epsilon) * policy + masks * (epsilon / masks.sum(1, keepdim=True))).clamp(min=1e-30).log()
+
+
 def epsilon_greedy(logits: Tensor, masks: Tensor, epsilon: float) -> Tensor:
-    """The logits of the policy that takes the best move, or with chance `epsilon` any."""
-    anything = masks * (epsilon / masks.sum(1, keepdim=True))
-    chances = anything.scatter_add(1, logits.argmax(1, keepdim=True), torch.full_like(logits[:, :1], 1 - epsilon))
-    return chances.clamp(min=1e-30).log()
+    return exploring(torch.zeros_like(logits).scatter(1, logits.argmax(1, keepdim=True), 1), masks, epsilon)
