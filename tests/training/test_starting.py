@@ -106,8 +106,8 @@ def test_only_what_the_user_wrote_is_refused(tmp_path, capfd):
     (tmp_path / "mine.toml").write_text('algorithm = "dqn"\nclip = 0.1\n')
     assert main(["train", str(tmp_path / "mine.toml"), *flags(hands=8, out=tmp_path / "run")]) == 2
     assert "clip = 0.1 can have no effect, since DQN never reads it" in capfd.readouterr().err
-    run = hearts_agents.train("exploit", **SHORT, exploit="ducker", algorithm="dqn", hands=8, out=tmp_path / "run")
-    assert settings_of(run)["entropy"] == 0.3  # The built-in config's, which is idle.
+    run = hearts_agents.train("mmd", **SHORT, algorithm="dqn", hands=8, out=tmp_path / "run")
+    assert settings_of(run)["entropy"] == 0.05  # The built-in config's, which is idle.
     assert same_weights(run, hearts_agents.train(run / "config.toml", out=tmp_path / "again"))
 
 
@@ -116,3 +116,15 @@ def test_ppos_settings_count_as_read_in_its_subclasses(tmp_path):
     assert (
         settings_of(train(tmp_path / "run", algorithm=type("Mine", (PPO,), {}), **own, hands=8)).items() >= own.items()
     )
+
+
+@pytest.mark.parametrize(
+    ("rules", "target", "learning_rate"),
+    [("standard", "expert", 1e-3), ("standard", "ducker", 6e-3), ("mini", "ducker", 3e-3)],
+)
+def test_an_exploiter_is_gentle_only_with_the_weights_of_a_large_game(rules, target, learning_rate, tmp_path):
+    settings = {"rules": rules, "exploit": target, "hands": 4, "evaluations": 0, "threads": 1, "entropy": 0.5}
+    run = hearts_agents.train("exploit", **settings, out=tmp_path / "run", quiet=True)
+    config = tomllib.loads((run / "config.toml").read_text())
+    assert (config["learning_rate"], config["entropy"]) == (learning_rate, 0.5)
+    hearts_agents.train("exploit", **settings | {"hands": 8}, out=run, resume=True, quiet=True)

@@ -93,6 +93,7 @@ def test_nfsp_fits_the_bellman_target_and_the_frequencies_of_its_best_responses(
     stored, nfsp.temperature = {}, 0.5  # The action values differ by 1.
     turns.store, smooth = stored.update, torch.tensor(2.0).sigmoid().item()
     assert nfsp.act(turns).softmax(1)[0, 0].item() == pytest.approx(smooth, abs=1e-4)
-    nfsp.reservoir.sample = lambda _: Decisions(**first, stored={"response": stored["response"].detach().repeat(2, 1).double()})
+    stored["response"] = stored["response"].detach().repeat(2, 1).double()
+    nfsp.reservoir.sample = lambda _: Decisions(**first, stored=stored)
     minimise(nfsp, batch)
     assert nfsp.network.table[0].softmax(0)[0].item() == pytest.approx(smooth, abs=1e-4)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
+from hearts_agents.exact.tree import is_small
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
 from hearts_agents.players.specs import classes_named
@@ -58,7 +59,9 @@ def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
 def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ranks) -> Plan:
     settings, code = as_text(given), Code(given)
     if not folder.begun:
-        return _starting(settings, _defaults(settings, code, ranks), code.networks)._replace(is_new=True)
+        plan = _starting(settings, _defaults(settings, code, ranks), code.networks)
+        more = {key: value for key, value in _exploiters_defaults(plan).items() if key not in settings}
+        return plan._replace(config=checked_config(plan.config.model_dump(exclude_none=True) | more), is_new=True)
     began_in_this_launch = folder.launch() == ranks.launch and ranks.attempt > 0
     if not (resume or began_in_this_launch):
         raise HeartsError(f"{folder.path} already holds a run; go on with --resume, or choose another --out")
@@ -106,6 +109,17 @@ def _defaults(settings: dict[str, Any], code: Code, ranks: Ranks) -> dict[str, A
     threads = min(max(cores() // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)
     length = {} if "hands" in settings else {"minutes": DEFAULT_MINUTES}
     return tuned | length | {"threads": threads, "algorithm_options": options}
+
+
+def _exploiters_defaults(plan: Plan) -> dict[str, Any]:
+    if not plan.config.exploit or plan.config.algorithm != "ppo":
+        return {}
+    small = is_small(plan.config.game_rules())
+    return (
+        read_config(BUILT_IN_FOLDER / "exploiter" / f"{'small' if small else 'large'}.toml")
+        if small or plan.weights
+        else {}
+    )
 
 
 def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes) -> Plan:
