@@ -3,18 +3,21 @@
 import contextlib
 import os
 import shutil
+import threading
 
 import pytest
 
+from hearts_agents.runtime import workers
+from hearts_agents.table import analyst
 from table.guests import Client, serving
 from table.pages import DESKTOP
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-# Pauses are for people: cut them to a tenth of the fastest pace.
+# Pauses are for people: cut the table's to a tenth of the fastest pace. A replay asks again within a fifth of a second.
 HURRY = """
     localStorage.pace ??= "fast";
     window.wait ??= setTimeout;
-    window.setTimeout = (act, time) => wait(act, time / 10);
+    window.setTimeout = (act, time) => wait(act, document.body.matches(".play") ? time / 10 : Math.min(time, 200));
 """
 
 
@@ -59,6 +62,16 @@ def firefox(tmp_path, monkeypatch):
         yield driver
     finally:
         driver.instance.close(clean=True)
+
+
+@pytest.fixture
+def no_analysis(monkeypatch):
+    """It never answers, so a page that waited for it would hang."""
+    ended = threading.Event()
+    monkeypatch.setattr(analyst, "review_hand", lambda *_, **__: ended.wait() and [])
+    monkeypatch.setattr(workers, "PATIENCE", 0)
+    yield
+    ended.set()
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from table.pages import DESKTOP, PHONE, SIDEWAYS, apart, boxes, cards, click, on
 pytestmark = pytest.mark.browser
 
 
-def test_a_partnership_from_the_new_dialog_to_its_review(visit):
+def test_a_partnership_from_the_new_dialog_to_its_review(visit, no_analysis):
     host = Host(Rules.preset("spot"), SCRIPTED, seed=4)
     page = visit(play_app(host), PHONE)
     assert page.inner_text("#headline") == "Spot · hand 1, to 500"
@@ -106,7 +106,7 @@ def test_a_sun_that_lands_the_others_on_an_exact_total(visit):
     assert all(apart(chip, loss) for loss in boxes(page, "#mistakes b"))
 
 
-def test_spots_scores_fit_their_places(visit, tmp_path):
+def test_spots_scores_fit_their_places(visit, tmp_path, no_analysis):
     game = Game(Rules.preset("spot", moon="off"), "game", deal=one_suit_each(), pass_offset=0, totals=[400] * 4)
     RecordWriter(file := tmp_path / "games.jsonl").write(game.rules, "game", play_on(game).history)
     page = visit(replay_app(Review(str(file), ["ducker", "heuristic"]), 1, move=52))

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.browser
 DOWN = "\ue015"  # WebDriver's code for that arrow.
 
 
-def test_play_a_hand_save_it_and_replay_it(firefox, tmp_path):
+def test_play_a_hand_save_it_and_replay_it(firefox, tmp_path, no_analysis):
     def find(selector):
         return firefox.find_element("css selector", selector)
 
@@ -27,13 +27,14 @@ def test_play_a_hand_save_it_and_replay_it(firefox, tmp_path):
 
     def click(card):
         """Near its left edge, which no neighbour covers."""
-        firefox.actions.sequence("pointer", "mouse").pointer_move(-25, -30, 0, card).click().perform()
+        firefox.actions.sequence("pointer", "mouse").pointer_move(-20, -25, 0, card).click().perform()
 
     def press(keys):
         firefox.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
     host = Host(Rules(), SCRIPTED, seed=3)
     game, file = host.latest, tmp_path / "hearts.jsonl"
+    firefox.set_window_rect(width=800, height=700)
     with serving(play_app(host)) as client:
         firefox.navigate(client.url)
         assert stage() == "pass"

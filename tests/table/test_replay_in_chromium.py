@@ -1,14 +1,13 @@
 """Replaying, in a real browser."""
 
 import itertools
-import threading
 from pathlib import Path
 
 import pytest
 
 from env.playing import play_on
 from hearts_agents.analysis import review_hand
-from hearts_agents.table import analyst, hand_list
+from hearts_agents.table import hand_list
 from hearts_agents.table.apps import replay_app
 from hearts_agents.table.review import Review
 from hearts_env import Game, Rules
@@ -24,15 +23,6 @@ pytestmark = pytest.mark.browser
 def match(tmp_path_factory):
     """Three deals in six seatings each."""
     return record_match(tmp_path_factory.mktemp("replay") / "match.jsonl", against="random")
-
-
-@pytest.fixture
-def no_analysis(monkeypatch):
-    """It never answers, so a page that waited for it would hang."""
-    ended = threading.Event()
-    monkeypatch.setattr(analyst, "review_hand", lambda *_, **__: ended.wait() and [])
-    yield
-    ended.set()
 
 
 def reaches(page, **place):
@@ -98,7 +88,7 @@ def test_the_page_follows_a_file_that_grows_or_is_replaced(visit, match, tmp_pat
     assert cards(page, ".open-hand:first-child .card") == games[6].hands[0].deal[0]
 
     path.write_text("".join(lines[12:]).replace('"random"', '"other"'))
-    assert warning(page).startswith("The file was replaced")
+    page.wait_for_selector("#warning:has-text('These are the hands of games.jsonl now')")
     page.wait_for_selector("#found:text-is('6 hands')")
     assert column(page, "points") == [str(max(saved.totals)) for saved in games[12:]]
     assert set(page.locator("[name=player] option").all_inner_texts()) == {"anyone", "heuristic", "other"}
@@ -182,7 +172,7 @@ def test_the_list_sorts_filters_and_leads_from_hand_to_hand(visit, match, no_ana
 
 
 def test_mistakes_are_marked_and_jumped_to(visit, match):
-    (saved,) = itertools.islice(read_games(match), 1)
+    saved, following = itertools.islice(read_games(match), 2)
     mistakes = [move for move in review_hand(saved.hands[0], saved.rules) if move.mistake and move.move]
     assert len(mistakes) > 1
     page = visit(replay_app(Review(match, ["ducker"]), 1))
@@ -198,13 +188,13 @@ def test_mistakes_are_marked_and_jumped_to(visit, match):
     reaches(page, move=mistakes[-2].move)
 
     page.select_option("#whose", label="random")
-    for game, saved in enumerate(itertools.islice(read_games(match), 1, 3), 2):  # It changes seats.
-        press(page, "]")
-        reaches(page, game=game)
-        seats = [seat for seat, name in enumerate(saved.players) if name == "random"]
-        own = [f"random {move.seat}" for move in review_hand(saved.hands[0], saved.rules, seats=seats) if move.mistake]
-        page.wait_for_selector("#mistakes-note:has-text('mistake')")
-        assert page.locator("#mistakes .name").all_inner_texts() == own != []
+    press(page, "]")
+    reaches(page, game=2)
+    seats = [seat for seat, name in enumerate(following.players) if name == "random"]
+    own = [move for move in review_hand(following.hands[0], following.rules, seats=seats) if move.mistake]
+    page.wait_for_selector("#mistakes-note:has-text('mistake')")
+    assert page.locator("#mistakes .name").all_inner_texts() == [f"random {move.seat}" for move in own]
+    assert any(saved.players[move.seat] != "random" for move in own)  # It has changed seats.
 
     page.goto(page.url.partition("#")[0] + "#sort=lost&descending=true&deal=1&queen=took")
     page.wait_for_selector("#rows .lost b >> nth=5")

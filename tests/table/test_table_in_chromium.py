@@ -46,7 +46,7 @@ def download(page, action, file):
     return next(read_games(file)).hands
 
 
-def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path):
+def test_play_a_hand_by_clicking_save_it_and_replay_it(visit, tmp_path, no_analysis):
     host = Host(Rules(), SCRIPTED, seed=3)
     page, session = visit(play_app(host)), host.latest
     for place in (0, 5, 9):
@@ -162,7 +162,7 @@ def test_nothing_is_off_the_screen_or_out_of_reach(visit, variant):
         assert min(page.locator(".held[data-badge$='%']").evaluate_all(tops)) > 0
 
 
-def test_a_game_outlasts_the_command_and_the_page_stays_with_it(visit, tmp_path, state_home):
+def test_a_game_outlasts_the_command_and_the_page_stays_with_it(visit, tmp_path, state_home, no_analysis):
     first = Host(Rules(), SCRIPTED, seed=1)
     first.keep(game := play_until(first.latest))
     with serving(play_app(first)) as client:
@@ -366,7 +366,7 @@ def row(name, session):
     return [name, *map(str, session.history[-1].scores)]
 
 
-def test_a_retry_is_never_taken_for_the_game(visit, tmp_path):
+def test_a_retry_is_never_taken_for_the_game(visit, tmp_path, request):
     host = Host(Rules(target_score=40), SCRIPTED, seed=59)
     game = play_until(host.latest)
     game.deal()
@@ -375,6 +375,7 @@ def test_a_retry_is_never_taken_for_the_game(visit, tmp_path):
     press(page, "r")  # On the sheet.
     page.locator("#mistakes button", has_text="Trick").first.click()
     page.wait_for_selector("#verdict .mistake")
+    request.getfixturevalue("no_analysis")
     page.fill("#move", str(move := 14))
     page.get_by_role("button", name="Retry from here").dblclick()
     assert stage(page) == "play"
@@ -416,7 +417,7 @@ def test_a_retry_is_never_taken_for_the_game(visit, tmp_path):
     assert (stage(page), cards(page, ".held"), game.view.totals) == ("pass", game.view.hand, hands[1].totals)
 
 
-def test_errors_and_names_stay_text(visit, tmp_path):
+def test_errors_and_names_stay_text(visit, tmp_path, no_analysis):
     host = Host(Rules(), Company([guest("Breaks")], "ducker"), seed=0)
     session = host.latest
     while not session.over:

@@ -68,6 +68,7 @@ export function drawTricks(hand, now, analysis, jump) {
     Boolean(points) && make("b", pointsClass(points), withSign(points)));
 
   byId("tricks").style.setProperty("--per-line", players > 5 ? Math.ceil(players / 2) : players);
+  byId("tricks").style.setProperty("--letters", Math.max(...hand.names.map(({ length }) => length)));
   byId("tricks").replaceChildren(
     ...inRuns(movesOf("pass"), hand.pass_count || 1).map((moves) => line("pass", moves, who(moves[0]))),
     ...inRuns(movesOf("play"), players).map((moves, number) => {

@@ -240,8 +240,9 @@ function openScores() {
   const { leftovers } = game.sheet.at(-1) ?? {};
   const pile = game.has_kitty ? "The kitty was" : "The leftovers were";
   const notes = over ? [game.summary, leftovers.length > 0 && `${pile} ${actionNames(leftovers)}.`] : [];
+  const saving = button(game.retry ? "Save the game" : "Save", save);
   byId("scores-note").textContent = notes.filter(Boolean).join(" ");
-  byId("scores-choices").replaceChildren(...(over ? [button("Save", save), button("Review", review), goOnButton()] : []));
+  byId("scores-choices").replaceChildren(...(over ? [saving, button("Review", review), goOnButton()] : []));
   openSheet(game, over ? game.result : null);
   byId("scores-choices").lastChild?.focus();
 }
