@@ -13,6 +13,11 @@ from table.guests import Client, serving
 from table.pages import DESKTOP
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
+# Like an emulated GPU, the first line only costs time. This list replaces Playwright's, so the second repeats it.
+NEEDLESS = """
+    InitialWebUI PreloadTopChromeWebUI WebUIOmniboxAimPopup WebUIOmniboxPopup WebUIReloadButton
+    AimEnabled DestroyProfileOnBrowserClose MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding
+"""
 # Pauses are for people: cut the table's to a tenth of the fastest pace. A replay asks again within a fifth of a second.
 HURRY = """
     localStorage.pace ??= "fast";
@@ -37,7 +42,7 @@ def browser(tmp_path_factory):
 
     path, home = program("CHROMIUM", "chromium", "chromium-browser"), home_at(tmp_path_factory.mktemp("chromium"))
     with sync_playwright() as playwright:
-        flags = [*QUIET.split(), "--disable-gpu"]  # An emulated GPU takes twice as long.
+        flags = [*QUIET.split(), "--disable-gpu", f"--disable-features={','.join(NEEDLESS.split())}"]
         yield playwright.chromium.launch(executable_path=path, args=flags, env=os.environ | home)
 
 

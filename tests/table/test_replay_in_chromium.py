@@ -86,6 +86,8 @@ def test_the_page_follows_a_file_that_grows_or_is_replaced(visit, match, tmp_pat
     press(page, "j")
     reaches(page, game=4)
     assert cards(page, ".open-hand:first-child .card") == games[6].hands[0].deal[0]
+    press(page, "j")
+    assert warning(page) == "There is no later hand in the list."
 
     path.write_text("".join(lines[12:]).replace('"random"', '"other"'))
     page.wait_for_selector("#warning:has-text('These are the hands of games.jsonl now')")
@@ -148,16 +150,14 @@ def test_the_list_sorts_filters_and_leads_from_hand_to_hand(visit, match, no_ana
     page.click("#rows .player")
     reaches(page, game=listed[0])
     whole_page = hand_list.PAGE_SIZE
-    monkeypatch.setattr(hand_list, "PAGE_SIZE", 4)
+    monkeypatch.setattr(hand_list, "PAGE_SIZE", 2)
     page.reload()
-    for game in listed[1:]:
-        press(page, "j")
-        reaches(page, game=game)
+    for key, place in zip("jjkk", (1, 2, 1, 0), strict=True):  # To the second page and back.
+        press(page, key)
+        reaches(page, game=(game := listed[place]))
         assert page.inner_text("#whose :checked").startswith("random")
-    press(page, "j")
-    assert (warning(page), len(listed) > 4) == ("There is no later hand in the list.", True)
-    press(page, "k " * (len(listed) - 1))
-    reaches(page, game=(game := listed[0]))
+    press(page, "k")
+    assert warning(page) == "There is no earlier hand in the list."
     monkeypatch.setattr(hand_list, "PAGE_SIZE", whole_page)
     page.wait_for_selector("#seatings > a >> nth=5")
     page.locator("#seatings > a:not(.now)").first.click()
