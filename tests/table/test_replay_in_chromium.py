@@ -208,9 +208,10 @@ def test_a_verdict_gives_the_loss_that_the_table_under_it_shows(visit, tmp_path)
     game, path = play_on(Game(seed=0, pass_offset=1)), tmp_path / "games.jsonl"
     RecordWriter(path).write(game.rules, "hand", game.history)
     mistakes = [move for move in review_hand(game.history[0], game.rules) if move.mistake]
+    page = visit(replay_app(Review(str(path), ["ducker"]), 1))
     for passing in (True, False):
         move = max((move for move in mistakes if (move.kind == "pass") == passing), key=lambda move: move.lost)
-        page = visit(replay_app(Review(str(path), ["ducker"]), 1, move=move.move))
+        page.fill("#move", str(move.move))
         assert f"by {move.lost:.1f} ±" in page.wait_for_selector("#verdict-text .mistake").inner_text()
         page.wait_for_selector("#choice-rows .best")
         rows = f"[data-action='{action_code(move.best[0])}']", ".played"
@@ -219,18 +220,21 @@ def test_a_verdict_gives_the_loss_that_the_table_under_it_shows(visit, tmp_path)
         assert better - played == pytest.approx(move.lost, abs=0.11)
 
 
-@pytest.mark.parametrize("players", [3, 4, 8, 10])
-def test_no_hand_wraps_and_no_card_covers_a_seat(visit, tmp_path, no_analysis, players):
-    rules = Rules.preset({3: "three_player", 4: "standard"}.get(players, "cancellation"), players=players)
-    game, writer = play_on(Game(rules, seed=0, pass_offset=0)), RecordWriter(tmp_path / "games.jsonl")
-    writer.write(game.rules, "hand", game.history)
+def test_no_hand_wraps_and_no_card_covers_a_seat(visit, tmp_path, no_analysis):
+    sizes, writer = (3, 4, 8, 10), RecordWriter(tmp_path / "games.jsonl")
+    for players in sizes:
+        rules = Rules.preset({3: "three_player", 4: "standard"}.get(players, "cancellation"), players=players)
+        writer.write(rules, "hand", play_on(Game(rules, seed=0, pass_offset=0)).history)
     page = visit(replay_app(Review(str(writer.path), ["ducker"]), 1))
-    assert len({box["top"] for box in boxes(page, "#hands .card")}) == len(boxes(page, ".open-hand"))
-    press(page, "ArrowDown")
-    reaches(page, move=game.rules.players)
-    for size in (DESKTOP, PHONE, SIDEWAYS):
-        resize(page, size)
-        parts = boxes(page, ".seat, .cards .played")
-        assert len(parts) == 2 * game.rules.players
-        assert all(itertools.starmap(apart, itertools.combinations(parts, 2)))
-        assert all(box["right"] <= size["width"] for box in boxes(page, "nav > *, #controls > *, #panels select"))
+    for game, players in enumerate(sizes, 1):
+        press(page, "]" * (game > 1))
+        reaches(page, game=game, move=0)
+        assert len({box["top"] for box in boxes(page, "#hands .card")}) == len(boxes(page, ".open-hand"))
+        press(page, "ArrowDown")
+        reaches(page, move=players)
+        for size in (PHONE, SIDEWAYS, DESKTOP):
+            resize(page, size)
+            parts = boxes(page, ".seat, .cards .played")
+            assert len(parts) == 2 * players
+            assert all(itertools.starmap(apart, itertools.combinations(parts, 2)))
+            assert all(box["right"] <= size["width"] for box in boxes(page, "nav > *, #controls > *, #panels select"))
