@@ -1,6 +1,7 @@
 """Using a page as a person does, and reading what it shows."""
 
 from hearts_env import parse_card
+from table.guests import settled
 
 DESKTOP, PHONE, SIDEWAYS = (
     {"width": width, "height": height} for width, height in [(1280, 800), (360, 700), (740, 360)]
@@ -46,7 +47,9 @@ def resize(page, size):
 
 
 def boxes(page, selector):
-    found = page.locator(selector).evaluate_all("parts => parts.map(part => part.getBoundingClientRect().toJSON())")
+    """It looks again if the page is redrawn between finding the parts and measuring them."""
+    measure = "parts => parts.map(part => part.isConnected && part.getBoundingClientRect().toJSON())"
+    found = settled(lambda: page.locator(selector).evaluate_all(measure), all)
     assert found, selector
     return found
 
