@@ -61,7 +61,9 @@ class FrozenNetwork:
 
 
 def _padded(numbers: np.ndarray, multiple: int, axis: int) -> np.ndarray:
-    return np.pad(numbers, [(0, -side % multiple * (place == axis)) for place, side in enumerate(numbers.shape)])
+    """`np.pad` would take most of the time of a copy, and search in the loop makes one for every move."""
+    more = [-side % multiple if place == axis else side for place, side in enumerate(numbers.shape)]
+    return np.concatenate([numbers, np.zeros(more, numbers.dtype)], axis)
 
 
 def _rows(layer: Any, multiple: int = 1) -> np.ndarray:
