@@ -41,7 +41,7 @@ def psro(
     rounds: int = 5,
     hands: int = 60_000,
     deals: int = 3000,
-    temperature: float = 0.1,
+    temperature: float = 0.2,
     seed: int = 0,
     out: Path | None = None,
 ) -> list[float]:

@@ -1,5 +1,6 @@
 """A run that goes on from its journal gives what one that never stopped does."""
 
+import functools
 import json
 import os
 import re
@@ -14,7 +15,7 @@ import torch
 
 from evaluation.test_partial_results import AGENTS, JOBS, figures, tiring
 from evaluation.users_agents import Tires
-from hearts_agents import load_network
+from hearts_agents import TextAgent, load_network
 from hearts_agents.cli import main
 from hearts_agents.evaluation import evaluate, tournament
 from hearts_env import HeartsError, Rules
@@ -195,6 +196,38 @@ def test_mended_code_goes_on_and_a_new_strategy_is_refused(monkeypatch):
         run(3, "-1", 5)
     Path("j").write_text(re.sub('"code":"[0-9a-f]+"', '"code":null', Path("j").read_text()))
     assert run(4, "-1", 4) == (first, 0)
+
+
+def naming(prompts, place):
+    return [prompt.rpartition("Legal moves:")[2].split("\n")[0].split()[place] for prompt in prompts]
+
+
+class Model:
+    def __init__(self, place):
+        self.place = place
+
+    def __call__(self, prompts):
+        return naming(prompts, self.place)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lambda place: functools.partial(naming, place=place),
+        lambda place: lambda prompts: naming(prompts, place),
+        lambda place: [lambda prompts: naming(prompts, 0), lambda prompts: naming(prompts, 1)][place],
+        lambda place: Model(place).__call__,
+        Model,
+    ],
+)
+def test_another_model_behind_a_text_agent_is_refused(model):
+    def run(place):
+        agent = TextAgent(model(place))
+        return evaluate(agent, "random", rules="mini", deals=2, journal="text.jsonl").results[0].margin
+
+    assert run(0) == run(0)
+    with pytest.raises(HeartsError, match="TextAgent"):
+        run(1)
 
 
 def test_another_setting_of_one_class_is_refused():

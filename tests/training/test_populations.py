@@ -47,7 +47,8 @@ class Switching(hearts_agents.PPO):
 
 def switching(hands, metrics, league_shares):
     if hands == 64:
-        league_shares.update(ducker=0, random=1)
+        return {"ducker": 0, "random": 1}
+    return None
 
 
 @pytest.mark.parametrize("threads", [1, pytest.param(2, marks=pytest.mark.slow)])
@@ -61,7 +62,7 @@ def test_shares_change_during_a_run_and_resume(by, threads, tmp_path):
     assert met == [[32, 64], [96, 128]]
 
     def crashing(hands, metrics, league_shares):
-        settings.get("callback", lambda *_: None)(hands, metrics, league_shares)
+        league_shares.update(settings.get("callback", lambda *_: None)(hands, metrics, league_shares) or {})
         if hands == 96:
             raise KeyboardInterrupt
 
@@ -93,6 +94,7 @@ def test_wrong_shares_are_named_and_never_saved(shares, message, tmp_path):
         ({"lineups": {"learner,ducker,duckr": 1}}, "did you mean 'ducker'"),
         ({"lineups": {"learner,ducker,ducker": 0}}, "all zero"),
         ({"lineups": ["learner", "ducker", "ducker"]}, "a table of line-ups"),
+        ({"lineups": {("learner", "ducker", hearts_agents.load("random")): 1}}, "names and paths"),
         ({"lineups": LINEUPS, "exploit": "ducker"}, "leave out exploit"),
         ({"lineups": LINEUPS, "opponents": {"ducker": 1}}, "can have no effect"),
     ],

@@ -269,6 +269,26 @@ def test_a_memory_of_the_wrong_shape_or_one_that_leaks_is_refused(network, messa
         train(tmp_path / "run", network=network, hands=8)
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda turns, teacher: teacher(*turns.inputs),
+        lambda turns, teacher: turns.logits(teacher),
+        lambda turns, _: turns.logits(hearts_agents.CardNetwork()),
+    ],
+)
+def test_a_teacher_is_never_run_without_its_memory_or_on_another_observation(ask, tmp_path):
+    saved = hearts_agents.save_checkpoint(Counter(), tmp_path / "teacher.safetensors")
+    teacher = hearts_agents.load_network(saved, network=Counter)
+
+    class Taught(hearts_agents.PPO):
+        def act(self, turns):
+            return ask(turns, teacher)
+
+    with pytest.raises(HeartsError, match=r"BatchAgent\(network\).probabilities"):
+        train(tmp_path / "run", network=Counter, algorithm=Taught, hands=8)
+
+
 def test_observations_without_their_past_are_refused(tmp_path):
     class Slicing(hearts_agents.Algorithm):
         def loss(self, batch):

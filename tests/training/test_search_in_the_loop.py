@@ -128,6 +128,34 @@ def test_a_wrong_start_is_named(start, message, tmp_path):
         train(tmp_path / "run", algorithm=Starting, hands=8)
 
 
+def test_whole_games_end_though_the_algorithm_chooses_every_deal(tmp_path):
+    ended = []
+
+    class Choosing(hearts_agents.PPO):
+        def start_hands(self, dealt):
+            (chosen := BatchEnv(dealt.games, dealt.rules, seed=0)).reset()
+            return chosen
+
+        def before_updates(self, rollout):
+            ended.append(rollout.played.done.sum())
+
+    short = {"rules": "mini", "rule_changes": {"target_score": 30}, "episode": "game"}
+    train(tmp_path / "run", **short, algorithm=Choosing, hands=8 * 32)
+    assert ended[0] == 0
+    assert sum(ended) >= 32
+
+
+def test_a_run_that_leaves_the_learner_no_choice_is_refused(tmp_path):
+    class TooLate(hearts_agents.PPO):
+        def start_hands(self, dealt):
+            for _ in range(7):
+                dealt.step(dealt.sample_actions())
+            return dealt
+
+    with pytest.raises(HeartsError, match="no choice to make in 32 hands"):
+        train(tmp_path / "run", rules="mini", algorithm=TooLate, hands=64)
+
+
 def test_expert_iteration_plays_whole_games_to_win_and_refuses_a_reward_that_it_would_ignore(tmp_path, monkeypatch):
     settings = {"rules": "mini", "algorithm": "expert_iteration", "episode": "game", "reward": "win", "hands": 16}
     with pytest.raises(HeartsError, match="play_out"):

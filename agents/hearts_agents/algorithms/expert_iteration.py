@@ -33,9 +33,9 @@ class ExpertIteration(Algorithm):
         self,
         network: Network,
         config: Config,
-        deals: int = 2,
+        deals: int = 1,
         temperature: float = 2.0,
-        forgetting: float = 0.1,
+        forgetting: float = 0.03,
         leaf: Leaf = "critic",
     ) -> None:
         super().__init__(network, config)

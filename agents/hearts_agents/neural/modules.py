@@ -11,7 +11,14 @@ from hearts_agents.neural import checks
 from hearts_agents.neural.agent import NeuralAgent, check_fit
 from hearts_agents.neural.architecture import Architecture, checked_architecture
 from hearts_agents.neural.card_network import CardNetwork
-from hearts_agents.neural.checkpoint import Header, load_checkpoint, points_per_value, read_header, write_checkpoint
+from hearts_agents.neural.checkpoint import (
+    Header,
+    class_of,
+    load_checkpoint,
+    points_per_value,
+    read_header,
+    write_checkpoint,
+)
 from hearts_agents.neural.network import Learns, Network, in_eval_mode, uncompiled
 from hearts_agents.neural.own_network import OwnNetwork
 from hearts_agents.runtime.importing import Classes, code_spec, user_path
@@ -77,7 +84,18 @@ def module_of(path: Path, rules: Rules | None, classes: Classes) -> nn.Module:
         header = header.model_copy(update={"rules": rules})
     module = network.module if isinstance(network, OwnNetwork) else network
     vars(module)["checkpoint_header"] = header
+    if network.memory_size:
+        module.register_forward_pre_hook(_refuse_no_memory)
     return module
+
+
+def _refuse_no_memory(module: nn.Module, inputs: tuple[Any, ...]) -> None:
+    """`module(*batch.inputs)` would pass for that, and torch's cells take it for zeros."""
+    if len(inputs) > 2 and inputs[2] is None:
+        raise HeartsError(
+            f"{type(module).__name__} was given None for its memory; "
+            "BatchAgent(network).probabilities(batch.fork()) goes over each seat's turns first"
+        )
 
 
 def live_player(module: nn.Module, seed: int | None) -> NeuralAgent:
@@ -86,7 +104,7 @@ def live_player(module: nn.Module, seed: int | None) -> NeuralAgent:
         with in_eval_mode(network):
             network.try_out()
         checks.examine(network)
-    return NeuralAgent(network, header, type(module).__name__, seed, live=True)
+    return NeuralAgent(network, header, class_of(network).__name__, seed, live=True)
 
 
 def _described(

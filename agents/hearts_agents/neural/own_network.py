@@ -170,6 +170,8 @@ class OwnNetwork(Network):
                     f"{self.label} must return logits [batch, {ACTIONS}] and values [batch]"
                     f"{', and the next memory' * len(memory)}; "
                     f"for a batch of 2 it returned {' and '.join(map(str, shapes))}"
+                    + ". To keep a memory, it needs initial_memory(rows)"
+                    * (len(parts) == 3 and not memory)
                 )
             for after in parts[2:]:
                 self._flat(after, 2, "forward")

@@ -27,7 +27,7 @@ from hearts_agents.training.soap import SOAP
 from hearts_agents.training.worker import Worker
 from hearts_env import HeartsError
 
-WARM_UP_STEPS = 20
+WARM_UP_STEPS, IDLE_HANDS = 20, 32
 
 
 @contextlib.contextmanager
@@ -132,6 +132,12 @@ class Trainer:
             tallies = self.workers.each(Worker.play, mine.stop - mine.start, [*seed, ranks.rank], self.progress)
         decisions, moons, *sums = ranks.add_up_numbers(np.sum(tallies, axis=0)).tolist()
         results = np.reshape(sums, (-1, 2))
+
+        if not self.decisions + decisions and self.hands + hands >= IDLE_HANDS:
+            raise HeartsError(
+                f"the learner had no choice to make in {self.hands + hands:,} hands, so it has nothing to learn; "
+                "see that the rules, and start_hands, leave it one"
+            )
 
         # A minibatch is made of whole hands, at least one from each worker.
         parts = max(

@@ -1,6 +1,8 @@
 """Digests that tell one agent from another of the same name."""
 
 import contextlib
+import dis
+import functools
 import hashlib
 import inspect
 import os
@@ -82,6 +84,8 @@ def _held_by(owner: object) -> list[object]:
         with contextlib.suppress(ValueError):  # One may have no value yet.
             variables = inspect.getclosurevars(owner)
             return [value for _, value in sorted({**variables.globals, **variables.nonlocals}.items())]
+    if isinstance(owner, functools.partial):
+        return [owner.func, *owner.args, *owner.keywords.values()]
     owner = owner.__self__ if inspect.ismethod(owner) else owner
     return list(owner if isinstance(owner, list | tuple) else _attributes(owner).values())
 
@@ -99,16 +103,39 @@ def _attributes(owner: object) -> dict[str, Any]:
     return getattr(owner, "__dict__", {})
 
 
-def _code(agent: object) -> Iterator[str]:
+def _code(agent: object, depth: int = DEPTH) -> Iterator[str]:
     yield from (_source(made) for made in type(agent).__mro__ if not made.__module__.startswith("hearts_agents."))
     settings = inspect.signature(type(agent).__init__).parameters
     for name, value in _attributes(agent).items():
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             yield f"{name}={_digest([value.tobytes()])}"
-        elif name.lstrip("_") in settings and isinstance(value, int | float | str | os.PathLike):
-            yield f"{name}={value}"
-        elif name.lstrip("_") in settings and inspect.isroutine(value):
-            yield f"{name}={_source(value)}"
+        elif name.lstrip("_") in settings:
+            yield from _setting(name, value, depth)
+
+
+def _setting(name: str, value: Any, depth: int) -> Iterator[str]:
+    """A function brings the settings that are bound to it, such as the name of a model."""
+    bound: dict[Any, Any] = {}
+    if isinstance(value, int | float | str | os.PathLike):
+        yield f"{name}={value}"
+    elif isinstance(value, functools.partial):
+        bound = dict(enumerate((value.func, *value.args))) | value.keywords
+    elif inspect.isfunction(value):
+        yield f"{name}={_source(value)}"
+        steps = list(dis.get_instructions(value))
+        if value.__name__ == "<lambda>":  # Its source is its whole line, which others may share.
+            yield repr([(step.opname, step.argval) for step in steps if not inspect.iscode(step.argval)])
+        counters = {step.argval for step in steps if step.opname == "STORE_DEREF"}
+        bound = dict(enumerate(value.__defaults__ or ())) | (value.__kwdefaults__ or {})
+        with contextlib.suppress(ValueError):  # A variable may have no value yet.
+            bound |= {key: each for key, each in inspect.getclosurevars(value).nonlocals.items() if key not in counters}
+    elif inspect.isroutine(value):
+        yield f"{name}={_source(value)}"
+        yield from _code(value.__self__, depth - 1) if depth and inspect.ismethod(value) else ()
+    elif depth and callable(value) and not inspect.isclass(value) and not hasattr(value, "named_modules"):
+        yield from _code(value, depth - 1)
+    for key, each in bound.items() if depth else ():
+        yield from _setting(f"{name}.{key}", each, depth - 1)
 
 
 def _source(code: Any) -> str:

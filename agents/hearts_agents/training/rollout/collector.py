@@ -92,7 +92,8 @@ class RolloutCollector:
             return dealt, np.zeros((dealt.games, 0), np.int8)
         kind = self.context.network.layout.observation
         chosen = self.start_hands(dealt.take(dealt.rows, observation=kind))
-        chosen.hands_played[:] = dealt.hands_played()  # Which says whether the seats' memories go on.
+        chosen.hands_played[:] = played = dealt.hands_played()  # A game that has begun goes on, or it might never end.
+        chosen.totals[played > 0] = dealt.totals(played > 0)
         return self.context.variant.replay(chosen, seed=int(rng.integers(2**63)), moves=0), chosen.actions
 
     @torch.no_grad()

@@ -152,7 +152,16 @@ class Turns(Positions):
 
     def logits(self, network: Network) -> Tensor:
         """`[N, 54]`, masked: the quickest way to the logits of the algorithm's network, or of a copy of it."""
-        if (self._with_values or network.memory_size) and uncompiled(network) is self._context.network:
+        ours, theirs = self._context.network, uncompiled(network)
+        if not isinstance(theirs, Network) or (theirs.layout.size, theirs.memory_size) != (
+            ours.layout.size,
+            ours.memory_size,
+        ):
+            raise HeartsError(
+                "turns.logits takes the algorithm's network or a copy of it; "
+                "for any other, use BatchAgent(network).probabilities(turns.fork())"
+            )
+        if (self._with_values or network.memory_size) and theirs is ours:
             return self._logits_and_values[:, :ACTIONS]
         if self._context.on_a_gpu or network.memory_size:
             return network.logits(self.observations, self.masks)

@@ -111,7 +111,10 @@ class Session:
             wanted = {"league_shares": shares} if "league_shares" in inspect.signature(callback).parameters else {}
         try:
             with blamed(f"the callback {code_spec(callback)}"):
-                called_off = bool(callback(self.trainer.hands, dict(points), **wanted))
+                answer = callback(self.trainer.hands, dict(points), **wanted)
+                if wanted and isinstance(answer, dict):  # They are new shares, and no call to stop.
+                    answer = shares.update(answer)
+                called_off = bool(answer)
             self.trainer.league.reweigh(shares)
             return called_off, None if shares == before else shares
         except HeartsError as error:

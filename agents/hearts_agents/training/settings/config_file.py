@@ -63,7 +63,11 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
 
 
 def _lineup_text(lineup: Any) -> Any:
-    return ", ".join(map(spec_name, lineup)) if isinstance(lineup, tuple) else lineup
+    if not isinstance(lineup, tuple):
+        return lineup
+    if not all(isinstance(spec, str | os.PathLike) for spec in lineup):
+        raise HeartsError("a config holds a line-up as text, so give names and paths, and not agents that are loaded")
+    return ", ".join(map(os.fspath, lineup))
 
 
 def is_a_runs_own(config: Path) -> bool:
