@@ -200,6 +200,6 @@ def test_the_manuals_network_and_reward_work_with_every_algorithm(algorithm, tmp
     for recipe in RECIPES[1:3]:
         exec(recipe.partition("run = ")[0], names)
     own = {"network": names["Net"], "network_options": {"hidden": 16}, "reward": names["moon_bonus"]}
-    own |= {"reward": "margin", "rules": "mini"} if algorithm == "expert_iteration" else {}
+    own |= {"reward": "margin", "epochs": 1} if algorithm == "expert_iteration" else {}
     run = hearts_agents.train(**SHORT, **own, algorithm=algorithm, hands=64, out=tmp_path / "run")
     assert load_checkpoint(run, names["Net"])[1].has_value

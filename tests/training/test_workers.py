@@ -14,6 +14,7 @@ from numba.core.compiler_lock import global_compiler_lock
 import hearts_agents
 from hearts_agents.neural.checkpoint import run_checkpoints
 from hearts_agents.neural.storage import read_tensors
+from hearts_agents.training.parallel import workers
 from hearts_agents.training.parallel.workers import Workers, can_fork
 from hearts_env import HeartsError
 from training_kit import TINY, finish, flags, start, wait_until
@@ -148,3 +149,18 @@ def test_a_users_code_keeps_its_open_files_in_every_worker(tmp_path):
         hearts_agents.train(**TINY | {"threads": 3}, algorithm=Logging, hands=34, out=tmp_path / "run")
     lines = (tmp_path / "log").read_text().split()
     assert (len(lines), len(set(lines[:3])), len(set(lines[3:]))) == (6, 1, 1)
+
+
+def test_a_fork_that_hangs_as_it_starts_is_replaced(tmp_path, monkeypatch):
+    detach, hung = workers._detach, tmp_path / "hung"
+
+    def hang_once():
+        detach()
+        if not hung.exists():
+            hung.touch()
+            time.sleep(600)
+
+    monkeypatch.setattr(workers, "_detach", hang_once)
+    monkeypatch.setattr(workers, "START_SECONDS", 1)
+    assert workers.in_a_fork(lambda: 7, 60) == 7
+    assert hung.exists()

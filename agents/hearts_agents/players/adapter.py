@@ -101,12 +101,12 @@ class AgentPlayer(Player):
         except (Exception, SystemExit) as error:
             raise self._failure(row, error) from error
 
-    def _instance(self, row: int, view: View) -> Agent:
+    def _seated(self, row: int, view: View) -> Agent:
         return self.agent if self.instances is None else self.instances[row, view.seat]
 
     def _ask(self, method: str, row: int, view: View) -> object:
         try:
-            return getattr(self._instance(row, view), method)(view)
+            return getattr(self._seated(row, view), method)(view)
         except Forfeit as forfeit:
             return forfeit
         except (Exception, SystemExit) as error:
@@ -116,7 +116,7 @@ class AgentPlayer(Player):
         agent: Any = self.agent
         views = [view for _, view in asked]
         try:
-            instances = [self._instance(*each) for each in asked]
+            instances = [self._seated(*each) for each in asked]
             answers = agent.act_together(instances, views) if self.has_memory else agent.act_batch(views)
             return [answer for _, answer in zip(views, answers, strict=True)]
         except (Exception, SystemExit) as error:

@@ -21,7 +21,7 @@ from hearts_agents.runtime.signals import WARNINGS
 from hearts_env import HeartsError
 
 Outcome = TypeVar("Outcome")
-TRIAL_SECONDS = 30
+TRIAL_SECONDS, START_SECONDS, FORK_ATTEMPTS = 30, 5, 3
 _PR_SET_PDEATHSIG = 1
 
 
@@ -99,6 +99,17 @@ class Workers:
 
 
 def _fork(life: Callable[[Connection], None]) -> tuple[int, Connection]:
+    """Python 3.11 hangs in a fork made just as a native thread, such as gloo's, calls into it. So it reports."""
+    for attempt in range(1, FORK_ATTEMPTS + 1):
+        pid, connection = _fork_once(life)
+        with contextlib.suppress(EOFError):
+            if connection.poll(attempt * START_SECONDS) and connection.recv():
+                return pid, connection
+        _end(pid, connection)
+    raise HeartsError("could not start another process; try --threads 1")
+
+
+def _fork_once(life: Callable[[Connection], None]) -> tuple[int, Connection]:
     """Not through `multiprocessing`, which refuses in a pool's worker, where a sweep may well be training."""
     ours, theirs = Pipe()
     print(end="", flush=True)  # Or the fork would print it again.
@@ -112,6 +123,7 @@ def _fork(life: Callable[[Connection], None]) -> tuple[int, Connection]:
     if pid == 0:
         try:
             _detach()
+            theirs.send(True)
             life(theirs)
         finally:
             os._exit(0)
