@@ -55,7 +55,7 @@ def state_of(trainer: Trainer) -> TrainerState:
     replays = [own for of_rank in ranks.gather(trainer.workers.each(Worker.replay_contents)) for own in of_rank]
     counters["replay"] = [{name: offered for name, (_, offered) in own.items()} for own in replays]
     for index, own in enumerate(replays):
-        groups |= {f"replay/{index}/{name}": hands.columns() for name, (hands, _) in own.items()}
+        groups |= {f"replay/{index}/{name}": columns for name, (columns, _) in own.items()}
     tensors = {
         f"{prefix}/{name}": torch.as_tensor(part) for prefix, group in groups.items() for name, part in group.items()
     }

@@ -149,8 +149,10 @@ class Worker:
         here = (games >= own.start) & (games < own.stop)
         self._memories.restore(past.take(here), games[here] - own.start, self._games.seating[own])
 
-    def replay_contents(self) -> Contents:
-        return {name: contents for name, buffer in self._replay_buffers().items() if (contents := buffer.contents())}
+    def replay_contents(self) -> dict[str, tuple[dict[str, np.ndarray], int]]:
+        """As a file holds them."""
+        held = {name: buffer.contents() for name, buffer in self._replay_buffers().items()}
+        return {name: (own[0].columns(), own[1]) for name, own in held.items() if own}
 
     def restore_replay(self, by_worker: list[Contents]) -> None:
         for name, contents in by_worker[self.index].items():

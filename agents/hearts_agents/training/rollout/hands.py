@@ -16,9 +16,9 @@ from hearts_env.view import Episode
 NONE, STORED = -1, "stored."
 
 
-def record_of(columns: Mapping[str, np.ndarray], axes: int) -> np.dtype:
-    """With a field for what each column holds after its first so many axes."""
-    return np.dtype([(name, column.dtype, column.shape[axes:]) for name, column in sorted(columns.items())])
+def record_of(columns: Mapping[str, np.ndarray]) -> np.dtype:
+    """With a field for a row of each column."""
+    return np.dtype([(name, column.dtype, column.shape[1:]) for name, column in sorted(columns.items())])
 
 
 def fields_of(record: np.dtype) -> str:
@@ -76,8 +76,8 @@ class Hands(NamedTuple):
         return self._replace(memories=self.memories[..., :0], stored=np.zeros(self.stored.shape, []))
 
     def columns(self) -> dict[str, np.ndarray]:
-        """For a file."""
-        stored = {STORED + name: self.stored[name].copy() for name in self.stored.dtype.names or ()}
+        """For a file. What is stored is given for the decisions alone, which are few among the moves."""
+        stored = {STORED + name: self.stored[name][self.choices != NONE] for name in self.stored.dtype.names or ()}
         return {name: column for name, column in self._asdict().items() if name != "stored"} | stored
 
     @classmethod
@@ -89,10 +89,10 @@ class Hands(NamedTuple):
         """For hands from a file, on their way to the kernels."""
         blank = cls.blank(variant, len(columns["decks"]))
         stored = {name.removeprefix(STORED): columns[name] for name in sorted(columns) if name.startswith(STORED)}
-        optional = {"memories": blank.memories, "stored": np.zeros(blank.stored.shape, record_of(stored, 2))}
+        optional = {"memories": blank.memories, "stored": np.zeros(blank.stored.shape, record_of(stored))}
         hands = cls._make((optional | dict(columns))[name] for name in cls._fields)
         for name, column in stored.items():
-            hands.stored[name] = column
+            hands.stored[name][hands.choices != NONE] = column
         pairs = zip(hands.bare(), blank, strict=True)
         if not (
             all((ours.shape, ours.dtype) == (due.shape, due.dtype) for ours, due in pairs)

@@ -215,7 +215,7 @@ class Acted:
             self._held_at[at], self._held = np.arange(rows.start, rows.stop), rows.stop
 
     def keep_stored(self, turns: Turns, at: Places) -> None:
-        record = record_of(turns._kept, 1)
+        record = record_of(turns._kept)
         if self.stored is None:
             self.stored = np.zeros(self.logits.shape[:2], record)
         if record != self.stored.dtype:
