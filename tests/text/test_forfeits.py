@@ -73,7 +73,9 @@ def test_only_finished_games_are_recorded_and_a_journal_keeps_the_forfeits(tmp_p
 
 def test_a_forfeit_loses_a_whole_game_whatever_the_totals(tmp_path):
     late = TextAgent(Model(lambda prompt: "Hands finished: 1" in prompt), tries=1)
-    assert evaluate(late, "random", games=2).results[0].game_win_rate == 0
+    (result,) = evaluate(late, "random", games=2).results
+    assert result.game_win_rate == 0
+    assert result.margin < -26  # So to stop after a good hand keeps no lead.
     assert evaluate("random", mute(), games=2, record=tmp_path / "games.jsonl").results[0].game_win_rate == 1
     assert not list(read_games(tmp_path / "games.jsonl"))
 

@@ -112,17 +112,18 @@ def count_hands(counts: np.ndarray, batch: BatchEnv, rows: np.ndarray, played: T
 
 
 def count_forfeits(counts: np.ndarray, batch: BatchEnv, rows: np.ndarray, seats: np.ndarray, deals: Deals) -> None:
-    """The forfeiter's side and team lose the game, and the hand by a point more than any play could lose it."""
+    """The forfeiter's side and team lose the game, and every hand that it had left by more than any play could."""
     places, seatings = np.divmod(rows, len(deals.sides))
     sides, teams = deals.sides[seatings], np.array(deals.rules.teams or range(deals.rules.players))
     forfeiting = np.arange(deals.rules.players) == seats[:, None]
     losing = (sides == sides[forfeiting][:, None]) | (teams == teams[seats, None])
     add = functools.partial(_add, counts, places[:, None] * counts["points"].shape[1] + sides)
-    counts["hands"] += np.bincount(places, minlength=len(counts))
+    left = (deals.rules.max_hands if deals.episode == "game" else 1) - batch.transcripts(rows).hands_played[:, None]
+    np.add.at(counts["hands"], places, left[:, 0])
     add("forfeits", forfeiting)
-    add("points", losing * (1 + hand_swing(deals.rules)))
+    add("points", losing * left * (1 + hand_swing(deals.rules)))
     add("wins", _shares_of_win(np.where(losing, np.inf, batch.totals(rows))))
-    add("hand_wins", _shares_of_win(losing))
+    add("hand_wins", left * _shares_of_win(losing))
 
 
 def _add(counts: np.ndarray, slots: np.ndarray, name: str, by_seat: np.ndarray) -> None:
