@@ -57,8 +57,9 @@ def near_the_end(rules):
 
 
 @pytest.mark.parametrize("name", RULES)
-def test_every_player_and_observation_in_every_phase(name):
-    batch, specs = near_the_end(RULES[name]), [*STYLES, "expert", "sampled+expert"]
+def test_every_player_and_observation_in_every_phase(name, tmp_path):
+    newest = hearts_agents.save_checkpoint(hearts_agents.CardNetwork(RULES[name], width=8, version=2), tmp_path / "a")
+    batch, specs = near_the_end(RULES[name]), [*STYLES, "expert", f"sampled+{newest}"]
     players = [BatchAgent(spec, seed=0) for spec in specs + ["expert-v1"] * (name in ("standard", "cancellation"))]
     forks = [batch.take(slice(None), observation=kind, restart=kind == "summary") for kind in get_args(Observation)]
     views, step = {}, batch.last()
@@ -83,7 +84,7 @@ def test_every_player_and_observation_in_every_phase(name):
         for player in players:
             player.probabilities(worlds), player.play_out(worlds.take([0, 1]))
         if view.legal_actions:
-            BatchAgent("expert").values(worlds)
+            BatchAgent("expert").values(worlds), BatchAgent(newest).values(worlds)
             for spec in (*specs, "search@12+expert", "search@12+heuristic-v2"):
                 assert hearts_agents.load(spec, 0).act(view) in view.legal_actions
 

@@ -29,7 +29,7 @@ def loaded(path):
 
 @pytest.mark.slow
 def test_the_built_in_network_goes_through_torch_export():
-    network = CardNetwork(width=8, depth=1).eval()
+    network = CardNetwork(width=8, depth=1, version=2).eval()
     few, *others = (
         torch.tensor(BatchEnv(rows, observation="features", seed=0).reset().observation) for rows in (4, 1, 9)
     )

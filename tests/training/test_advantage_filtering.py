@@ -36,6 +36,18 @@ def test_the_filtered_gradient_is_the_whole_ones_on_average(tmp_path):
     assert (sampled.mean(0) - whole).norm() < 0.08 * whole.norm()
 
 
+def test_bfloat16_rounds_the_gradient_and_no_more(tmp_path):
+    batch, network, _ = first_batch(tmp_path)
+
+    def gradient(precision):
+        loss, _ = PPO(network, checked_config({"keep_fraction": 1, "precision": precision})).loss(batch)
+        found = torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
+        return torch.cat([each.flatten() for each in found])
+
+    exact = gradient("float32")
+    assert 1e-4 < (gradient("bfloat16") - exact).norm() / exact.norm() < 0.05
+
+
 @pytest.mark.parametrize("settings", [{}, {"network": Plain}])
 def test_a_batchs_values_are_those_of_the_critic_that_played(settings, tmp_path):
     batch, network, replay = first_batch(tmp_path, **settings)

@@ -59,7 +59,9 @@ def test_ppos_loss_is_the_one_worked_out_by_hand():
         advantages=lambda values: torch.tensor([1.0, 7.0]),  # Their root mean square is 5.
         mean=torch.mean,
     )
-    config = checked_config({"entropy": 0.3, "final_entropy": 0.1, "keep_fraction": 1, "value_weight": 0.5})
+    config = checked_config(
+        {"entropy": 0.3, "final_entropy": 0.1, "keep_fraction": 1, "value_weight": 0.5, "precision": "float32"}
+    )
     ppo = PPO(hearts_agents.CardNetwork(), config)
     ppo.network.forward = lambda: (logits, torch.tensor([0.3, -0.3]))
     ppo.progress = 0.5

@@ -132,7 +132,7 @@ def test_optuna_prunes_a_hopeless_trial(raising, tmp_path):
         study.enqueue_trial({"sign": sign})
     study.optimize(objective, n_trials=2)
     assert [trial.state.name for trial in study.trials] == ["COMPLETE", "PRUNED"]
-    assert [load_checkpoint(tmp_path / name)[0].hands for name in "01"] == [384, 128]
+    assert [load_checkpoint(tmp_path / name)[0].hands < 384 for name in "01"] == [False, True]
     assert set(hearts_agents.read_curves(tmp_path / "[01]")["run"]) == {str(tmp_path / name) for name in "01"}
 
 

@@ -22,7 +22,7 @@ def run(tmp_path_factory):
 def stirred(rules, reads_totals=True):
     """No weight is left at zero, so that every wire counts."""
     torch.manual_seed(0)
-    network = AnyRulesNetwork(rules, reads_totals=reads_totals, width=16, depth=2, suit_width=8, card_width=8)
+    network = AnyRulesNetwork(rules, reads_totals=reads_totals, width=16, suit_width=8, card_width=8, version=2)
     for weights in network.parameters():
         weights.data += 0.1 * torch.randn_like(weights)
     return network

@@ -54,8 +54,8 @@ def edit(run, old, new):
 @pytest.mark.slow
 @pytest.mark.parametrize("released", [False, True])
 def test_a_run_ends_alike_though_its_opponents_and_init_have_gone(released):
-    hearts_agents.train(**TINY | {"width": 6, "depth": 3}, hands=8, out="hands")
-    hearts_agents.train(**TINY, hands=96, episode="game", out="games")
+    hearts_agents.train(**TINY | {"width": 6, "depth": 3}, hands=8, network_version=1, out="hands")
+    hearts_agents.train(**TINY, hands=96, episode="game", network_version=2 - released, out="games")
     opponents = {"games": 0.5, "ducker": 0.1, "hands": 0.5}
     settings = {"hands": 96, "episode": "game", "init": "games", "opponents": opponents}
     straight, run = hearts_agents.train(**TINY | settings, out="straight"), half_a_run(**settings)
@@ -77,8 +77,8 @@ def test_a_search_keeps_its_policy_too():
 
 @pytest.mark.parametrize("released", [False, True])
 def test_an_exploiter_is_still_measured_against_a_target_that_has_gone(released, capfd):
-    hearts_agents.train(**TINY, hands=8, out="older")
-    run = half_a_run(hands=64, exploit="older", evaluations=1, evaluation_deals=2, final_deals=2)
+    hearts_agents.train(**TINY, hands=8, network_version=1, out="older")
+    run = half_a_run(hands=64, network_version=1, exploit="older", evaluations=1, evaluation_deals=2, final_deals=2)
     if released:
         as_released(run)
     shutil.rmtree("older")

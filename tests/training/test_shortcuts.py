@@ -12,8 +12,8 @@ SMALL = {"width": 8, "depth": 1, "suit_width": 4, "card_width": 8}
 TABLES = [*map(Rules.preset, PRESETS), Rules.preset("cancellation", players=10)]
 SHAPES = [
     {},
-    {"width": 2, "depth": 1, "suit_width": 2, "card_width": 2},
-    {"width": 65, "depth": 3, "suit_width": 67, "card_width": 131},
+    {"width": 2, "depth": 1, "suit_width": 2, "card_width": 2, "version": 2},
+    {"width": 65, "depth": 3, "suit_width": 67, "card_width": 131, "version": 2},
     {"width": 300, "depth": 2, "suit_width": 16, "card_width": 64},
 ]
 

@@ -10,8 +10,9 @@ import hearts_agents
 from gpu_checks import Plain
 from hearts_agents import DQN, PPO, Algorithm
 from hearts_agents.cli import main
+from hearts_agents.neural.checkpoint import load_checkpoint
 from hearts_env import HeartsError
-from training_kit import SHORT, flags, same_weights, train
+from training_kit import SHORT, TINY, flags, same_weights, train
 
 GAMES = {"episode": "game", "reward": "win", "margin_weight": 0.3, "endgame_share": 0.5}
 ANY_RULES = {"random_rules": 0.5, "rules": "standard", "rule_changes": {"players": 7}}
@@ -128,3 +129,28 @@ def test_an_exploiter_is_gentle_only_with_the_weights_of_a_large_game(rules, tar
     config = tomllib.loads((run / "config.toml").read_text())
     assert (config["learning_rate"], config["entropy"]) == (learning_rate, 0.5)
     hearts_agents.train("exploit", **settings | {"hands": 8}, out=run, resume=True, quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "expected"),
+    [
+        ({}, None, (2, 64, 128)),
+        ({"rules": "mini"}, None, (1, 128, 64)),
+        ({"network_version": 1, "width": 8}, {}, (1, 8, 128)),
+        ({"rules": "mini", "network_version": 2, "width": 8}, {"rules": "mini"}, (2, 8, 64)),
+    ],
+)
+def test_a_new_network_has_its_games_default_shape_and_an_init_keeps_its_own(first, then, expected, tmp_path):
+    run = hearts_agents.train(**SHORT | first, hands=2, out=tmp_path / "first", quiet=True)
+    if then is not None:
+        run = hearts_agents.train(**SHORT | then, hands=2, init=run, out=tmp_path / "then", quiet=True)
+    shape = load_checkpoint(run)[0].architecture
+    assert (shape.network_version, shape.width, shape.card_width) == expected
+
+
+def test_a_released_runs_config_repeats_with_the_first_network_in_float32(tmp_path):
+    run = hearts_agents.train(**TINY, hands=2, out=tmp_path / "first", quiet=True)
+    lines = (run / "config.toml").read_text().splitlines(keepends=True)
+    (run / "config.toml").write_text("".join(each for each in lines if not each.startswith(("network_v", "precision"))))
+    again = hearts_agents.train(run / "config.toml", out=tmp_path / "again", quiet=True)
+    assert {"network_version = 1", 'precision = "float32"'} <= set((again / "config.toml").read_text().splitlines())

@@ -6,6 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from hearts_agents.neural.card_network import CardNetwork
+from hearts_agents.neural.indexing import rounded_up
 from hearts_agents.neural.network import Network
 from hearts_agents.training.algorithm import Algorithm, Metrics
 from hearts_agents.training.rollout.batch import Batch
@@ -14,6 +16,8 @@ from hearts_env import HeartsError
 
 CRITIC_NEED = 0.05  # A move that was certain teaches the policy nothing, but the critic still learns from it.
 LEAST_PRIORITY = 0.1  # Of the mean. It bounds the weight of a decision that is kept.
+HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+BFLOAT16_ROWS = 256  # Fewer are too quick for the precision to matter.
 
 
 class PPO(Algorithm):
@@ -51,10 +55,10 @@ class PPO(Algorithm):
             advantages = batch.advantages(batch.values)
             rows, weights = priority_sample(self.priorities(batch, advantages), self.config.keep_fraction)
             batch, advantages = batch.take(rows, weights), advantages[rows]
-            logits, values = self.network(*batch.inputs)
+            logits, values = self._rate(batch)
             returns = batch.values + advantages
         else:  # From the critic as it is now, which spares a pass of it while the hands are played.
-            logits, values = self.network(*batch.inputs)
+            logits, values = self._rate(batch)
             advantages = batch.advantages(values)
             returns = values.detach() + advantages
         log_policy = logits.log_softmax(1)
@@ -74,6 +78,16 @@ class PPO(Algorithm):
             "policy/clip_fraction": batch.mean(((ratio - 1).abs() > clip).float()),
             "policy/explained_variance": 1 - value_loss / variance.clamp(min=1e-9),
         }
+
+    def _rate(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The network's logits and values, at the run's precision."""
+        suited = HAS_BFLOAT16 and isinstance(self.network, CardNetwork) and self.network.device.type == "cpu"
+        precision = self.config.precision
+        if precision == "float32" or (precision == "auto" and not (suited and len(batch) >= BFLOAT16_ROWS)):
+            return self.network(*batch.inputs)
+        with torch.autocast(self.network.device.type, torch.bfloat16):
+            logits, values = self.network(*batch.take(rounded_up(torch.arange(len(batch)))).inputs)
+        return logits[: len(batch)], values[: len(batch)]
 
     def priorities(self, batch: Batch, advantages: Tensor) -> Tensor:
         """`[N]`: about how long each decision's gradient is. Drawing in proportion to that adds the least noise."""

@@ -164,7 +164,7 @@ class NeuralAgent(Player):
             raise HeartsError(f"{self.name} has no critic that is known to have learned the margin")
         network, rate = self._player(batch.rules, with_values=True)
         masks = Choices.at(batch, rows, network).masks
-        if isinstance(rate, FrozenNetwork):  # Its critic does not read them, and it would score every choice.
+        if isinstance(rate, FrozenNetwork) and not rate.values_need_choices:  # Or it would score every one.
             masks[:] = 0
         values = rated(rate, batch, rows, masks, network, with_values=True)[:, ACTIONS]
         return values * (points_per_value(batch.rules) if self.network.plays_any_rules else self.value_scale)

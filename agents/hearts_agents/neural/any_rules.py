@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hearts_agents.neural.card_network import CardNetwork
+from hearts_agents.neural.compiled.odds import SEAT_ODDS, TABLE_ODDS
 from hearts_agents.neural.frozen import FrozenNetwork
 from hearts_agents.neural.network import LogitsFn, upload
 from hearts_env import Rules, observation_layout
@@ -70,12 +71,12 @@ class AnyRulesNetwork(CardNetwork):
     def __init__(self, rules: Rules, *, reads_totals: bool, **sizes: int) -> None:
         super().__init__(rules, reads_totals=reads_totals, **sizes)
         self._sizes = sizes
-        for name, wiring in wirings(rules).items():
+        for name, wiring in wirings(rules, self.version).items():
             self.set_submodule(name, RuledLinear(attrgetter(name)(self), rule_facts(rules), wiring))
 
     def set_rules(self, rules: Rules) -> None:
         self.layout, facts = observation_layout(rules, "features"), rule_facts(rules)
-        for name, wiring in wirings(rules).items():
+        for name, wiring in wirings(rules, self.version).items():
             attrgetter(name)(self).wire(facts, wiring)
 
     @torch.no_grad()
@@ -126,7 +127,7 @@ def rule_facts(rules: Rules) -> Tensor:
     return torch.tensor([*table, *play, *scoring, *game], dtype=torch.float32)
 
 
-def wirings(rules: Rules) -> dict[str, Wiring]:
+def wirings(rules: Rules, version: int) -> dict[str, Wiring]:
     """For the layers of a `CardNetwork` that are named. The sizes follow the "features" observation."""
     roles, eye = _roles(rules.players), torch.eye
 
@@ -145,6 +146,8 @@ def wirings(rules: Rules) -> dict[str, Wiring]:
     totals = torch.block_diag(eye(3), by_seat(3), eye(3))
     table = torch.block_diag(totals, eye(9), by_seat(13), stakes_rescaled(33, TABLE_STAKES))
     choice = stakes_rescaled(CHOICE_SIZE, CHOICE_STAKES)
+    if version > 1:
+        choice = torch.block_diag(choice, eye(TABLE_ODDS), by_seat(SEAT_ODDS))
     return {
         "reader.suit": Wiring(suit),
         "reader.table": Wiring(table),

@@ -11,10 +11,11 @@ from hearts_env.layout import Observation
 class Architecture(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    width: int = Field(128, ge=2, le=2048, description="units in each layer of the built-in network's trunk")
+    width: int = Field(64, ge=2, le=2048, description="units in each layer of the built-in network's trunk")
     depth: int = Field(2, ge=1, le=12, description="layers in that trunk")
     suit_width: int = Field(48, ge=2, le=1024, description="units in the layer that reads each suit")
-    card_width: int = Field(64, ge=2, le=1024, description="units in its card scorer")
+    card_width: int = Field(128, ge=2, le=1024, description="units in its card scorer")
+    network_version: int = Field(1, ge=1, le=2)  # Files from before there was another do not say.
     network: str | None = Field(
         None, description="your own nn.Module, as module:Class or file.py:Class; any after the first are for opponents"
     )

@@ -6,9 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from hearts_agents.neural.architecture import checked_architecture
+from hearts_agents.neural.compiled.odds import odds_size
 from hearts_agents.neural.frozen import FrozenNetwork
-from hearts_agents.neural.layers import Belief, TableReader
+from hearts_agents.neural.indexing import choices_at, may_look, rounded_up
+from hearts_agents.neural.layers import Belief, CardScorer, TableReader
 from hearts_agents.neural.network import ILLEGAL_LOGIT, LogitsFn, Network, widened
+from hearts_agents.neural.odds import choice_odds
 from hearts_env import HeartsError, Rules, observation_layout
 from hearts_env.cards import ACTIONS
 from hearts_env.kernels.observations.features.choices import CHOICE_SIZE, MOON_FACTS
@@ -16,45 +19,15 @@ from hearts_env.kernels.observations.features.hidden import HAND_FACTS
 from hearts_env.kernels.observations.features.suits import suit_size
 from hearts_env.rules import RulesSpec
 
-_USUAL = checked_architecture()
-
-
-class CardScorer(nn.Module):
-    """The table and the card's suit shift and scale what is known of the card. Without the scale it learns slower."""
-
-    def __init__(self, width: int, suit_width: int, card_width: int) -> None:
-        super().__init__()
-        self.table_shift, self.table_scale = nn.Linear(width, card_width), nn.Linear(width, card_width)
-        self.suit_shift, self.suit_scale = (nn.Linear(suit_width, card_width, bias=False) for _ in range(2))
-        self.card, self.scaled_card = (nn.Linear(CHOICE_SIZE, card_width, bias=False) for _ in range(2))
-        self.hidden = nn.Linear(card_width, card_width // 2)
-        self.logit = nn.Linear(card_width // 2, 1, bias=False)
-        with torch.no_grad():
-            self.logit.weight *= 0.1
-            # Single hands never reach these weights, so a later tuning on whole games starts with no bias.
-            self.card.weight[:, :MOON_FACTS] = self.scaled_card.weight[:, :MOON_FACTS] = 0
-
-    def forward(self, suits: Tensor, embedding: Tensor, cards: Tensor, card_suits: Tensor) -> Tensor:
-        if _may_look(cards):  # Only about half of the suits have a choice in them. A GPU would wait to learn which.
-            asked, places = card_suits.unique_consecutive(return_inverse=True)
-        else:
-            asked, places = torch.arange(suits.shape[0], device=suits.device), card_suits
-        suits, owners = _take(suits, asked), asked // 4
-
-        def effect(of_table: nn.Linear, of_suit: nn.Linear) -> Tensor:
-            by_suit = _take(of_table(embedding), owners)
-            return _take(by_suit.addmm_(suits.to(by_suit), of_suit.weight.T.to(by_suit)), places)
-
-        shift, scale = effect(self.table_shift, self.suit_shift), effect(self.table_scale, self.suit_scale)
-        mixed = (
-            shift.addmm_(cards.to(shift), self.card.weight.T.to(shift)).add_(scale * self.scaled_card(cards)).relu_()
-        )
-        return self.logit(self.hidden(mixed).relu_()).squeeze(1)
-
 
 class CardNetwork(Network):
-    """A policy and a critic over `observation="features"`, for any rules with these players and decks."""
+    """A policy and a critic over `observation="features"`, for any rules with these players and decks.
 
+    In `version=2` the scorer is given each choice's odds under the belief, and the critic reads the scorer. It needs
+    `auxiliary_loss` to be trained too.
+    """
+
+    version = 1  # Of one that was pickled before there was another.
     reads_states = merges_equal_cards = has_beliefs = True
     auxiliary_name, auxiliary_stride = "belief", 16  # Neighbouring decisions hide much the same cards.
 
@@ -62,25 +35,30 @@ class CardNetwork(Network):
         self,
         rules: RulesSpec = "standard",
         *,
-        width: int = _USUAL.width,
-        depth: int = _USUAL.depth,
-        suit_width: int = _USUAL.suit_width,
-        card_width: int = _USUAL.card_width,
+        width: int = 128,
+        depth: int = 2,
+        suit_width: int = 48,
+        card_width: int = 64,
+        version: int = 1,
         reads_totals: bool = True,
     ) -> None:
         super().__init__()
-        checked_architecture(width=width, depth=depth, suit_width=suit_width, card_width=card_width)
+        checked_architecture(
+            width=width, depth=depth, suit_width=suit_width, card_width=card_width, network_version=version
+        )
         self.layout, self.reads_totals = observation_layout(rules, "features"), reads_totals
-        rules = self.layout.rules
+        rules, self.version = self.layout.rules, version
         self.reader = TableReader(rules, width, suit_width)
         self.trunk = nn.ModuleList(nn.Linear(width, width) for _ in range(depth - 1))
-        self.scorer = CardScorer(width, suit_width, card_width)
+        self.scorer = CardScorer(width, suit_width, card_width, odds_size(rules.players - 1) * (version > 1))
         self.critic_table = nn.Linear(width, width)
         self.critic_hidden = nn.Linear(rules.players * HAND_FACTS, width, bias=False)
         nn.init.zeros_(self.critic_hidden.weight)  # So that a critic that never learned from states ignores them.
         self.critic = nn.Linear(width, width // 2)
         self.value = nn.Linear(width // 2, 1)
         self.belief = Belief(rules, width, suit_width)
+        if version > 1:
+            self.choice_value, self.belief.plain_adam = nn.Linear(card_width // 2, 1, bias=False), False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -108,12 +86,12 @@ class CardNetwork(Network):
             facts = self._rows(states, self.layout.state_size)[:, self.layout.slices["hidden_facts"]]
             critic.addmm_(facts.to(critic), self.critic_hidden.weight.T.to(critic))
         values = widened(self.value(self.critic(critic.relu_()).relu_()))
-        batch = observations.shape[:-1]
-        return self._score(rows, masks, suits, embedding).view(*batch, ACTIONS), values.view(batch)
+        batch, (logits, of_choices) = observations.shape[:-1], self._score(rows, masks, suits, embedding)
+        return logits.view(*batch, ACTIONS), (values + of_choices).view(batch)
 
     def logits(self, observations: Tensor, masks: Tensor | None = None) -> Tensor:
         rows = self._rows(observations, self.layout.size)
-        return self._score(rows, masks, *self._embed(rows)).view(*observations.shape[:-1], ACTIONS)
+        return self._score(rows, masks, *self._embed(rows))[0].view(*observations.shape[:-1], ACTIONS)
 
     def log_beliefs(self, observations: Tensor) -> Tensor:
         """`[batch, players − 1, 52]`: the log-probability that an unseen card is with each seat to the left."""
@@ -151,46 +129,44 @@ class CardNetwork(Network):
             embedding = embedding + layer(embedding).relu_()
         return suits, embedding
 
-    def _score(self, rows: Tensor, masks: Tensor | None, suits: Tensor, embedding: Tensor) -> Tensor:
-        """On a CPU only the choices that exist go through the scorer: about a third of their places."""
+    def _score(self, rows: Tensor, masks: Tensor | None, suits: Tensor, embedding: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits, and what the choices add to the value, `[decisions, 1]`.
+
+        On a CPU only the choices that exist go through the scorer: about a third of their places.
+        """
         choices = rows[:, self.layout.slices["choices"]].unflatten(1, (-1, CHOICE_SIZE))
         numbers = rows[:, self.layout.slices["choice_numbers"]]
         numbers = (numbers if masks is None else numbers * masks.reshape(-1, ACTIONS).bool()).long()
         sharing = widened(rows.new_zeros(rows.shape[0], 1 + choices.shape[1]))
         sharing.scatter_add_(1, numbers, sharing.new_ones(numbers.shape))
-        if _may_look(rows):
+        if may_look(rows):
             owners, places = sharing[:, 1:].nonzero(as_tuple=True)
         else:
             every = torch.arange(rows.shape[0] * choices.shape[1], device=rows.device)
             owners, places = every // choices.shape[1], every % choices.shape[1]
-        cards = _choices_at(choices, owners, places)
+        askers = rounded_up(owners)
+        cards = choices_at(choices, askers, rounded_up(places))
         suit_numbers = torch.arange(4, dtype=cards.dtype, device=cards.device)
-        card_suits = 4 * owners + (cards[:, MOON_FACTS : MOON_FACTS + 4] @ suit_numbers).long()
-        scores = self.scorer(suits, embedding, cards, card_suits) - sharing[owners, places + 1].clamp(min=1).log()
-        by_choice = torch.full_like(sharing, ILLEGAL_LOGIT).index_put_((owners, places + 1), scores)
+        card_suits = 4 * askers + (cards[:, MOON_FACTS : MOON_FACTS + 4] @ suit_numbers).long()
+        if self.version > 1:
+            cards = torch.cat([cards, self._odds(rows, cards, card_suits)], 1)
+        hidden, at = widened(self.scorer(suits, embedding, cards, card_suits)), (owners, places + 1)
+
+        def read_out(layer: nn.Linear, absent: float) -> Tensor:
+            found = hidden.mv(widened(layer.weight[0]))[: owners.shape[0]]  # A CPU's autocast leaves this unrounded.
+            return torch.full_like(sharing, absent).index_put_(at, found).masked_fill(sharing == 0, absent)
+
+        scores, value = read_out(self.scorer.logit, ILLEGAL_LOGIT), sharing.new_zeros(1)
+        if self.version > 1:
+            value = (scores.detach().softmax(1) * read_out(self.choice_value, 0)).sum(1, keepdim=True)
+        scores = scores - sharing.clamp(min=1).log()
         if rows.is_cpu:
-            return by_choice.gather(1, numbers)
-        return by_choice[torch.arange(len(rows), device=rows.device)[:, None], numbers]  # As in `_take`.
+            return scores.gather(1, numbers), value
+        return scores[torch.arange(len(rows), device=rows.device)[:, None], numbers], value  # As in `take`.
 
-
-def _may_look(numbers: Tensor) -> bool:
-    """Whether a shape may depend on the numbers. An exported graph must fit any."""
-    return numbers.is_cpu and not torch.compiler.is_exporting()
-
-
-def _take(rows: Tensor, index: Tensor) -> Tensor:
-    """The gradients of `index_select` and `gather` repeat exactly on a CPU, and that of indexing on CUDA."""
-    return rows.index_select(0, index) if rows.is_cpu else rows[index]
-
-
-def _choices_at(choices: Tensor, owners: Tensor, places: Tensor) -> Tensor:
-    """`choices[owners, places]`. Seen as rows that may start anywhere, they are copied whole, which is far quicker.
-
-    Only on a CPU, since another device may make that whole view dense first.
-    """
-    if not _may_look(choices) or choices.requires_grad or choices.stride(2) != 1 or not len(owners):
-        return choices[owners, places]
-    rows = choices.as_strided(
-        ((len(choices) - 1) * choices.stride(0) + choices[0].numel() - CHOICE_SIZE + 1, CHOICE_SIZE), (1, 1)
-    )
-    return rows.index_select(0, owners * choices.stride(0) + places * CHOICE_SIZE)
+    @torch.no_grad()
+    def _odds(self, rows: Tensor, cards: Tensor, card_suits: Tensor) -> Tensor:
+        """No gradient flows back, since the belief is to be true and not to please the policy."""
+        beliefs = self.log_beliefs(rows).exp()
+        suits, table = self._inputs(rows)[0], rows[:, self.layout.slices["table"]]
+        return choice_odds(beliefs, widened(suits), widened(table), widened(cards), card_suits).to(cards)

@@ -57,7 +57,9 @@ def build_network(header: Header, network: Classes = None, checkpoint: str = "th
     shape, reads_totals = header.architecture, header.episode == "game"
     if shape.network is None:
         sizes = shape.model_dump(include={"width", "depth", "suit_width", "card_width"})
-        return (AnyRulesNetwork if header.any_rules else CardNetwork)(header.rules, reads_totals=reads_totals, **sizes)
+        return (AnyRulesNetwork if header.any_rules else CardNetwork)(
+            header.rules, version=shape.network_version, reads_totals=reads_totals, **sizes
+        )
     made = class_for(shape.network, network, checkpoint)
     layout = observation_layout(header.rules, shape.observation)
     return build_own_network(made, shape.network_options, layout, reads_totals)

@@ -163,6 +163,7 @@ def _shape_of(network: CardNetwork, observation: Observation | None, options: di
         depth=len(network.trunk) + 1,
         suit_width=network.reader.suit.out_features,
         card_width=network.scorer.card.out_features,
+        network_version=network.version,
     )
 
 

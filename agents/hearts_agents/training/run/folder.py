@@ -14,7 +14,7 @@ from hearts_agents.neural.checkpoint import CHECKPOINTS, run_checkpoints, write_
 from hearts_agents.runtime import files
 from hearts_agents.training.run.curves import CURVES
 from hearts_agents.training.settings.config import Config, checked_config
-from hearts_agents.training.settings.config_file import CONFIG, MARKER, config_bytes, read_config
+from hearts_agents.training.settings.config_file import CONFIG, MARKER, UNSTATED, config_bytes, read_config
 from hearts_agents.training.state import TrainerState
 from hearts_agents.training.trainer import Trainer
 from hearts_env import HeartsError
@@ -22,7 +22,6 @@ from hearts_env import HeartsError
 FORMAT_VERSION = 1
 MAX_STATE_BYTES = 64 * storage.MAX_FILE_BYTES  # It holds the weights once more for each moment and snapshot.
 LOCK, STATE = ".lock", "resume.safetensors"
-UNSTATED: dict[str, Any] = {"keep_fraction": 1.0}  # What a run had that was begun before there was such a setting.
 
 
 class RunFolder:

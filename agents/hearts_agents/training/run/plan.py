@@ -9,6 +9,7 @@ from torch import Tensor
 
 from hearts_agents.exact.tree import is_small
 from hearts_agents.neural.agent import check_fit
+from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
 from hearts_agents.players.specs import classes_named
 from hearts_agents.runtime.cores import cores
@@ -99,12 +100,9 @@ def _defaults(settings: dict[str, Any], code: Code, ranks: Ranks) -> dict[str, A
     """Those that depend on the algorithm, the size of the game or the machine."""
     asked = checked_config(settings)
     tuned = read_config(BUILT_IN_FOLDER / f"{asked.algorithm}.toml") if asked.algorithm in ALGORITHMS else {}
-    if (
-        asked.rules in SMALL_PRESETS
-        and tuned
-        and (small := BUILT_IN_FOLDER / "mini" / f"{asked.algorithm}.toml").exists()
-    ):
-        tuned |= read_config(small)
+    for name in ("network", asked.algorithm) if asked.rules in SMALL_PRESETS and tuned else ():
+        if (small := BUILT_IN_FOLDER / "mini" / f"{name}.toml").exists():
+            tuned |= read_config(small)
     options = default_options(code.algorithm(asked)) | tuned.get("algorithm_options", {})
     threads = min(max(cores() // ranks.on_this_machine, 1), MAX_DEFAULT_THREADS)
     length = {} if "hands" in settings else {"minutes": DEFAULT_MINUTES}
@@ -134,6 +132,7 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
             raise HeartsError(f"init must be a checkpoint, a run folder or a shipped model, and {source!r} is none")
         return Plan(config)
     header, policy = load_checkpoint(path, network)
+    settings = {key: value for key, value in settings.items() if key in given or key not in Architecture.model_fields}
     rules = {} if "rules" in settings else rules_as_settings(header.rules)
     settings = rules | settings | {"rule_changes": rules.get("rule_changes", {}) | config.rule_changes}
     if config.init:

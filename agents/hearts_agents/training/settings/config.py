@@ -22,7 +22,7 @@ ANY_TABLE: dict[str, JsonValue] = {"leftovers": "first_trick", "opening_lead": "
 LEARNER = "learner"  # In a line-up.
 Share = Annotated[float, Field(ge=0, le=100)]
 # The trainer leaves these to the algorithm.
-ALGORITHMS_OWN = ("clip", "entropy", "final_entropy", "value_weight", "keep_fraction", "gae_lambda")
+ALGORITHMS_OWN = ("clip", "entropy", "final_entropy", "value_weight", "keep_fraction", "gae_lambda", "precision")
 
 # What other RL libraries call our settings: SB3, CleanRL, RLlib, TorchRL and Tianshou.
 ALIASES = {
@@ -52,6 +52,7 @@ FALSE_FRIENDS = {
 
 
 class Config(Architecture):
+    network_version: int = Field(2, ge=1, le=2, description="of the built-in network; in 2 the policy reads its belief")
     rules: str = Field("standard", description="the preset to learn")
     rule_changes: dict[str, JsonValue] = Field({}, description="fields of the rules to change")
     random_rules: float = Field(0.0, ge=0, le=1, description="share of batches that play rules drawn at random")
@@ -84,6 +85,10 @@ class Config(Architecture):
     epochs: int = Field(1, ge=1, le=32, description="passes over each batch")
     keep_fraction: float = Field(0.3, gt=0, le=1, description="of decisions that PPO learns from, by advantage")
     optimizer: Literal["soap", "adam"] = Field("soap", description="soap is Adam in each layer's own eigenbasis")
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        "auto",
+        description="of PPO's gradient; auto is bfloat16 for the built-in network, on a CPU that is built for it",
+    )
     learning_rate: float = Field(6e-3, gt=0, le=1, description="at its peak; it falls to zero by the end")
     weight_decay: float = Field(0.05, ge=0, le=1, description="as in AdamW")
     entropy: float = Field(0.1, ge=0, le=10, description="the entropy bonus at the start")
@@ -162,7 +167,10 @@ class Config(Architecture):
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         """Names of settings that can have no effect, whatever the algorithm, with the reason."""
         if self.network:
-            yield "width depth suit_width card_width", "it shapes the built-in network, and yours takes network_options"
+            yield (
+                "width depth suit_width card_width network_version",
+                "it shapes the built-in network, and yours takes network_options",
+            )
         if self.exploit:
             yield "opponents current_share snapshot_share snapshot_hands snapshots", "exploit fills all other seats"
             yield "baselines", "an exploiter is measured against its target alone"
