@@ -73,6 +73,11 @@ $(VENV)/.with-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m $(PIP_INSTALL) --constraint constraints.txt --editable '.[test,$*]'
 	@touch $@
 
+# All that the checks need, in one install.
+.PHONY: extras
+extras: $(VENV)/.with-lint,docs,browser,notebooks
+	@touch $(addprefix $(VENV)/.with-,lint docs browser notebooks)
+
 $(VENV)-examples/.made: $(VENV)/.with-test
 	$(BIN)/python -m venv $(VENV)-examples
 	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(PRINT_PACKAGES)')')" \

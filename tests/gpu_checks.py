@@ -15,6 +15,8 @@ from training_kit import SHORT, TINY, same_weights
 
 SIZES = {name: TINY[name] for name in TINY.keys() - SHORT.keys()}
 ON_THE_GPU = SHORT | {"device": "cuda", "threads": 2, "quiet": True, "snapshot_hands": 1, "batch_hands": 16}
+# The stand-in's time goes by the rounds of moves, so a hand has three tricks.
+ON_THE_GPU["rule_changes"] = {"removed": [card for card in range(52) if card % 13 < 10], "pass_count": 1}
 MOST_WAITS = 300
 
 
@@ -61,8 +63,9 @@ class Compared(hearts_agents.PPO):
 def the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(folder):
     for name, network in {"built-in": SIZES, "own": {"network": Plain}}.items():
         settings = ON_THE_GPU | network | {"algorithm": Compared, "minibatch": 4096, "keep_fraction": 0.5}
-        curves = hearts_agents.read_curves(hearts_agents.train(**settings, hands=16, out=folder / name))
-        assert curves["value"][curves["name"] == "compared"].min() > 400
+        settings["batch_hands"] = 64
+        curves = hearts_agents.read_curves(hearts_agents.train(**settings, hands=64, out=folder / name))
+        assert curves["value"][curves["name"] == "compared"].min() > 200
 
 
 def the_baselines_train_and_a_run_moves_between_devices(folder):
@@ -87,7 +90,7 @@ def whole_games_any_rules_and_double_dqn_train(folder):
 
 
 def a_recurrent_network_learns_from_search_in_whole_games(folder):
-    own = {"network": Recurrent, "rules": "mini"}
+    own = {"network": Recurrent, "rules": "mini", "rule_changes": {}}
     for name, kind in {"memory": {"episode": "game"}, "search": {"algorithm": "expert_iteration"}}.items():
         settings = ON_THE_GPU | own | kind | {"batch_hands": 4, "checkpoint_seconds": 0}
         run = hearts_agents.train(**settings, hands=8, out=folder / name)

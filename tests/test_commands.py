@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from hearts_agents.bench import agents, suites
+from hearts_agents.bench import agents, race, suites
 from hearts_agents.cli import COMMANDS, main
 
 
@@ -35,6 +35,7 @@ def test_bench_gives_each_rate_with_its_rival(suite, rows, capsys, monkeypatch):
     monkeypatch.setattr(agents, "GAMES", 64)
     monkeypatch.setattr(agents, "GENERATED", 256)
     monkeypatch.setattr(suites, "LARGE", 256)
+    monkeypatch.setattr(race, "LEAST_ROUNDS", 1)
     assert main(["bench", "--only", suite, "--seconds", "0.01", "--json"]) == 0
     results = json.loads(capsys.readouterr().out)["results"]
     assert len(results) == rows

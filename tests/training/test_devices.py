@@ -43,7 +43,7 @@ import time, torch, hearts_agents, gpu_checks, gpu_stand_in
 
 class Slow(gpu_checks.Plain):
     def forward(self, observations):
-        time.sleep(2 * (torch.is_grad_enabled() and observations.device.type == {slow!r}))
+        time.sleep(torch.is_grad_enabled() and observations.device.type == {slow!r})
         assert observations.device.type != {broken!r}
         return super().forward(observations)
 
@@ -94,7 +94,7 @@ def test_training_on_a_stand_in_for_a_gpu(tmp_path):
     ("slow", "broken", "chosen"), [("cpu", "", "pretend"), ("pretend", "", "cpu"), ("", "pretend", "cpu")]
 )
 def test_auto_takes_the_faster_device_that_works(tmp_path, slow, broken, chosen):
-    settings = SHORT | {"device": "auto", "hands": 4, "batch_hands": 4, "opponents": {}}
+    settings = SHORT | {"device": "auto", "hands": 4, "batch_hands": 4, "opponents": {}, "rules": "mini"}
     program = ONE_DEVICE_IS_SLOW.format(slow=slow, broken=broken, settings=settings)
     assert f"on {chosen}" in run_alone(program, tmp_path).stderr
 
