@@ -63,9 +63,9 @@ class Compared(hearts_agents.PPO):
 def the_gpu_holds_what_was_played_and_computes_as_the_cpu_does(folder):
     for name, network in {"built-in": SIZES, "own": {"network": Plain}}.items():
         settings = ON_THE_GPU | network | {"algorithm": Compared, "minibatch": 4096, "keep_fraction": 0.5}
-        settings["batch_hands"] = 64
-        curves = hearts_agents.read_curves(hearts_agents.train(**settings, hands=64, out=folder / name))
-        assert curves["value"][curves["name"] == "compared"].min() > 200
+        settings["rule_changes"] = {}  # Full hands, so that every feature is compared.
+        curves = hearts_agents.read_curves(hearts_agents.train(**settings, hands=16, out=folder / name))
+        assert curves["value"][curves["name"] == "compared"].min() > 400
 
 
 def the_baselines_train_and_a_run_moves_between_devices(folder):
