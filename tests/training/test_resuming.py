@@ -11,6 +11,7 @@ import hearts_agents
 from hearts_agents.cli import main
 from hearts_agents.neural import storage
 from hearts_agents.neural.checkpoint import read_header, run_checkpoints
+from hearts_agents.training.settings.config import Config
 from hearts_env import HeartsError
 from training_kit import TINY, same_weights
 
@@ -86,6 +87,51 @@ def test_an_exploiter_is_still_measured_against_a_target_that_has_gone(released,
     table, progress = capfd.readouterr()
     assert "100%  margin against  older" in progress
     assert "older" in table
+
+
+def without(run, *keys):
+    """As a release wrote it that had no such settings."""
+    marker, config = json.loads((run / "run.json").read_text()), (run / "config.toml").read_text().splitlines()
+    marker["settings"] = {key: value for key, value in marker["settings"].items() if key not in keys}
+    (run / "run.json").write_text(json.dumps(marker))
+    (run / "config.toml").write_text("\n".join(line for line in config if not line.startswith(keys)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "lacks"), [(1, ["keep_fraction"]), (2, [])])
+@pytest.mark.parametrize("role", ["exploit", "opponents"])
+def test_a_run_from_an_earlier_release_keeps_the_expert_of_its_day(version, lacks, role):
+    def settings(expert):
+        league = {"init": expert, "opponents": {f"sampled+{expert}": 5}, "baselines": [expert]}
+        measuring = {"evaluations": 1, "evaluation_deals": 20, "final_deals": 0}
+        short = {"hands": 16, "batch_hands": 8, "threads": 1, "keep_fraction": 1, "optimizer": "adam"}
+        return short | measuring | ({"exploit": expert} if role == "exploit" else league)
+
+    def trained(*config, **settings):
+        curve = {}
+        return hearts_agents.train(*config, **settings, callback=lambda _, points: curve.update(points)), curve
+
+    wanted, curve = trained(**settings(f"expert-v{version}"), out="wanted")
+    run = hearts_agents.train(**settings("expert"), expert_version=version, out="run", callback=lambda *_: True)
+    without(run, "expert_version", *lacks)
+    for again, points in (trained(run / "config.toml", out="again"), trained(out=run, resume=True)):
+        assert same_weights(again, wanted)
+        assert points["margin/expert"] == curve[f"margin/expert-v{version}"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "meant"),
+    [
+        ("Expert", "expert-v1"),
+        ("search@9", "search@9+expert-v1"),
+        ("greedy+search", "greedy+search+expert-v1"),
+        ("mixture+expert=3,ducker=1", "mixture+expert-v1=0.75,ducker=0.25"),
+        ("Sampled+expert-v2", "Sampled+expert-v2"),
+        ("runs/expert", "runs/expert"),
+    ],
+)
+def test_a_runs_expert_is_found_in_any_spec(spec, meant):
+    assert Config(expert_version=1).numbered(spec) == meant
 
 
 def test_a_baseline_that_has_gone_is_left_out_with_a_word(capfd):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 from hearts_agents.players.player import Agent
 from hearts_agents.runtime.importing import names_a_class
 from hearts_env import HeartsError
+from hearts_env.errors import tidy_name
 
 if TYPE_CHECKING:
     from torch import nn
@@ -36,6 +37,16 @@ def innermost(spec: str) -> str:
     while prefix := prefix_of(spec):
         spec = prefix.policy
     return spec
+
+
+def with_expert(spec: str, expert: str) -> str:
+    """A spec with this name wherever it says `expert`, or leaves that unsaid."""
+    if prefix := prefix_of(spec):
+        policy, setting = with_expert(prefix.policy, expert), f"@{prefix.setting}" if prefix.setting else ""
+        return spec if policy == prefix.policy else f"{prefix.kind}{setting}+{policy}"
+    if members := members_of(spec):
+        return MIXTURE + ",".join(f"{with_expert(member, expert)}={chance}" for member, chance in members)
+    return expert if tidy_name(spec) == "expert" else spec
 
 
 def members_of(spec: object) -> list[tuple[Any, float]]:

@@ -53,7 +53,8 @@ class League:
                 continue
             kept = (saved or {}).get(spec)
             # A user's class may have state, so each batch makes it anew, with a seed: that keeps resuming exact.
-            agent = load_for_tables(kept.agent(spec, network) if kept else spec, self.rules, network=network)
+            meant = kept.agent(spec, network) if kept else config.numbered(spec)
+            agent = load_for_tables(meant, self.rules, network=network)
             if config.random_rules:
                 _check_on_random_rules(load_player(agent, 0, network), config)
             self.named.append(agent)
@@ -100,8 +101,9 @@ class League:
         """The agent that an exploiter plays against."""
         spec = self.config.exploit or ""
         if members_of(spec):
-            return spec
-        return held(spec, self.named[0]) if spec in self._recipes else self.named[0]
+            return self.config.numbered(spec)
+        is_held = spec in self._recipes or self.config.numbered(spec) != spec
+        return held(spec, self.named[0]) if is_held else self.named[0]
 
     def saved_opponents(self) -> dict[str, SavedOpponent]:
         return {

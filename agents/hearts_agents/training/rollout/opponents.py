@@ -14,7 +14,7 @@ from hearts_agents.players.specs import AgentSpec, classes_named, innermost, pre
 from hearts_agents.runtime.importing import Classes, user_path
 from hearts_agents.seating.loading import BUILT_IN, load_for_tables, load_player
 from hearts_agents.training.settings.config import Config
-from hearts_env import HeartsError, Rules
+from hearts_env import HeartsError
 from hearts_env.errors import tidy_name
 
 
@@ -47,15 +47,16 @@ def recipe_of(agent: AgentSpec) -> dict[str, Any] | None:
 
 
 def held(spec: str, agent: AgentSpec) -> AgentSpec:
-    """What to measure against: the agent itself if it came from a checkpoint, and else its spec."""
-    if not (isinstance(agent, Player) and network_of(agent)):
-        return spec
-    agent.name = spec
+    """An agent to measure against, under the name that the run has for it."""
+    if isinstance(agent, Player):
+        agent.name = spec
     return agent
 
 
-def load_baseline(spec: str, rules: Rules, network: Classes) -> AgentSpec:
-    return held(spec, load_for_tables(spec, rules, network=network))
+def load_baseline(spec: str, config: Config, network: Classes) -> AgentSpec:
+    """The agent itself if its spec could give another later, and else the spec."""
+    agent = load_for_tables(meant := config.numbered(spec), config.game_rules(), network=network)
+    return held(spec, agent) if network_of(agent) or meant != spec else spec
 
 
 def checkpoint_specs(config: Config) -> list[str]:

@@ -14,7 +14,14 @@ from hearts_agents.neural.checkpoint import CHECKPOINTS, run_checkpoints, write_
 from hearts_agents.runtime import files
 from hearts_agents.training.run.curves import CURVES
 from hearts_agents.training.settings.config import Config, checked_config
-from hearts_agents.training.settings.config_file import CONFIG, MARKER, UNSTATED, config_bytes, read_config
+from hearts_agents.training.settings.config_file import (
+    CONFIG,
+    MARKER,
+    config_bytes,
+    read_config,
+    read_runs_config,
+    unstated,
+)
 from hearts_agents.training.state import TrainerState
 from hearts_agents.training.trainer import Trainer
 from hearts_env import HeartsError
@@ -84,9 +91,9 @@ class RunFolder:
 
     def first_config(self) -> Config | None:
         """What the run was begun with. Release 0.1 did not note it."""
-        settings = self._marker().get("settings")
+        settings, older = self._marker().get("settings"), unstated(read_config(self.path / CONFIG))
         try:
-            return None if settings is None else checked_config(UNSTATED | dict(settings))
+            return None if settings is None else checked_config(older | dict(settings))
         except (ValueError, TypeError) as error:
             raise HeartsError(f"{self.path / MARKER} is damaged: {error}") from None
 
@@ -100,7 +107,7 @@ class RunFolder:
         return marker
 
     def settings(self) -> dict[str, object]:
-        return UNSTATED | read_config(self.path / CONFIG)
+        return read_runs_config(self.path / CONFIG)
 
     def load_state(self) -> TrainerState | None:
         path = self.path / STATE

@@ -125,7 +125,7 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
     settings = defaults | given
     settings["algorithm_options"] = defaults.get("algorithm_options", {}) | settings["algorithm_options"]
     config = checked_config(settings)
-    source = config.init or config.exploit
+    source = config.numbered(config.init or config.exploit or "")
     path = source and weights_of(source, lambda: None if config.random_rules else config.game_rules(), config.episode)
     if not source or not path:
         if config.init:

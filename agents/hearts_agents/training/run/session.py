@@ -47,7 +47,7 @@ class Session:
         """The baselines, or an exploiter's target."""
         for spec in self.config.baselines:
             try:
-                self.rivals.append(load_baseline(spec, self.trainer.rules, self.network))
+                self.rivals.append(load_baseline(spec, self.config, self.network))
             except HeartsError as error:
                 if spec not in dispensable:
                     raise

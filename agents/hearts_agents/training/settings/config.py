@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from hearts_agents.neural.architecture import Architecture
-from hearts_agents.players.specs import members_of
+from hearts_agents.neural.expert import NEWEST
+from hearts_agents.players.specs import members_of, with_expert
 from hearts_env import HeartsError, Rules
 from hearts_env.errors import one_of, suggestion
 from hearts_env.rules import PRESETS
@@ -76,6 +77,7 @@ class Config(Architecture):
     opponents: dict[str, Share] = Field({"heuristic": 0.01, "shooter": 0.02}, description="share for each agent spec")
     lineups: dict[str, Share] = Field({}, description="instead, share for each whole table, as in learner,a,b,b")
     exploit: str | None = Field(None, description="instead, learn in one seat or team against this frozen agent")
+    expert_version: int = Field(NEWEST, ge=1, le=NEWEST, description="the one that the name expert means in this run")
     mixed_teams: float = Field(0.0, ge=0, le=1, description="share of tables at which partners may be different agents")
     snapshot_hands: int = Field(10_000, ge=1, le=10**12, description="hands between snapshots")
     snapshots: int = Field(8, ge=1, le=64, description="snapshots to keep")
@@ -160,6 +162,10 @@ class Config(Architecture):
 
     def architecture(self) -> Architecture:
         return Architecture(**{name: getattr(self, name) for name in Architecture.model_fields})
+
+    def numbered(self, spec: str) -> str:
+        """What to load for a spec, since a run keeps its `expert` when a later release brings another."""
+        return spec if self.expert_version == NEWEST else with_expert(spec, f"expert-v{self.expert_version}")
 
     def named_agents(self) -> list[str]:
         return [*(self.seated if self.lineups else self.opponents), *self.baselines, *filter(None, [self.exploit])]

@@ -20,8 +20,6 @@ from hearts_env.rules import PRESETS, as_rules
 
 MAX_CONFIG_BYTES = 1 << 20
 CONFIG, MARKER = "config.toml", "run.json"  # In a run folder.
-# What a run had that was begun before there was such a setting.
-UNSTATED: dict[str, Any] = {"keep_fraction": 1.0, "network_version": 1, "precision": "float32"}
 _PACKAGE = Path(__file__).parents[2]
 # A wheel carries the configs inside the package, and a checkout has them at its top.
 BUILT_IN_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
@@ -35,7 +33,7 @@ class Given(dict[str, Any]):
 
 def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> Given:
     path = None if config is None else find_config(config)
-    settings = (UNSTATED if is_a_runs_own(path) else {}) | read_config(path) if path else {}
+    settings = (read_runs_config if is_a_runs_own(path) else read_config)(path) if path else {}
     ours = path is None or path.resolve().parent == BUILT_IN_FOLDER.resolve() or is_a_runs_own(path)
     _check_sizes(overrides)
     overrides = _under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
@@ -74,6 +72,17 @@ def _lineup_text(lineup: Any) -> Any:
 
 def is_a_runs_own(config: Path) -> bool:
     return config.name == CONFIG and config.with_name(MARKER).is_file()
+
+
+def read_runs_config(path: Path) -> dict[str, Any]:
+    stored = read_config(path)
+    return unstated(stored) | stored
+
+
+def unstated(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """What a run had that was begun before there was such a setting. `keep_fraction` came with `expert-v2`."""
+    expert_version = 2 if "keep_fraction" in stored else 1
+    return {"keep_fraction": 1.0, "network_version": 1, "precision": "float32", "expert_version": expert_version}
 
 
 def rules_as_settings(rules: Rules) -> dict[str, Any]:
