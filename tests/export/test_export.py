@@ -43,7 +43,7 @@ def test_an_expert_for_any_rules_plays_the_same_from_its_file(folder, capsys):
     assert main(["export", "expert", "new/policy.pt2", "--rules", "cancellation", "--set", "pass_count=2"]) == 0
     run, metadata = loaded("new/policy.pt2")
     layout = observation_layout(rules := Rules.preset("cancellation", pass_count=2), "features")
-    assert (Rules(**metadata["rules"]), metadata["agent"]) == (rules, "expert-v2")
+    assert (Rules(**metadata["rules"]), metadata["agent"]) == (rules, "expert-v3")
     assert (metadata["format_version"], metadata["version"]) == (1, hearts_env.__version__)
     assert slice(*metadata["layout"]["slices"]["choices"]) == layout.slices["choices"]
     assert "networks for other rules" in capsys.readouterr().out

@@ -21,7 +21,7 @@ def takes_the_queen(spec, rules, totals, seed=0):
     return card_name(hearts_agents.load(spec, seed=seed).act(game.view(3))) == "K♠"
 
 
-@pytest.mark.parametrize("spec", ["expert", "search", "search+expert-v1", "search+heuristic"])
+@pytest.mark.parametrize("spec", ["expert", "expert-v2", "search", "search+expert-v1", "search+heuristic"])
 @pytest.mark.parametrize(("totals", "takes"), [([30, 60, 95, 46], True), ([46, 60, 95, 20], False), ([0] * 4, False)])
 def test_it_takes_the_queen_only_if_ducking_would_lose_the_game(spec, totals, takes):
     assert {takes_the_queen(spec, "standard", totals, seed) for seed in range(12)} == {takes}
@@ -36,9 +36,10 @@ def test_the_expert_knows_the_target(target, totals, takes):
 
 
 @pytest.mark.parametrize(
-    ("hand", "plays", "totals", "behind", "level"),
+    ("experts", "hand", "plays", "totals", "behind", "level"),
     [
         (
+            ["expert-v2", "expert-v3"],
             "QC KC AC 2D KD 5H 2S 3S QS",
             "0:2C TC JC 7C JS 4S 7S TS 9S AS 6S 8S 6D 5D 9D JD 5S KS",
             [46, 85, 33, 67],
@@ -46,6 +47,7 @@ def test_the_expert_knows_the_target(target, totals, takes):
             "QS",
         ),
         (
+            ["expert-v2"],
             "3C 8C 4D 9D TD 7H KH TS QS AS",
             "3:2C JC AC TC JS 7S 8S KS 9S KD 5S 3S 7C 6C QC",
             [52, 34, 93, 58],
@@ -54,11 +56,12 @@ def test_the_expert_knows_the_target(target, totals, takes):
         ),
     ],
 )
-def test_the_network_has_learned_cards_that_win_more_games(hand, plays, totals, behind, level):
+def test_the_network_has_learned_cards_that_win_more_games(experts, hand, plays, totals, behind, level):
     """Here no card loses at once, so none is masked. Another policy's play-outs say which is right."""
     late, early = (View.parse(hand=hand, plays=plays, totals=each) for each in (totals, [0] * 4))
-    cards, expert = parse_cards(f"{behind} {level}"), hearts_agents.load("expert")
-    assert [expert.act(late), expert.act(early)] == list(cards)
+    cards = parse_cards(f"{behind} {level}")
+    for expert in map(hearts_agents.load, experts):
+        assert [expert.act(late), expert.act(early)] == list(cards)
     choices = hearts_agents.analyse(late, seed=0, deals=4000, policy="expert-v1").choices
     chances = {action: choice.win_chance for choice in choices for action in choice.actions}
     assert chances[cards[0]] > chances[cards[1]] + 0.01

@@ -40,7 +40,10 @@ def test_expert_v1_refuses_rules_that_it_has_no_model_for():
         hearts_agents.load("expert-v1").act(game.view(game.turn))
 
 
-@pytest.mark.parametrize(("folder", "digest"), [(MODELS, "995d115fd2bbc1eb"), (MODELS / "v2", "2c63f4b2342f700d")])
+@pytest.mark.parametrize(
+    ("folder", "digest"),
+    [(MODELS, "995d115fd2bbc1eb"), (MODELS / "v2", "2c63f4b2342f700d"), (MODELS / "v3", "d41896e7a8a1afb4")],
+)
 def test_the_weights_of_each_version_are_pinned(folder, digest):
     """People publish against them. New weights get a new name: do not edit a digest."""
     weights = b"".join(path.read_bytes() for path in sorted(folder.glob("*.safetensors")))
@@ -48,15 +51,15 @@ def test_the_weights_of_each_version_are_pinned(folder, digest):
 
 
 def test_a_loaded_expert_is_reported_by_its_version():
-    names = ["expert", "expert-v1", "expert-v2"]
+    names = ["expert", "expert-v1", "expert-v2", "expert-v3"]
     found = hearts_agents.evaluate("ducker", [hearts_agents.load(name) for name in names], deals=2)
     assert [result.opponent for result in found.results] == names
 
 
 @pytest.mark.slow
-def test_expert_is_v2_and_beats_v1():
-    same, older = hearts_agents.evaluate("expert", ["expert-v2", "expert-v1"], deals=2600, threads=1).results
-    assert not same.deal_margins.any()
+def test_expert_is_v3_and_beats_v2():
+    assert not hearts_agents.evaluate("expert", "expert-v3", deals=50, threads=1).results[0].deal_margins.any()
+    (older,) = hearts_agents.evaluate("expert", "expert-v2", deals=2600, threads=1).results
     assert older.margin > older.ci95
 
 

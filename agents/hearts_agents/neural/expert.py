@@ -16,12 +16,11 @@ from hearts_env.view import Episode
 if TYPE_CHECKING:
     from hearts_agents.neural.agent import NeuralAgent
 
-NEWEST = 2
-EXPERTS = {"expert": NEWEST, "expert_v1": 1, "expert_v2": 2}  # A numbered name never changes its play.
+NEWEST = 3
+EXPERTS = {"expert": NEWEST, "expert_v1": 1, "expert_v2": 2, "expert_v3": 3}  # A numbered one never changes its play.
 MODELS = Path(__file__).parent.with_name("models")
 _V1_PRESETS = ("standard", "three_player", "five_player", "omnibus", "black_maria", "cancellation")
 _STANDARD = Rules()
-_GAME_MODEL = MODELS / "v2" / "standard_games.safetensors"
 EARLY = 60  # While the highest total is under this, a game to 100 is played much as a longer one is.
 
 
@@ -29,8 +28,8 @@ EARLY = 60  # While the highest total is under this, a game to 100 is played muc
 def shipped_model(rules: Rules | None, episode: Episode = "hand", version: int = NEWEST) -> Path:
     """A model for one preset copes with other limits on leads, passes and the target. Without rules, one for any."""
     alike = [name for name in _V1_PRESETS if rules and _essentials(Rules.preset(name)) == _essentials(rules)]
-    if version == 2:
-        return MODELS / "v2" / f"{'standard' if 'standard' in alike else 'any_rules'}_{episode}s.safetensors"
+    if version > 1:
+        return MODELS / f"v{version}" / f"{'standard' if 'standard' in alike else 'any_rules'}_{episode}s.safetensors"
     if not alike:
         raise HeartsError(f"expert-v1 has no model for {'these' if rules else 'random'} rules; expert plays any")
     return MODELS / f"{alike[0]}.safetensors"
@@ -84,7 +83,7 @@ class Expert(Player):
         model = shipped_model(batch.rules, batch.episode, self.version)
         if self.version > 1 and batch.episode == "game":
             batch, rows = without_certain_losses(batch, rows)
-        if model == _GAME_MODEL and len(rows) and batch.rules.target_score != _STANDARD.target_score:
+        if model.stem == "standard_games" and len(rows) and batch.rules.target_score != _STANDARD.target_score:
             batch = _as_games_to_100(batch, rows)
             rows = batch.rows
         return _loaded(model), batch, rows

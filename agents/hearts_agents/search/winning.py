@@ -38,7 +38,7 @@ def win_probabilities(
 
 
 def win_chances(ended: BatchEnv, seats: np.ndarray, seeds: np.ndarray, scripted: bool) -> np.ndarray:
-    """For each seat's team, once its hand is played out, if later hands go as between `heuristic`s, or `expert`s."""
+    """For each seat's team, once its hand is played out, if later hands go as between `heuristic`s, or `expert-v2`s."""
     rules, totals, over = ended.rules, ended.totals(), ended.done()
     chances = win_probabilities(rules, _typical_scores(rules, scripted), totals, seeds, TRIALS_A_PLAY_OUT)
     lowest = totals[over] == totals[over].min(axis=1, keepdims=True)
@@ -50,7 +50,7 @@ def win_chances(ended: BatchEnv, seats: np.ndarray, seeds: np.ndarray, scripted:
 def _typical_scores(rules: Rules, scripted: bool) -> np.ndarray:
     batch = BatchEnv(TYPICAL_HANDS, rules, seed=0)
     batch.start()
-    (ScriptedAgent("heuristic") if scripted else Expert()).play_on(batch, batch.rows)
+    (ScriptedAgent("heuristic") if scripted else Expert(name="expert_v2")).play_on(batch, batch.rows)
     return batch.scores(adjusted=False)
 
 
