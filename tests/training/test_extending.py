@@ -106,7 +106,13 @@ def test_an_exploiter_plays_against_sampled_play(tmp_path):
     settings = {"hands": 16, "threads": 1, "evaluations": 1, "evaluation_deals": 2, "quiet": True}
     run = hearts_agents.train("exploit", exploit="sampled@0.5+expert", **settings, out=tmp_path / "run")
     assert len(curve(run, "margin/sampled@0.5+expert")) == 1
-    assert tomllib.loads((run / "config.toml").read_text())["width"] == 192  # It starts from the expert's weights.
+    assert tomllib.loads((run / "config.toml").read_text())["width"] == 112  # It starts from the expert's weights.
+
+
+@pytest.mark.parametrize(("sizes", "said"), [({}, False), ({"width": 8}, True)])
+def test_an_exploiter_says_if_it_cannot_start_from_its_target(sizes, said, tmp_path, capfd):
+    hearts_agents.train("exploit", **SHORT, **sizes, hands=8, out=tmp_path / "run")
+    assert ("from random weights" in capfd.readouterr().err) == said
 
 
 @pytest.mark.parametrize("raising", [False, True])

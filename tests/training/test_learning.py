@@ -32,6 +32,11 @@ def test_every_built_in_config_trains_an_agent_that_plays_whole_games(config, tm
     own = read_config(BUILT_IN_FOLDER / f"{config}.toml")
     settings = SHORT if own.keys() & {"init", "exploit"} else TINY
     snapshots = {} if "exploit" in own or own.get("snapshot_share") == 0 else {"snapshot_hands": 20}
+    if own.get("init", "").startswith("runs/"):  # A later stage.
+        with pytest.raises(HeartsError, match=own["init"]):
+            hearts_agents.train(config, out=tmp_path / "refused")
+        first = hearts_agents.train(**TINY, random_rules=own.get("random_rules", 0), hands=8, out=tmp_path / "first")
+        settings = settings | {"init": first}
     run = hearts_agents.train(config, **settings, **snapshots, hands=70, out=tmp_path / "run")
     header = read_header(run_checkpoints(run)[-1])
     assert header.hands == 70
@@ -71,6 +76,8 @@ def test_init_starts_from_the_checkpoint_and_takes_its_shape_and_rules(tmp_path)
     torch.testing.assert_close(after.state_dict(), before.state_dict(), atol=1e-6, rtol=0)
     with pytest.raises(HeartsError, match=r"width is 16, but .* was built with 8"):
         hearts_agents.train(init=first, width=16, out=tmp_path / "refused")
+    with pytest.raises(HeartsError, match="width is 192, but expert-v3 was built with 112"):
+        hearts_agents.train(init="expert", width=192, out=tmp_path / "refused")
     with pytest.raises(HeartsError, match="trained for 4 players"):
         hearts_agents.train(init=first, rules="five_player", out=tmp_path / "refused")
     assert not (tmp_path / "refused").exists()

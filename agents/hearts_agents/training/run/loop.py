@@ -72,6 +72,8 @@ def run(given: Given, resume: bool, quiet: bool, stop: Stop | None = None, callb
         stack.enter_context(stop_requests(stop))
         stop.unsaved = True
         ranks.by_writer(session.open)
+        if config.exploit and not (plan.weights or plan.state):
+            display.say("It starts from random weights, since its target has no network of the same shape.")
         try:
             with display.live():
                 called_off = session.train(callback)

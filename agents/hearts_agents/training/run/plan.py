@@ -11,7 +11,7 @@ from hearts_agents.exact.tree import is_small
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.architecture import Architecture
 from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
-from hearts_agents.players.specs import classes_named
+from hearts_agents.players.specs import classes_named, with_expert
 from hearts_agents.runtime.cores import cores
 from hearts_agents.runtime.importing import Classes, user_path
 from hearts_agents.runtime.ranks import Ranks
@@ -141,7 +141,7 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
     check_fit(source, policy, header.rules, played)
     if not config.random_rules:
         policy = policy.for_rules(played)
-    if misfit := _misfit(config, settings, header, source):
+    if misfit := _misfit(config, settings, header, with_expert(source, f"expert-v{config.expert_version}")):
         if config.init:
             raise HeartsError(misfit)
         return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
@@ -174,7 +174,7 @@ def _misfit(config: Config, settings: dict[str, Any], header: Header, source: st
         return f"{source} has the built-in network, so its weights cannot start {config.network}"
     for key in sorted(shape.keys() & settings.keys() - {"network"}):
         if getattr(config, key) != shape[key]:
-            return f"{key} is {getattr(config, key)!r}, but {source} was built with {shape[key]!r}"
+            return f"{key} is {getattr(config, key)!r}, but {source} was built with {shape[key]!r}; leave it out"
     return None
 
 
