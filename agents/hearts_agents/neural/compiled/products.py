@@ -17,7 +17,7 @@ from hearts_env.kernels.intrinsics.vectors import FLOAT, INT, WORD, address, cal
 from hearts_env.kernels.jit import helper
 
 LINE = LINE_BYTES // 4  # Numbers in a cache line. A tile has whole lines.
-WIDEST_TILE = 128 if has_avx512(cpu_target.target_context) else 96  # Of AVX2's sixteen registers, 96 take twelve.
+WIDEST_TILE = 128 if has_avx512(cpu_target.target_context) else 112  # Of AVX2's 16 registers, 112 take 14.
 SPAN = 64  # Inputs that are taken together, with a bit for each.
 
 
