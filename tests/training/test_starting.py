@@ -52,6 +52,42 @@ def test_init_goes_on_with_whole_games_and_random_rules_unless_they_are_changed(
     assert settings_of(run).items() >= expected.items()
 
 
+@pytest.mark.parametrize(
+    ("config", "given", "learning_rate", "entropy"),
+    [
+        (None, {}, 3e-4, 0.01),
+        ("casual", {}, 3e-4, 0.01),
+        ("omnibus", {}, 3e-4, 0.01),
+        ("mmd", {}, 3e-4, 0.01),
+        ("mmd", {"learning_rate": 6e-3}, 6e-3, 0.01),
+        ("expert_polish", {}, 6e-4, 0.02),
+        ("dqn", {}, 7e-3, 0.1),
+        ("mini", {}, 6e-3, 0.1),
+        (None, {"reward": "points"}, 6e-3, 0.1),
+    ],
+)
+def test_an_expert_takes_small_steps_at_the_task_that_it_knows(config, given, learning_rate, entropy, tmp_path):
+    run = hearts_agents.train(config, **SHORT, **given, init="expert", hands=8, out=tmp_path / "run", quiet=True)
+    assert settings_of(run).items() >= {"learning_rate": learning_rate, "entropy": entropy}.items()
+
+
+def test_a_run_is_fine_tuned_if_it_was_much_longer_or_was_fine_tuned_itself(tmp_path):
+    def learning_rate(name, init, **given):
+        return settings_of(train(tmp_path / name, init=tmp_path / init, **given))["learning_rate"]
+
+    train(tmp_path / "first", hands=32)
+    assert learning_rate("short", "first", hands=16) == learning_rate("again", "short", hands=32) == 3e-4
+    assert learning_rate("long", "first", hands=17) == learning_rate("longer", "long", hands=32) == 6e-3
+    assert learning_rate("other", "first", hands=8, rules="omnibus") == 6e-3
+
+
+@pytest.mark.slow
+def test_fine_tuning_keeps_the_experts_strength(tmp_path):
+    run = hearts_agents.train(init="expert", hands=6144, threads=1, evaluations=0, out=tmp_path / "run", quiet=True)
+    (result,) = hearts_agents.evaluate(run, "expert", deals=1500, threads=1).results
+    assert result.margin > -0.3
+
+
 def test_a_checkpoint_that_has_left_its_run_still_brings_its_task(tmp_path):
     (path,) = train(tmp_path / "first", **GAMES, random_rules=0.5, hands=8).glob("checkpoints/*")
     run = train(tmp_path / "run", init=shutil.copy(path, tmp_path), hands=8)

@@ -27,7 +27,7 @@ EARLY = 60  # While the highest total is under this, a game to 100 is played muc
 @functools.lru_cache(maxsize=64)
 def shipped_model(rules: Rules | None, episode: Episode = "hand", version: int = NEWEST) -> Path:
     """A model for one preset copes with other limits on leads, passes and the target. Without rules, one for any."""
-    alike = [name for name in _V1_PRESETS if rules and _essentials(Rules.preset(name)) == _essentials(rules)]
+    alike = [name for name in _V1_PRESETS if rules and essentials(Rules.preset(name)) == essentials(rules)]
     if version > 1:
         return MODELS / f"v{version}" / f"{'standard' if 'standard' in alike else 'any_rules'}_{episode}s.safetensors"
     if not alike:
@@ -35,7 +35,7 @@ def shipped_model(rules: Rules | None, episode: Episode = "hand", version: int =
     return MODELS / f"{alike[0]}.safetensors"
 
 
-def _essentials(rules: Rules) -> tuple[object, ...]:
+def essentials(rules: Rules) -> tuple[object, ...]:
     return rules.players, rules.deck, rules.points, rules.moon == "off", rules.no_trick_bonus, rules.team_size
 
 

@@ -10,17 +10,18 @@ from torch import Tensor
 from hearts_agents.exact.tree import is_small
 from hearts_agents.neural.agent import check_fit
 from hearts_agents.neural.architecture import Architecture
-from hearts_agents.neural.checkpoint import CHECKPOINTS, Header, checkpoint_file, load_checkpoint
+from hearts_agents.neural.checkpoint import Header, load_checkpoint
 from hearts_agents.players.specs import classes_named, with_expert
 from hearts_agents.runtime.cores import cores
-from hearts_agents.runtime.importing import Classes, user_path
+from hearts_agents.runtime.importing import user_path
 from hearts_agents.runtime.ranks import Ranks
 from hearts_agents.seating.loading import weights_of
 from hearts_agents.training.building import default_options
+from hearts_agents.training.run.fine_tuning import config_of_run, fine_tuning_defaults
 from hearts_agents.training.run.folder import CONFIG, RunFolder
 from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config
-from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, is_a_runs_own, read_config, rules_as_settings
+from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, read_config, rules_as_settings
 from hearts_agents.training.state import TrainerState
 from hearts_env import HeartsError
 from hearts_env.rules import SMALL_PRESETS
@@ -60,7 +61,7 @@ def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
 def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ranks) -> Plan:
     settings, code = as_text(given), Code(given)
     if not folder.begun:
-        plan = _starting(settings, _defaults(settings, code, ranks), code.networks)
+        plan = _starting(settings, _defaults(settings, code, ranks), code)
         more = {key: value for key, value in _exploiters_defaults(plan).items() if key not in settings}
         return plan._replace(config=checked_config(plan.config.model_dump(exclude_none=True) | more), is_new=True)
     began_in_this_launch = folder.launch() == ranks.launch and ranks.attempt > 0
@@ -73,7 +74,7 @@ def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ran
         _refuse_changes(first, written.model_dump(exclude=free), folder, state, f" as its {CONFIG} now says")
     config = _resumed_config(stored, settings, folder, state)
     if state is None:
-        return _starting(config.model_dump(exclude_none=True), {}, code.networks)._replace(before=written)
+        return _starting(config.model_dump(exclude_none=True), {}, code)._replace(before=written)
     hands, seconds = state.counters["hands"], state.counters["seconds"]
     finished = config.progress(hands, seconds) == 1 and folder.checkpoint_at(hands).exists()
     if not finished and (reason := state.counters.get("unsaved")):
@@ -120,7 +121,7 @@ def _exploiters_defaults(plan: Plan) -> dict[str, Any]:
     )
 
 
-def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes) -> Plan:
+def _starting(given: dict[str, Any], defaults: dict[str, Any], code: Code) -> Plan:
     """A starting checkpoint brings its architecture and, unless others are given, its rules and episodes."""
     settings = defaults | given
     settings["algorithm_options"] = defaults.get("algorithm_options", {}) | settings["algorithm_options"]
@@ -131,7 +132,7 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
         if config.init:
             raise HeartsError(f"init must be a checkpoint, a run folder or a shipped model, and {source!r} is none")
         return Plan(config)
-    header, policy = load_checkpoint(path, network)
+    header, policy = load_checkpoint(path, code.networks)
     settings = {key: value for key, value in settings.items() if key in given or key not in Architecture.model_fields}
     rules = {} if "rules" in settings else rules_as_settings(header.rules)
     settings = rules | settings | {"rule_changes": rules.get("rule_changes", {}) | config.rule_changes}
@@ -145,16 +146,17 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], network: Classes)
         if config.init:
             raise HeartsError(misfit)
         return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
+    if config.init and not config.exploit and getattr(code.algorithm(config), "learns", None) != "action_values":
+        settings |= {
+            key: small for key, small in fine_tuning_defaults(config, path, header).items() if key not in given
+        }
     return Plan(checked_config(header.architecture.model_dump() | settings), weights=policy.state_dict())
 
 
 def _task_of(path: Path, header: Header, given: dict[str, Any]) -> dict[str, Any]:
     """The settings that made a run one of whole games or of random rules, but for those that the user has changed."""
-    beside = checkpoint_file(path).resolve().parent
-    if beside.name == CHECKPOINTS and is_a_runs_own(beside.with_name(CONFIG)):
-        was = checked_config(read_config(beside.with_name(CONFIG))).model_dump()
-    else:
-        was = {"random_rules": 1.0, "reward": "margin" if header.value_scale else "win"}
+    run = config_of_run(path)
+    was = run.model_dump() if run else {"random_rules": 1.0, "reward": "margin" if header.value_scale else "win"}
     kept, asked = [], checked_config(given)
     if header.any_rules and not given.keys() & {"rules", "rule_changes", "random_rules"}:
         kept += ["random_rules", "rules", "rule_changes"]

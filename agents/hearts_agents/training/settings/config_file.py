@@ -12,7 +12,7 @@ import webencodings
 from hearts_agents.players.specs import spec_name
 from hearts_agents.runtime.importing import user_path
 from hearts_agents.training.settings.code import as_text
-from hearts_agents.training.settings.config import ALIASES, SETTING_OF, Config, checked_config
+from hearts_agents.training.settings.config import ALGORITHMS, ALIASES, SETTING_OF, Config, checked_config
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_name
 from hearts_env.errors import check_size, suggestion, tidy_name
@@ -23,6 +23,7 @@ CONFIG, MARKER = "config.toml", "run.json"  # In a run folder.
 _PACKAGE = Path(__file__).parents[2]
 # A wheel carries the configs inside the package, and a checkout has them at its top.
 BUILT_IN_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+FINE_TUNING = {"learning_rate": 3e-4, "entropy": 0.01, "final_entropy": 0.008}
 
 
 class Given(dict[str, Any]):
@@ -53,6 +54,8 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
         overrides["rule_changes"] = settings.get("rule_changes", {}) | _with_text_keys(changes)
     if isinstance(options := overrides.get("algorithm_options"), Mapping):
         overrides["algorithm_options"] = settings.get("algorithm_options", {}) | dict(options)
+    if ours and path and path.stem in ALGORITHMS and "init" in overrides:  # Its steps are for random weights.
+        settings = {key: value for key, value in settings.items() if key not in FINE_TUNING}
     settings |= overrides
     checked = checked_config(as_text(settings))
     if "rules" in settings or not (checked.init or checked.exploit):  # Or else the checkpoint will bring them.
