@@ -58,6 +58,8 @@ def test_init_goes_on_with_whole_games_and_random_rules_unless_they_are_changed(
         (None, {}, 3e-4, 0.01),
         ("casual", {}, 3e-4, 0.01),
         ("omnibus", {}, 3e-4, 0.01),
+        ("any_rules", {}, 3e-4, 0.01),
+        ("any_rules", {"reward": "points"}, 4e-3, 0.1),
         ("mmd", {}, 3e-4, 0.01),
         ("mmd", {"learning_rate": 6e-3}, 6e-3, 0.01),
         ("expert_polish", {}, 6e-4, 0.02),

@@ -21,7 +21,7 @@ from hearts_agents.training.run.fine_tuning import config_of_run, fine_tuning_de
 from hearts_agents.training.run.folder import CONFIG, RunFolder
 from hearts_agents.training.settings.code import Code, as_text, same_code
 from hearts_agents.training.settings.config import ALGORITHMS, DEFAULT_MINUTES, REWARDS, Config, checked_config
-from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, read_config, rules_as_settings
+from hearts_agents.training.settings.config_file import BUILT_IN_FOLDER, Given, read_config, rules_as_settings
 from hearts_agents.training.state import TrainerState
 from hearts_env import HeartsError
 from hearts_env.rules import SMALL_PRESETS
@@ -58,10 +58,10 @@ def folder_for(given: dict[str, Any], resume: bool, ranks: Ranks) -> RunFolder:
     return RunFolder(Path("runs", f"{name}-{os.getpid()}" if Path("runs", name).exists() else name))
 
 
-def make_plan(given: dict[str, Any], folder: RunFolder, resume: bool, ranks: Ranks) -> Plan:
+def make_plan(given: Given, folder: RunFolder, resume: bool, ranks: Ranks) -> Plan:
     settings, code = as_text(given), Code(given)
     if not folder.begun:
-        plan = _starting(settings, _defaults(settings, code, ranks), code)
+        plan = _starting(settings, _defaults(settings, code, ranks) | given.steps, code)
         more = {key: value for key, value in _exploiters_defaults(plan).items() if key not in settings}
         return plan._replace(config=checked_config(plan.config.model_dump(exclude_none=True) | more), is_new=True)
     began_in_this_launch = folder.launch() == ranks.launch and ranks.attempt > 0
@@ -147,9 +147,8 @@ def _starting(given: dict[str, Any], defaults: dict[str, Any], code: Code) -> Pl
             raise HeartsError(misfit)
         return Plan(checked_config(settings))  # An exploiter of another shape starts from nothing.
     if config.init and not config.exploit and getattr(code.algorithm(config), "learns", None) != "action_values":
-        settings |= {
-            key: small for key, small in fine_tuning_defaults(config, path, header).items() if key not in given
-        }
+        steps = fine_tuning_defaults(config, path, header)
+        settings |= {key: steps[key] for key in steps.keys() - given.keys()}
     return Plan(checked_config(header.architecture.model_dump() | settings), weights=policy.state_dict())
 
 

@@ -12,7 +12,7 @@ import webencodings
 from hearts_agents.players.specs import spec_name
 from hearts_agents.runtime.importing import user_path
 from hearts_agents.training.settings.code import as_text
-from hearts_agents.training.settings.config import ALGORITHMS, ALIASES, SETTING_OF, Config, checked_config
+from hearts_agents.training.settings.config import ALIASES, SETTING_OF, Config, checked_config
 from hearts_env import HeartsError, Rules
 from hearts_env.cards import card_name
 from hearts_env.errors import check_size, suggestion, tidy_name
@@ -30,12 +30,14 @@ class Given(dict[str, Any]):
     """What the user has asked for. Defaults are left out, since a resumed run has its own."""
 
     chosen: set[str]  # Those that the user wrote, and that did not just come with a built-in config or a run's own.
+    steps: dict[str, float]  # A built-in config's for random weights. Beside `init` they are only defaults.
 
 
 def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> Given:
     path = None if config is None else find_config(config)
     settings = (read_runs_config if is_a_runs_own(path) else read_config)(path) if path else {}
-    ours = path is None or path.resolve().parent == BUILT_IN_FOLDER.resolve() or is_a_runs_own(path)
+    built_in = path is not None and path.resolve().parent == BUILT_IN_FOLDER.resolve()
+    ours = path is None or built_in or is_a_runs_own(path)
     _check_sizes(overrides)
     overrides = _under_own_names({key: _plain(value) for key, value in overrides.items() if value is not None})
     if isinstance(overrides.get("exploit"), Mapping):  # A config holds a mixture as its text.
@@ -54,14 +56,14 @@ def gather_settings(config: str | os.PathLike[str] | None, overrides: Mapping[st
         overrides["rule_changes"] = settings.get("rule_changes", {}) | _with_text_keys(changes)
     if isinstance(options := overrides.get("algorithm_options"), Mapping):
         overrides["algorithm_options"] = settings.get("algorithm_options", {}) | dict(options)
-    if ours and path and path.stem in ALGORITHMS and "init" in overrides:  # Its steps are for random weights.
-        settings = {key: value for key, value in settings.items() if key not in FINE_TUNING}
+    yielding = built_in and "init" in overrides.keys() - settings.keys()
+    steps = {key: settings.pop(key) for key in FINE_TUNING.keys() & settings.keys() if yielding}
     settings |= overrides
     checked = checked_config(as_text(settings))
     if "rules" in settings or not (checked.init or checked.exploit):  # Or else the checkpoint will bring them.
         checked.game_rules()
     given = Given(settings)
-    given.chosen = set(overrides if ours else settings)
+    given.chosen, given.steps = set(overrides if ours else settings), steps
     return given
 
 
