@@ -80,6 +80,8 @@ def test_a_run_is_fine_tuned_if_it_was_much_longer_or_was_fine_tuned_itself(tmp_
     train(tmp_path / "first", hands=32)
     assert learning_rate("short", "first", hands=16) == learning_rate("again", "short", hands=32) == 3e-4
     assert learning_rate("long", "first", hands=17) == learning_rate("longer", "long", hands=32) == 6e-3
+    train(tmp_path / "bold", init=tmp_path / "first", hands=32, learning_rate=4e-3)
+    assert learning_rate("bolder", "bold", hands=32) == 6e-3
     assert learning_rate("other", "first", hands=8, rules="omnibus") == 6e-3
 
 

@@ -32,6 +32,6 @@ def _is_a_new_task(config: Config, header: Header) -> bool:
 def _is_well_trained(config: Config, path: Path, header: Header) -> bool:
     """A header counts only the last stage, which in an expert or a fine-tuned run was a short one."""
     was = config_of_run(path)
-    if MODELS in path.parents or (was and was.init and was.learning_rate < config.learning_rate):
+    if MODELS in path.parents or (was and was.init and was.learning_rate < config.learning_rate / 2):
         return True
     return config.progress(header.hands // 2, header.seconds / 2) == 1
